@@ -1,0 +1,55 @@
+"""The decorator for compiled kernels, and a clock that stands still while they compile."""
+
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function at its first call, to run without the GIL, and keep it on disk."""
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:  # no folder is writable, so each process compiles for itself
+        pass
+    return cast(Function, compiled)
+
+
+class _Compilation(event.Listener):  # type: ignore[misc]
+    """Times numba's work, and announces ours. Numba's own lock keeps the calls in order."""
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self.began = 0.0
+        self.seconds = 0.0
+        self.announced = False
+
+    def on_start(self, started: Any) -> None:
+        if self.depth == 0:
+            self.began = time.perf_counter()
+        self.depth += 1
+        package = str(started.data["dispatcher"].py_func.__module__).partition(".")[0]
+        if not self.announced and package in ("edakit", "problems"):
+            self.announced = True
+            print("edakit: compiling for this machine; later runs start at once", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        if self.depth == 1:
+            self.seconds += time.perf_counter() - self.began
+        self.depth -= 1
+
+
+_compilation = _Compilation()
+event.register("numba:compile", _compilation)
+
+
+def clock() -> float:
+    """Seconds since an arbitrary moment, not counting compilation."""
+    now = _compilation.began if _compilation.depth else time.perf_counter()
+    return now - _compilation.seconds

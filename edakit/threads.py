@@ -1,0 +1,66 @@
+"""Kernels on several cores. They release the GIL, so plain threads do, and forking stays safe."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+_limit: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+@cache
+def cores() -> int:
+    """The cores that this process may use, container limits included."""
+    import loky
+
+    return int(loky.cpu_count())
+
+
+def thread_count() -> int:
+    """The threads that the current run may use."""
+    return _limit.get() or cores()
+
+
+@contextmanager
+def using_threads(count: int | None) -> Iterator[None]:
+    """Limit the threads inside the block. None keeps the limit that is in force."""
+    token = _limit.set(count or _limit.get())
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+@cache
+def _pool(size: int) -> ThreadPoolExecutor:
+    # Work inside the pool stays on its thread: waiting for the same pool would deadlock.
+    return ThreadPoolExecutor(size, "edakit", initializer=_limit.set, initargs=(1,))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def thread_map(function: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+    """`[function(item) for item in items]`, on the run's threads."""
+    items = list(items)
+    if len(items) < 2 or thread_count() == 1:
+        return [function(item) for item in items]
+    return list(_pool(thread_count()).map(function, items))
+
+
+def split_rows(function: Callable[[slice], Answer], rows: int, cost: int) -> list[Answer]:
+    """Call `function` on slices that cover `rows` rows, one slice a thread.
+
+    `cost` is a row's rough time in nanoseconds: a small job is not worth a thread's wake-up.
+    """
+    parts = max(1, min(thread_count(), rows, rows * cost // 200_000))
+    edges = [rows * part // parts for part in range(parts + 1)]
+    return thread_map(function, [slice(*pair) for pair in pairwise(edges)])

@@ -1,0 +1,1 @@
+"""Targets for edakit: structure learning, knapsacks, benchmarks, and the command line."""
