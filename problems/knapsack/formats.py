@@ -1,0 +1,114 @@
+"""The three layouts of OR-Library and Glover-Kochenberger files: numbers that wrap anywhere."""
+
+import math
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from edakit.arrays import Floats
+
+HEADING = re.compile(r"\s*problem\s+\S+\s*", re.IGNORECASE)
+
+
+class Instance(NamedTuple):
+    profits: Floats
+    weights: Floats
+    capacities: Floats
+
+
+class _Tokens:
+    """The words of a file, taken in order, each with its line."""
+
+    def __init__(self, path: str | os.PathLike[str], lines: list[str], first_line: int = 1) -> None:
+        self.path = path
+        self.words: list[str] = []
+        self.lines: list[int] = []
+        self.taken = 0
+        self.last_line = first_line
+        for line, text in enumerate(lines, first_line):
+            if words := text.partition("//")[0].strip().rstrip("+").split():
+                self.words += words
+                self.lines += [line] * len(words)
+                self.last_line = line
+
+    def error(self, place: int, cause: str) -> ValueError:
+        line = self.lines[place] if place < len(self.lines) else self.last_line
+        return ValueError(f"{self.path}, line {line}: {cause}")
+
+    def numbers(self, count: int, role: str, least: float = 0.0) -> Floats:
+        start, left = self.taken, len(self.words) - self.taken
+        if count > left:
+            raise self.error(len(self.words), f"the data ends after {left} of {count} {role}")
+        self.taken += count
+        numbers = np.array([_number(word) for word in self.words[start : self.taken]])
+        for place in start + np.flatnonzero(~(np.isfinite(numbers) & (numbers >= least)))[:1]:
+            wanted = "numbers" if least < 0 else f"numbers of at least {least:g}"
+            raise self.error(place, f"{role} must be {wanted}, not {self.words[place][:40]!r}")
+        return numbers
+
+    def size(self) -> int:
+        (size,) = self.numbers(1, "sizes", least=1)
+        if size % 1:
+            raise self.error(self.taken - 1, f"sizes must be whole numbers, not {size:g}")
+        return int(size)
+
+    def finish(self) -> None:
+        if self.taken < len(self.words):
+            word = self.words[self.taken][:40]
+            raise self.error(self.taken, f"{word!r} is more than the stated sizes call for")
+
+
+def _number(word: str) -> float:
+    try:
+        return float(word)
+    except ValueError:
+        return math.nan
+
+
+def read_instances(path: str | os.PathLike[str]) -> list[Instance]:
+    """Every instance in a file. The optimum that a file states is not used."""
+    lines = Path(path).read_text().split("\n")
+    if starts := [line for line, text in enumerate(lines) if HEADING.fullmatch(text)]:
+        return [
+            _headed(_Tokens(path, lines[start + 1 : end], start + 2))
+            for start, end in zip(starts, [*starts[1:], len(lines)], strict=True)
+        ]
+    tokens = _Tokens(path, lines)
+    instances = [_plain(tokens) for _ in range(tokens.size() if _is_counted(tokens) else 1)]
+    tokens.finish()
+    return instances
+
+
+def _is_counted(tokens: _Tokens) -> bool:
+    """Whether a count comes first: by the length of the file, or failing that its first line."""
+    sizes = [_number(word) for word in tokens.words[:3]]
+    if len(sizes) < 3:
+        return False
+    as_single, as_counted = (n + m + n * m + 3 for n, m in (sizes[:2], sizes[1:]))
+    fits_single = len(tokens.words) == as_single
+    if fits_single != (len(tokens.words) == 1 + sizes[0] * as_counted):
+        return not fits_single
+    return tokens.lines[0] != tokens.lines[1] or (
+        not fits_single and tokens.lines.count(tokens.lines[0]) > 3
+    )
+
+
+def _plain(tokens: _Tokens) -> Instance:
+    items, resources = tokens.size(), tokens.size()
+    tokens.numbers(1, "optima")
+    profits = tokens.numbers(items, "profits", least=-math.inf)
+    weights = tokens.numbers(resources * items, "weights").reshape(resources, items)
+    return Instance(profits, weights, tokens.numbers(resources, "capacities"))
+
+
+def _headed(tokens: _Tokens) -> Instance:
+    resources, items = tokens.size(), tokens.size()
+    profits = tokens.numbers(items, "profits", least=-math.inf)
+    capacities = tokens.numbers(resources, "capacities")
+    weights = tokens.numbers(resources * items, "weights").reshape(resources, items)
+    tokens.numbers(1, "optima")
+    tokens.finish()
+    return Instance(profits, weights, capacities)
