@@ -1,1 +1,68 @@
-"""Estimation-of-distribution algorithms."""
+"""Estimation-of-distribution algorithms.
+
+>>> import edakit as ek
+>>> ek.maximize(sum, ek.Binary(30), ek.pbil_rs(), target=30, seed=1).value
+30.0
+"""
+
+from edakit.algorithms.base import Algorithm
+from edakit.algorithms.default import black_box
+from edakit.algorithms.eda import EDA, Search
+from edakit.algorithms.presets import PRESETS, pbil, pbil_bm, pbil_pm, pbil_rs, ssga, umda
+from edakit.algorithms.steady_state import SteadyStateGA
+from edakit.context import Context
+from edakit.models.base import Model
+from edakit.models.probability_vector import ProbabilityVector
+from edakit.operators.mutation import BitFlip, ProbabilityMutation
+from edakit.operators.repeated_search import RepeatedSearch, StopWhenConverged
+from edakit.operators.replacement import Elitist, RestrictedTournament
+from edakit.operators.selection import Tournament, Truncation
+from edakit.population import Population
+from edakit.problem import FunctionProblem, Problem
+from edakit.run.checkpoint import Checkpoint
+from edakit.run.optimize import maximize, minimize, optimize
+from edakit.run.result import Interrupted, ObjectiveError, Result
+from edakit.run.run import Run
+from edakit.spaces import Binary, Categorical, Space
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "EDA",
+    "PRESETS",
+    "Algorithm",
+    "Binary",
+    "BitFlip",
+    "Categorical",
+    "Checkpoint",
+    "Context",
+    "Elitist",
+    "FunctionProblem",
+    "Interrupted",
+    "Model",
+    "ObjectiveError",
+    "Population",
+    "ProbabilityMutation",
+    "ProbabilityVector",
+    "Problem",
+    "RepeatedSearch",
+    "RestrictedTournament",
+    "Result",
+    "Run",
+    "Search",
+    "Space",
+    "SteadyStateGA",
+    "StopWhenConverged",
+    "Tournament",
+    "Truncation",
+    "black_box",
+    "maximize",
+    "minimize",
+    "optimize",
+    "pbil",
+    "pbil_bm",
+    "pbil_pm",
+    "pbil_rs",
+    "ssga",
+    "umda",
+]

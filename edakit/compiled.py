@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,10 +15,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile a function at its first call, to run without the GIL, and keep it on disk."""
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    try:
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
         compiled.enable_caching()
-    except RuntimeError:  # no folder is writable, so each process compiles for itself
-        pass
     return cast(Function, compiled)
 
 

@@ -1,0 +1,1 @@
+"""The algorithms: each proposes solutions and learns from their fitness."""

@@ -1,0 +1,62 @@
+"""The published algorithms, with their papers' settings. A keyword replaces any setting."""
+
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+
+from edakit.algorithms.base import Algorithm
+from edakit.algorithms.eda import EDA
+from edakit.algorithms.steady_state import SteadyStateGA
+from edakit.models.probability_vector import ProbabilityVector
+from edakit.operators.mutation import BitFlip, ProbabilityMutation
+from edakit.operators.repeated_search import RepeatedSearch, StopWhenConverged
+
+
+def pbil(learning_rate: float = 0.1, **settings: Any) -> EDA:
+    """Population-based incremental learning. It stops once it has converged."""
+    algorithm = EDA(ProbabilityVector(learning_rate), 1000, 10, operators=[StopWhenConverged()])
+    return _with(algorithm, settings)
+
+
+def pbil_rs(patience: int = 10, level: float = 0.2, step: float = 0.05, **settings: Any) -> EDA:
+    """PBIL with repeated search: it spreads whenever it has converged."""
+    return pbil(**{"operators": [RepeatedSearch(patience, level, step)], **settings})
+
+
+def pbil_bm(rate: float = 0.005, **settings: Any) -> EDA:
+    """PBIL with bitwise mutation."""
+    return pbil(**{"operators": [BitFlip(rate)], **settings})
+
+
+def pbil_pm(rate: float = 0.002, **settings: Any) -> EDA:
+    """PBIL with probability mutation."""
+    return pbil(**{"operators": [ProbabilityMutation(rate)], **settings})
+
+
+def umda(**settings: Any) -> EDA:
+    """The univariate marginal distribution algorithm, with margins of 1/n, at EBNA's sizes."""
+    return _with(EDA(ProbabilityVector(1.0, margin="auto"), 3000, 1000), settings)
+
+
+def ssga(**settings: Any) -> SteadyStateGA:
+    """The steady-state genetic algorithm."""
+    return SteadyStateGA(**settings)
+
+
+def _with(algorithm: EDA, settings: dict[str, Any]) -> EDA:
+    """A new population alone keeps the published share of selected solutions."""
+    if isinstance(population := settings.get("population"), int):
+        selected = round(population * algorithm.selected / algorithm.population)
+        settings = {"selected": min(max(selected, 2), population), **settings}
+    return attrs.evolve(algorithm, **settings)
+
+
+PRESETS: dict[str, Callable[..., Algorithm]] = {
+    "pbil": pbil,
+    "pbil-rs": pbil_rs,
+    "pbil-bm": pbil_bm,
+    "pbil-pm": pbil_pm,
+    "umda": umda,
+    "ssga": ssga,
+}

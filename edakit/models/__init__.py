@@ -1,0 +1,1 @@
+"""Distributions that are learned from good solutions, and sampled for new ones."""

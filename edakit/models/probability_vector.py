@@ -1,0 +1,136 @@
+"""The model of PBIL and UMDA: independent variables."""
+
+from typing import Any, Literal, NamedTuple
+
+import attrs
+import numpy as np
+
+from edakit.arrays import Floats, Integers, Solutions, Words
+from edakit.checks import number
+from edakit.compiled import kernel
+from edakit.models.base import frequencies
+from edakit.spaces import Space
+from edakit.streams import STEP, mix, streams
+from edakit.threads import split_rows
+
+
+class Vector(NamedTuple):
+    probabilities: Floats
+    sizes: Integers
+    template: Solutions  # no rows: it carries the space's integer type
+
+
+@attrs.frozen(eq=False)
+class FittedVector:
+    """`model["depth"]` gives a variable's probabilities, in the order of its labels."""
+
+    space: Space
+    probabilities: Floats
+
+    def __getitem__(self, name: str | int) -> Floats:
+        variable = self.space.index(name)
+        return self.probabilities[variable, : self.space.sizes[variable]]
+
+
+@attrs.frozen
+class ProbabilityVector:
+    """Moves each variable's probabilities by `learning_rate` towards the selected frequencies.
+
+    `margin` keeps them from certainty: a bit stays in [margin, 1 - margin], and each of r labels
+    keeps margin / (r - 1). "auto" is one over the number of variables.
+    """
+
+    learning_rate: float = attrs.field(default=0.1, validator=number(0, 1, above=True))
+    margin: float | Literal["auto"] = attrs.field(default=0.0)
+
+    @margin.validator
+    def _check_margin(self, field: "attrs.Attribute[Any]", margin: Any) -> None:
+        if margin != "auto":
+            number(0, 0.5)(self, field, margin)
+
+    def start(self, space: Space, prior: Floats) -> Vector:
+        return Vector(prior, space.sizes, np.empty((0, len(space)), space.dtype))
+
+    def sample(self, vector: Vector, count: int, rng: np.random.Generator) -> Solutions:
+        variables, labels = vector.probabilities.shape
+        solutions = np.empty((count, variables), vector.template.dtype)
+        seeds = streams(rng, count)
+        bounds = _bounds(vector.probabilities)
+        draw = _draw_bits if labels == 2 else _draw_labels
+        split_rows(lambda rows: draw(bounds, seeds[rows], solutions[rows]), count, variables // 4)
+        return solutions
+
+    def update(self, vector: Vector, selected: Solutions, rng: np.random.Generator) -> Vector:
+        old = vector.probabilities
+        new = old + self.learning_rate * (frequencies(selected, old.shape[1]) - old)
+        if margin := min(1 / len(old), 0.5) if self.margin == "auto" else self.margin:
+            _keep_margin(new, vector.sizes, float(margin))
+        return vector._replace(probabilities=new)
+
+    def marginals(self, vector: Vector) -> Floats:
+        return vector.probabilities
+
+    def blend(self, vector: Vector, variables: Integers, targets: Floats, share: float) -> Vector:
+        new = vector.probabilities.copy()
+        new[variables] = (1 - share) * new[variables] + share * targets
+        return vector._replace(probabilities=new)
+
+    def inspect(self, vector: Vector, space: Space) -> FittedVector:
+        return FittedVector(space, vector.probabilities.copy())
+
+
+@kernel
+def _bounds(probabilities: Floats) -> Words:
+    """Running totals on a scale of 2**32, as labels x variables. The last is exactly 2**32."""
+    variables, labels = probabilities.shape
+    bounds = np.empty((labels, variables), np.uint64)
+    for variable in range(variables):
+        total = running = 0.0
+        for label in range(labels):
+            total += probabilities[variable, label]
+        for label in range(labels):
+            running += probabilities[variable, label]
+            bounds[label, variable] = np.uint64(running / total * 2.0**32)
+    return bounds
+
+
+@kernel
+def _draw(seed: np.uint64, variable: int) -> np.uint64:
+    # No draw waits for the one before, so the loops vectorise.
+    return mix(seed + np.uint64(variable) * STEP) >> np.uint64(32)
+
+
+@kernel
+def _draw_bits(bounds: Words, seeds: Words, solutions: Solutions) -> None:
+    for row in range(len(solutions)):
+        seed = seeds[row, 0]
+        for variable in range(solutions.shape[1]):
+            solutions[row, variable] = _draw(seed, variable) >= bounds[0, variable]
+
+
+@kernel
+def _draw_labels(bounds: Words, seeds: Words, solutions: Solutions) -> None:
+    for row in range(len(solutions)):
+        for variable in range(solutions.shape[1]):
+            drawn = _draw(seeds[row, 0], variable)
+            label = 0
+            while drawn >= bounds[label, variable]:
+                label += 1
+            solutions[row, variable] = label
+
+
+@kernel
+def _keep_margin(probabilities: Floats, sizes: Integers, margin: float) -> None:
+    """Raise rare labels to their floor, at the cost of what the others have above theirs."""
+    for variable in range(len(sizes)):
+        size = sizes[variable]
+        if size == 1:
+            continue
+        floor = margin / (size - 1)
+        above = 0.0
+        for label in range(size):
+            above += max(probabilities[variable, label] - floor, 0.0)
+        scale = (1 - size * floor) / above if above > 0 else 0.0
+        for label in range(size):
+            excess = max(probabilities[variable, label] - floor, 0.0)
+            probabilities[variable, label] = floor + excess * scale

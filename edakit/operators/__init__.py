@@ -1,0 +1,1 @@
+"""The parts that an EDA is composed of, beside its model."""

@@ -1,0 +1,1 @@
+"""Running an algorithm: ask and tell, evaluation, limits, checkpoints and the result."""

@@ -1,0 +1,193 @@
+"""The loop that runs every algorithm on every problem."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypedDict, Unpack
+
+import attrs
+
+from edakit.algorithms.base import Algorithm
+from edakit.algorithms.default import black_box
+from edakit.checks import check_methods, check_whole
+from edakit.problem import FunctionProblem, Problem, check_problem
+from edakit.progress import progress_bar
+from edakit.run.checkpoint import Checkpoint, Keeper
+from edakit.run.evaluation import Evaluator
+from edakit.run.limits import Limits
+from edakit.run.objective import Objective
+from edakit.run.result import Interrupted, ObjectiveError, Result
+from edakit.run.run import Run
+from edakit.spaces import Space
+from edakit.threads import using_threads
+from edakit.workers import Workers
+
+Callback = Callable[[Run], object]
+
+
+def optimize(
+    problem: Problem,
+    algorithm: Algorithm | None = None,
+    *,
+    evaluations: int | None = None,
+    generations: int | None = None,
+    seconds: float | None = None,
+    target: float | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    workers: int | None = None,
+    executor: Any = None,
+    checkpoint: str | os.PathLike[str] | Checkpoint | None = None,
+    callbacks: Iterable[Callback] | Callback = (),
+    progress: bool | None = None,
+    errors: str = "raise",
+) -> Result:
+    """Search for the problem's best solution, until the first limit is reached.
+
+    Args:
+        algorithm: By default, the best that there is for the problem.
+        evaluations: Never exceeded. With none of the three limits, the run ends by itself.
+        generations: The most generations.
+        seconds: Covers the problem's preparation, and not compilation.
+        target: Stop after the generation that finds a feasible solution this good.
+        seed: By default a new one, which the result reports.
+        threads: For compiled work; by default, all cores. The result does not depend on it.
+        workers: Evaluate in so many processes.
+        executor: Evaluate on a `concurrent.futures.Executor` or a Dask client.
+        checkpoint: A file to save to as the run goes, and to resume from if it exists.
+        callbacks: Each gets the run after every generation, and stops it by returning true.
+        progress: Show a bar; by default, only on a terminal.
+        errors: "raise" stops at an exception in the objective; "count" takes it as a failure.
+    """
+    check_problem(problem)
+    if algorithm is None:
+        algorithm = getattr(problem, "default_algorithm", black_box)()
+    _check(algorithm, threads, errors)
+    limits = Limits(evaluations, generations, seconds, target)
+    callbacks = [callbacks] if callable(callbacks) else list(callbacks)
+    keeper = None if checkpoint is None else Keeper(checkpoint, problem, algorithm, seed)
+    with using_threads(threads):
+        run = Run(algorithm, problem, seed=keeper.seed if keeper else seed, seconds=seconds)
+        if keeper:
+            keeper.resume(run)
+        objective = Objective(run.context.problem, count_errors=errors == "count")
+        try:
+            with (
+                Workers(objective, executor, workers) as pool,
+                progress_bar("searching", None if limits.is_open_ended else 1, progress) as show,
+            ):
+
+                def attend() -> None:
+                    if keeper:
+                        keeper.save_if_due(run)
+                    if show.is_due():
+                        show(limits.share_spent(run), _status(run))
+
+                reason = _loop(run, limits, Evaluator(run, objective, pool), callbacks, attend)
+        except KeyboardInterrupt:
+            interrupted = Interrupted("the best so far is in this exception's .result")
+            interrupted.result = attrs.evolve(run.result, stop_reason="interrupted")
+            raise interrupted from None
+        except ObjectiveError as error:
+            error.result = attrs.evolve(run.result, stop_reason="error")
+            raise
+        finally:
+            if keeper:
+                keeper.save_last(run)
+        result = run.result
+    if result.feasible and limits.reaches_target(result.value, run.sign):
+        reason = "target"  # the last generation may have been cut short
+    return attrs.evolve(result, stop_reason=reason)
+
+
+def _loop(
+    run: Run,
+    limits: Limits,
+    evaluator: Evaluator,
+    callbacks: list[Callback],
+    attend: Callable[[], None],
+) -> str:
+    while not (reason := limits.stop_reason(run)):
+        rows = run.open()
+        waiting, before = len(rows), run.context.evaluations
+        if limits.evaluations is not None:
+            rows = rows[: limits.evaluations - before]
+        evaluator.evaluate(rows, attend)
+        if run.context.evaluations - before == waiting:
+            run.close()
+            if run.context.generation and any([callback(run) for callback in callbacks]):  # noqa: C419
+                return "callback"
+    return reason
+
+
+def _check(algorithm: Any, threads: int | None, errors: str) -> None:
+    if isinstance(algorithm, str) or (callable(algorithm) and not isinstance(algorithm, type)):
+        raise TypeError(f"algorithm must be made by a call such as ek.pbil(), not {algorithm!r}")
+    check_methods("algorithm", algorithm, "begin", "propose", "learn", "finished")
+    if threads is not None:
+        check_whole("threads", threads)
+    if errors not in ("raise", "count"):
+        raise ValueError(f"errors must be 'raise' or 'count', not {errors!r}")
+
+
+def _status(run: Run) -> str:
+    best = run.context.best
+    found = f"best {best.value:.10g}" if best and best.violation == 0 else "no best yet"
+    return f"{found}, {run.context.evaluations:,} evaluations"
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `optimize`."""
+
+    evaluations: int | None
+    generations: int | None
+    seconds: float | None
+    target: float | None
+    seed: int | None
+    threads: int | None
+    workers: int | None
+    executor: Any
+    checkpoint: str | os.PathLike[str] | Checkpoint | None
+    callbacks: Iterable[Callback] | Callback
+    progress: bool | None
+    errors: str
+
+
+def maximize(
+    function: Callable[[Any], Any],
+    space: Space,
+    algorithm: Algorithm | None = None,
+    *,
+    vectorized: bool = False,
+    violation: Callable[[Any], Any] | None = None,
+    initial: Sequence[Any] | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Search `space` for the highest value of `function`. The options are those of `optimize`.
+
+    Args:
+        function: Takes a vector of integers or, if the space has labels, a dict of them.
+        vectorized: The functions take a batch, and give a value a row.
+        violation: How far a solution is from feasible; 0 or less where it is feasible.
+        initial: Known solutions, evaluated first.
+
+    >>> import edakit as ek
+    >>> ek.maximize(sum, ek.Binary(30), target=30, seed=1).value
+    30.0
+    """
+    problem = FunctionProblem(function, space, "max", vectorized, violation, initial)
+    return optimize(problem, algorithm, **options)
+
+
+def minimize(
+    function: Callable[[Any], Any],
+    space: Space,
+    algorithm: Algorithm | None = None,
+    *,
+    vectorized: bool = False,
+    violation: Callable[[Any], Any] | None = None,
+    initial: Sequence[Any] | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """As `maximize`, for the lowest value."""
+    problem = FunctionProblem(function, space, "min", vectorized, violation, initial)
+    return optimize(problem, algorithm, **options)

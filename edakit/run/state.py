@@ -1,0 +1,130 @@
+"""A run's state as plain data: a JSON tree that points into a list of arrays.
+
+Reading it back imports nothing and calls no code of the stored classes.
+"""
+
+import dataclasses
+import sys
+from collections.abc import Mapping
+from functools import reduce
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+
+def _fields(kind: type) -> list[str] | None:
+    if attrs.has(kind):
+        return [field.name for field in attrs.fields(kind)]
+    if dataclasses.is_dataclass(kind):
+        return [field.name for field in dataclasses.fields(kind)]
+    return list(kind._fields) if issubclass(kind, tuple) and hasattr(kind, "_fields") else None
+
+
+def _class_named(name: str) -> Any:
+    module, _, qualified = name.partition(":")
+    start: Any = sys.modules.get(module)
+    return reduce(lambda owner, part: getattr(owner, part, None), qualified.split("."), start)
+
+
+def settings_of(algorithm: Any) -> list[Any]:
+    """An algorithm and the objects that it is composed of. State may point to them."""
+    if isinstance(algorithm, list | tuple):
+        return [setting for member in algorithm for setting in settings_of(member)]
+    if algorithm is None or isinstance(algorithm, int | float | str):
+        return []
+    parts = [getattr(algorithm, name) for name in _fields(type(algorithm)) or []]
+    return [algorithm, *settings_of(parts)]
+
+
+class Packer:
+    """An object that is met twice is stored once, so that it stays one object."""
+
+    def __init__(self, settings: list[Any]) -> None:
+        self.arrays: dict[str, NDArray[Any]] = {}
+        self.met = {id(setting): number for number, setting in enumerate(settings)}
+        self.alive = list(settings)  # a dead object's id could be given to another
+
+    def pack(self, thing: Any) -> Any:
+        if isinstance(thing, np.generic):
+            return {"scalar": self._array(np.asarray(thing))}
+        if thing is None or isinstance(thing, bool | int | float | str):
+            return thing
+        if id(thing) in self.met:
+            return {"same": self.met[id(thing)]}
+        packed = self._contents(thing)
+        self.met[id(thing)] = len(self.alive)
+        self.alive.append(thing)
+        return packed
+
+    def _contents(self, thing: Any) -> dict[str, Any]:
+        kind = type(thing)
+        name = f"{kind.__module__}:{kind.__qualname__}"
+        if kind is np.ndarray and not thing.dtype.hasobject:
+            return {"array": self._array(thing)}
+        if kind in (list, tuple):
+            return {kind.__name__: [self.pack(member) for member in thing]}
+        if kind is dict:
+            return {"dict": [[self.pack(key), self.pack(value)] for key, value in thing.items()]}
+        if kind is np.random.Generator and isinstance(thing.bit_generator, np.random.PCG64):
+            return {"generator": thing.bit_generator.state}
+        if (fields := _fields(kind)) is not None and _class_named(name) is kind:
+            return {"record": [name, {field: self.pack(getattr(thing, field)) for field in fields}]}
+        raise TypeError(
+            f"a checkpoint cannot hold a {kind.__name__}: keep state in arrays, numbers, text, "
+            "lists, dicts, or top-level NamedTuples, dataclasses and attrs classes of these"
+        )
+
+    def _array(self, array: NDArray[Any]) -> str:
+        name = f"array{len(self.arrays)}"
+        self.arrays[name] = array
+        return name
+
+
+class Unpacker:
+    def __init__(self, settings: list[Any], arrays: Mapping[str, NDArray[Any]]) -> None:
+        self.arrays = arrays
+        self.met = list(settings)
+
+    def unpack(self, packed: Any) -> Any:
+        if not isinstance(packed, dict):
+            return packed
+        ((kind, contents),) = packed.items()
+        if kind == "scalar":
+            return self.arrays[contents][()]
+        if kind == "same":
+            return self.met[contents]
+        thing = self._build(kind, contents)
+        self.met.append(thing)
+        return thing
+
+    def _build(self, kind: str, contents: Any) -> Any:
+        match kind:
+            case "array":
+                return self.arrays[contents]
+            case "list":
+                return [self.unpack(member) for member in contents]
+            case "tuple":
+                return tuple(self.unpack(member) for member in contents)
+            case "dict":
+                return {self.unpack(key): self.unpack(value) for key, value in contents}
+            case "generator":
+                generator = np.random.default_rng(0)
+                generator.bit_generator.state = contents
+                return generator
+            case "record":
+                return self._record(*contents)
+        raise ValueError(f"it holds an unknown kind of data, {kind!r}")
+
+    def _record(self, name: str, fields: dict[str, Any]) -> Any:
+        kind = _class_named(name)
+        if not isinstance(kind, type) or _fields(kind) != list(fields):
+            raise ValueError(f"it holds a {name} with fields that this program does not know")
+        values = {field: self.unpack(value) for field, value in fields.items()}
+        if issubclass(kind, tuple):
+            return tuple.__new__(kind, values.values())
+        record: Any = object.__new__(kind)
+        for field, value in values.items():
+            object.__setattr__(record, field, value)
+        return record

@@ -1,0 +1,5 @@
+import sys
+
+from problems.cli import main
+
+sys.exit(main())
