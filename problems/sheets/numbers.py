@@ -1,0 +1,92 @@
+"""Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, (12), 12%, $3."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from edakit.arrays import Floats
+
+_CURRENCY = "[$€£¥₹₩₽]"
+_DRESSED = re.compile(
+    rf"(?P<before>[-+(]?) ?{_CURRENCY}? ?(?P<inner>[-(]?)"
+    r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?)(?P<exponent>[eE][-+]?[0-9]+)?"
+    rf" ?(?:{_CURRENCY}|%)?(?P<after>[-)]?)"
+)
+_SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
+_TYPOGRAPHY = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2019": "'"})
+_PLAIN = re.compile(r"-?[0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?")
+
+
+def _digits(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}][0-9]{{3}})+"
+    in_lakhs = rf"[1-9][0-9]?(?:[{thousands}][0-9]{{2}})+[{thousands}][0-9]{{3}}"
+    return re.compile(rf"(?=.*[0-9])({grouped}|{in_lakhs}|[0-9]*)(?:[{decimal}]([0-9]*))?")
+
+
+_WITH_POINT, _WITH_COMMA = _digits(".", ",' "), _digits(",", ".' ")
+
+
+class Numbers(NamedTuple):
+    """`values` is NaN for what is no number. `doubtful` lists texts like 1,234 that nothing
+    settles: their mark was read as a decimal one."""
+
+    values: Floats
+    doubtful: list[int]
+
+
+def readings(text: str) -> tuple[float, float]:
+    """The number that the text is with a decimal point, and with a decimal comma; else NaN."""
+    if plain := _PLAIN.fullmatch(text):
+        return float(text), math.nan if plain[1] else float(text)
+    parts = _DRESSED.fullmatch(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY))
+    sign = parts and _SIGNS.get(parts["before"] + parts["inner"] + parts["after"])
+    if not parts or not sign:
+        return math.nan, math.nan
+
+    def value(convention: re.Pattern[str]) -> float:
+        if not (match := convention.fullmatch(parts["digits"])):
+            return math.nan
+        whole = "".join(filter(str.isdigit, match[1]))
+        return sign * float(f"0{whole}.{match[2] or 0}{parts['exponent'] or ''}")
+
+    return value(_WITH_POINT), value(_WITH_COMMA)
+
+
+def is_number(text: str) -> bool:
+    return not all(map(math.isnan, readings(text)))
+
+
+def decimal_marks(texts: Iterable[str]) -> set[str]:
+    """The decimal marks of those texts that can be read in one way only."""
+    return _marks(*_both_readings(texts))
+
+
+def parse_numbers(texts: Sequence[str], decimal: str | None = None, usual: str = "") -> Numbers:
+    """Read texts that belong together, such as a column.
+
+    The mark in 1,234 is settled by `decimal`, else by the other texts, else by `usual`.
+    """
+    point, comma = _both_readings(texts)
+    marks = {decimal} if decimal else _marks(point, comma) or set(usual)
+    values = np.where(np.isnan(point), comma, point)
+    either = np.flatnonzero(np.isfinite(point) & np.isfinite(comma) & (point != comma))
+    if marks == {","}:
+        values[either] = comma[either]
+    elif marks != {"."}:
+        values[either] = np.where(abs(point) < abs(comma), point, comma)[either]
+    values[np.isinf(values)] = np.nan
+    return Numbers(values, [] if len(marks) == 1 else either.tolist())
+
+
+def _both_readings(texts: Iterable[str]) -> tuple[Floats, Floats]:
+    pairs = np.fromiter(map(readings, texts), np.dtype((np.float64, 2)))
+    return pairs[:, 0], pairs[:, 1]
+
+
+def _marks(point: Floats, comma: Floats) -> set[str]:
+    only = {".": np.isfinite(point) & np.isnan(comma), ",": np.isfinite(comma) & np.isnan(point)}
+    return {mark for mark, found in only.items() if found.any()}

@@ -1,0 +1,80 @@
+"""A header and a grid of text cells."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from edakit.arrays import Floats, Integers
+from problems.sheets.decision import Decision
+from problems.sheets.numbers import Numbers, decimal_marks, parse_numbers
+
+_TEXTS_CONSULTED = 20_000
+
+
+@attrs.frozen(eq=False, repr=False, kw_only=True)
+class Sheet:
+    """Each cell is an index into `texts`, so a text that repeats is held and examined once."""
+
+    source: str
+    header: tuple[str, ...]
+    texts: Sequence[str]
+    cells: NDArray[np.int32]
+    lines: Integers
+    line_word: str = "line"
+    decisions: tuple[Decision, ...] = ()
+    decimal: str | None = None
+    """The decimal mark, if the user gave it."""
+    likely_decimal: str = ""
+    """The decimal mark that the kind of file suggests."""
+
+    @cached_property
+    def rows(self) -> list[tuple[str, ...]]:
+        return [tuple(self.texts[cell] for cell in row) for row in self.cells.tolist()]
+
+    def where(self, row: int) -> str:
+        return f"{self.source}, {self.line_word} {self.lines[row]}"
+
+    def column(self, index: int) -> tuple[list[str], NDArray[np.int32]]:
+        """A column's distinct texts, and for each row the position of its text among them."""
+        cells = np.ascontiguousarray(self.cells[:, index])
+        used = np.unique(cells)
+        positions = np.empty(len(self.texts), np.int32)
+        positions[used] = np.arange(len(used))
+        return [self.texts[cell] for cell in used.tolist()], positions[cells]
+
+    def parse(self, texts: Sequence[str]) -> Numbers:
+        """Read texts of this sheet as numbers; the rest of the sheet settles a doubtful mark."""
+        numbers = parse_numbers(texts, self.decimal)
+        return parse_numbers(texts, usual=self._usual_marks) if numbers.doubtful else numbers
+
+    @cached_property
+    def _usual_marks(self) -> str:
+        return "".join(decimal_marks(self.texts[:_TEXTS_CONSULTED])) or self.likely_decimal
+
+    def numbers(self, index: int) -> Floats:
+        """A column as numbers, with NaN for an empty cell. Anything else is refused."""
+        texts, positions = self.column(index)
+        values, doubtful = self.parse(texts)
+        words = [place for place in np.flatnonzero(np.isnan(values)) if texts[place]]
+        for faulty, fault in (
+            (words, "is not a number"),
+            (doubtful, "may have a decimal mark or a thousands mark: set decimal to '.' or ','"),
+        ):
+            if faulty:
+                row = int(np.isin(positions, faulty).argmax())
+                text, name = texts[positions[row]], self.header[index]
+                raise ValueError(f"{self.where(row)}: {text!r} in column {name!r} {fault}")
+        return values[positions]
+
+
+def check_names(names: Sequence[str], where: str, advice: str = "") -> None:
+    """Refuse two columns of one name."""
+    for name, count in Counter(names).items():
+        if count > 1:
+            first = names.index(name)
+            places = f"{first + 1} and {names.index(name, first + 1) + 1}"
+            raise ValueError(f"{where}: duplicate name {name!r}, in columns {places}{advice}")

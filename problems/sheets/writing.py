@@ -1,0 +1,71 @@
+"""Writing CSV and TSV files in which text stays text."""
+
+import gzip
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edakit.files import atomic_write, check_writable
+from problems.sheets.cells import cell_text, guard
+
+_DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": ","}
+_NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]')
+_CELLS_AT_ONCE = 200_000
+
+
+def check_sheet_path(path: str | os.PathLike[str]) -> None:
+    """Refuse a path that a table cannot be written to."""
+    if _extension(path) not in _DELIMITERS:
+        raise ValueError(f"cannot write {path}: a table is saved as .csv, .tsv, .csv.gz or .tsv.gz")
+    check_writable(path)
+
+
+def write_sheet(
+    path: str | os.PathLike[str], header: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> None:
+    """Write rows of text, numbers and None, atomically."""
+    texts = [[cell_text(value) for value in row] for row in rows]
+    columns = list(zip(*texts, strict=True)) or [() for _ in header]
+    codes = np.broadcast_to(np.arange(len(texts))[:, None], (len(texts), len(header)))
+    write_coded(path, header, columns, codes)
+
+
+def write_coded(
+    path: str | os.PathLike[str],
+    header: Sequence[str],
+    labels: Sequence[Sequence[str]],
+    codes: NDArray[np.integer[Any]],
+) -> None:
+    """Write a table whose cell in each row and column is `labels[column][codes[row, column]]`."""
+    check_sheet_path(path)
+    delimiter = _DELIMITERS[_extension(path)]
+    fields = np.array([_field(label) for column in labels for label in column], object)
+    offsets = np.cumsum([0, *map(len, labels)])[:-1]
+    # Without a byte-order mark, Excel takes the file to be in the local code page.
+    mark = "" if all(map(str.isascii, [*header, *fields])) else "\ufeff"
+    step = max(1, _CELLS_AT_ONCE // len(header))
+    packed = str(path).lower().endswith(".gz")
+    with (
+        atomic_write(path) as file,
+        gzip.GzipFile("", "wb", 6, file, mtime=0) if packed else nullcontext(file) as stream,
+    ):
+        stream.write(f"{mark}{delimiter.join(map(_field, header))}\n".encode())
+        for start in range(0, len(codes), step):
+            rows = fields[codes[start : start + step] + offsets].tolist()
+            stream.write(("\n".join(map(delimiter.join, rows)) + "\n").encode())
+
+
+def _extension(path: str | os.PathLike[str]) -> str:
+    return Path(str(path).lower().removesuffix(".gz")).suffix
+
+
+def _field(text: str) -> str:
+    """Every likely delimiter is quoted, since a spreadsheet splits on that of its own locale."""
+    text = guard(text)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
