@@ -8,10 +8,23 @@
 from edakit.algorithms.base import Algorithm
 from edakit.algorithms.default import black_box
 from edakit.algorithms.eda import EDA, Search
-from edakit.algorithms.presets import PRESETS, pbil, pbil_bm, pbil_pm, pbil_rs, ssga, umda
+from edakit.algorithms.presets import (
+    PRESETS,
+    ebna_bic,
+    ebna_ga,
+    pbil,
+    pbil_bm,
+    pbil_pm,
+    pbil_rs,
+    ssga,
+    umda,
+)
 from edakit.algorithms.steady_state import SteadyStateGA
 from edakit.context import Context
 from edakit.models.base import Model
+from edakit.models.bayesian_network import BayesianNetwork
+from edakit.models.evolved_structure import EvolvedStructure
+from edakit.models.greedy_structure import GreedyBIC
 from edakit.models.probability_vector import ProbabilityVector
 from edakit.operators.mutation import BitFlip, ProbabilityMutation
 from edakit.operators.repeated_search import RepeatedSearch, StopWhenConverged
@@ -31,13 +44,16 @@ __all__ = [
     "EDA",
     "PRESETS",
     "Algorithm",
+    "BayesianNetwork",
     "Binary",
     "BitFlip",
     "Categorical",
     "Checkpoint",
     "Context",
     "Elitist",
+    "EvolvedStructure",
     "FunctionProblem",
+    "GreedyBIC",
     "Interrupted",
     "Model",
     "ObjectiveError",
@@ -56,6 +72,8 @@ __all__ = [
     "Tournament",
     "Truncation",
     "black_box",
+    "ebna_bic",
+    "ebna_ga",
     "maximize",
     "minimize",
     "optimize",

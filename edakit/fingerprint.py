@@ -64,7 +64,7 @@ def _collection(things: Any, path: tuple[int, ...]) -> Any:
 
 def _parts(thing: Any) -> dict[str, Any] | None:
     """The named parts that make an object what it is, if it has such parts."""
-    kind = type(thing)
+    kind: Any = type(thing)
     if attrs.has(kind):
         fields = [field for field in attrs.fields(kind) if field.init and field.eq]
         return {field.name: getattr(thing, field.name) for field in fields}

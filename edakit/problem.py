@@ -96,10 +96,10 @@ class FunctionProblem:
     def initial(self) -> Solutions | None:
         return None if self.known is None else self.space.encode(self.known)
 
-    def evaluate(self, solutions: Solutions) -> Floats:
+    def evaluate(self, solutions: Solutions) -> Any:
         return self._call(self.function, solutions)
 
-    def violation(self, solutions: Solutions) -> Floats:
+    def violation(self, solutions: Solutions) -> Any:
         if self.violation_of is None:
             return np.zeros(len(solutions))
         return self._call(self.violation_of, solutions)

@@ -34,6 +34,12 @@ def next_word(stream: Words) -> np.uint64:
 
 
 @kernel
+def draw(seed: np.uint64, position: int) -> np.uint64:
+    """32 bits from any position of a stream. No draw waits for another, so loops vectorise."""
+    return mix(seed + np.uint64(position) * STEP) >> np.uint64(32)
+
+
+@kernel
 def uniform(stream: Words) -> float:
     """A number in [0, 1)."""
     return float(np.int64(next_word(stream) >> np.uint64(11))) * 2.0**-53

@@ -33,7 +33,7 @@ class OneMax(_Bits):
         return float(self.variables)
 
     def evaluate(self, solutions: Solutions) -> Floats:
-        return np.asarray(solutions).sum(axis=1, dtype=np.float64)
+        return np.asarray(np.sum(solutions, axis=1), np.float64)
 
 
 @attrs.frozen

@@ -1,6 +1,7 @@
 """The estimation-of-distribution algorithm: a model and operators, composed."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import attrs
@@ -46,6 +47,12 @@ class Search:
         self.spreads += 1
 
 
+def _as_tuple(operators: Iterable[Any]) -> tuple[Any, ...]:
+    if not isinstance(operators, Iterable):
+        raise TypeError(f"operators must be a list, not {operators!r}")
+    return tuple(operators)
+
+
 @attrs.frozen
 class EDA(Algorithm):
     """Sample `population` solutions, select `selected` of them, update the model, and repeat.
@@ -65,7 +72,7 @@ class EDA(Algorithm):
     selected: int = attrs.field(validator=whole())
     selection: Selection = attrs.field(default=Truncation(), validator=having("select"))
     replacement: Replacement = attrs.field(default=Elitist(0), validator=having("replace"))
-    operators: tuple[Any, ...] = attrs.field(default=(), converter=tuple)
+    operators: tuple[Any, ...] = attrs.field(default=(), converter=_as_tuple)
     guided: bool = False
     cache: int = attrs.field(default=0, validator=whole(0))
 

@@ -8,9 +8,13 @@ import attrs
 from edakit.algorithms.base import Algorithm
 from edakit.algorithms.eda import EDA
 from edakit.algorithms.steady_state import SteadyStateGA
+from edakit.models.bayesian_network import BayesianNetwork
+from edakit.models.evolved_structure import EvolvedStructure
+from edakit.models.greedy_structure import GreedyBIC
 from edakit.models.probability_vector import ProbabilityVector
 from edakit.operators.mutation import BitFlip, ProbabilityMutation
 from edakit.operators.repeated_search import RepeatedSearch, StopWhenConverged
+from edakit.operators.replacement import Elitist
 
 
 def pbil(learning_rate: float = 0.1, **settings: Any) -> EDA:
@@ -39,6 +43,17 @@ def umda(**settings: Any) -> EDA:
     return _with(EDA(ProbabilityVector(1.0, margin="auto"), 3000, 1000), settings)
 
 
+def ebna_bic(pseudo_count: float = 1.0, **settings: Any) -> EDA:
+    """The estimation of Bayesian network algorithm, with greedy search under BIC."""
+    model = BayesianNetwork(GreedyBIC(), pseudo_count)
+    return _with(EDA(model, 3000, 1000, replacement=Elitist(1)), settings)
+
+
+def ebna_ga(pseudo_count: float = 1.0, **settings: Any) -> EDA:
+    """EBNA with a genetic algorithm in search of the structure."""
+    return ebna_bic(**{"model": BayesianNetwork(EvolvedStructure(), pseudo_count), **settings})
+
+
 def ssga(**settings: Any) -> SteadyStateGA:
     """The steady-state genetic algorithm."""
     return SteadyStateGA(**settings)
@@ -58,5 +73,7 @@ PRESETS: dict[str, Callable[..., Algorithm]] = {
     "pbil-bm": pbil_bm,
     "pbil-pm": pbil_pm,
     "umda": umda,
+    "ebna-bic": ebna_bic,
+    "ebna-ga": ebna_ga,
     "ssga": ssga,
 }

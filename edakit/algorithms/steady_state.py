@@ -9,9 +9,10 @@ from edakit.checks import number, whole
 from edakit.compiled import kernel
 from edakit.context import Context
 from edakit.models.base import convergence_level, frequencies
+from edakit.operators.genetic import tournament, worst
 from edakit.operators.mutation import flip
 from edakit.population import Population
-from edakit.streams import below, next_word, streams, uniform
+from edakit.streams import next_word, streams, uniform
 
 
 @attrs.define
@@ -61,22 +62,6 @@ class SteadyStateGA(Algorithm):
             return super().statistics(state, context)
         shares = frequencies(state.members.solutions, int(context.space.sizes.max()))
         return convergence_level(shares, context.space), 0
-
-
-@kernel
-def tournament(fitness: Floats, stream: Words) -> int:
-    """The better of two members drawn at random."""
-    first, second = below(stream, len(fitness)), below(stream, len(fitness))
-    return first if fitness[first] >= fitness[second] else second
-
-
-@kernel
-def worst(fitness: Floats) -> int:
-    lowest = 0
-    for member in range(len(fitness)):
-        if fitness[member] < fitness[lowest]:
-            lowest = member
-    return lowest
 
 
 @kernel

@@ -10,7 +10,7 @@ from edakit.checks import number
 from edakit.compiled import kernel
 from edakit.models.base import frequencies
 from edakit.spaces import Space
-from edakit.streams import STEP, mix, streams
+from edakit.streams import draw, streams
 from edakit.threads import split_rows
 
 
@@ -56,8 +56,8 @@ class ProbabilityVector:
         solutions = np.empty((count, variables), vector.template.dtype)
         seeds = streams(rng, count)
         bounds = _bounds(vector.probabilities)
-        draw = _draw_bits if labels == 2 else _draw_labels
-        split_rows(lambda rows: draw(bounds, seeds[rows], solutions[rows]), count, variables // 4)
+        fill = _draw_bits if labels == 2 else _draw_labels
+        split_rows(lambda rows: fill(bounds, seeds[rows], solutions[rows]), count, variables // 4)
         return solutions
 
     def update(self, vector: Vector, selected: Solutions, rng: np.random.Generator) -> Vector:
@@ -95,24 +95,18 @@ def _bounds(probabilities: Floats) -> Words:
 
 
 @kernel
-def _draw(seed: np.uint64, variable: int) -> np.uint64:
-    # No draw waits for the one before, so the loops vectorise.
-    return mix(seed + np.uint64(variable) * STEP) >> np.uint64(32)
-
-
-@kernel
 def _draw_bits(bounds: Words, seeds: Words, solutions: Solutions) -> None:
     for row in range(len(solutions)):
         seed = seeds[row, 0]
         for variable in range(solutions.shape[1]):
-            solutions[row, variable] = _draw(seed, variable) >= bounds[0, variable]
+            solutions[row, variable] = draw(seed, variable) >= bounds[0, variable]
 
 
 @kernel
 def _draw_labels(bounds: Words, seeds: Words, solutions: Solutions) -> None:
     for row in range(len(solutions)):
         for variable in range(solutions.shape[1]):
-            drawn = _draw(seeds[row, 0], variable)
+            drawn = draw(seeds[row, 0], variable)
             label = 0
             while drawn >= bounds[label, variable]:
                 label += 1

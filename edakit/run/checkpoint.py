@@ -106,8 +106,9 @@ class Keeper:
         manifest = {"format": FORMAT, "version": VERSION, "seed": run.seed, "seconds": run.seconds}
         text = json.dumps({**manifest, "identity": self.identity, "state": packer.pack(state)})
         contents: dict[str, Any] = {"manifest": np.frombuffer(text.encode(), np.uint8)}
+        contents |= packer.arrays
         with atomic_write(self.path) as file:
-            np.savez(file, **contents, **packer.arrays)
+            np.savez(file, **contents)
 
     def _read(self) -> tuple[dict[str, Any], dict[str, Any]]:
         try:

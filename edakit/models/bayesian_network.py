@@ -1,0 +1,212 @@
+"""EBNA's model: a Bayesian network, learned anew from each selection."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import attrs
+import numpy as np
+
+from edakit.arrays import Floats, Integers, Solutions, Words
+from edakit.checks import having, number
+from edakit.compiled import kernel
+from edakit.dag import topological_order
+from edakit.models.base import frequencies
+from edakit.models.greedy_structure import GreedyBIC
+from edakit.spaces import Space
+from edakit.streams import draw, streams
+from edakit.threads import split_rows
+
+MOST_VARIABLES = 10_000
+MOST_CELLS = 2**27
+
+
+class Structure(Protocol):
+    def learn(
+        self, selected: Solutions, sizes: Integers, rng: np.random.Generator, /
+    ) -> Sequence[Sequence[int]]:
+        """Each variable's parents, in a graph with no cycle."""
+
+
+class Network(NamedTuple):
+    """Flat, for the sampler. Variable v owns `parents[parent_ends[v] : parent_ends[v + 1]]`, and
+    likewise a part of `tables`: a row of probabilities for each configuration of its parents.
+    """
+
+    sizes: Integers
+    order: Integers
+    parents: Integers
+    parent_ends: Integers
+    tables: Floats
+    table_ends: Integers
+    marginals: Floats
+    template: Solutions  # no rows: it carries the space's integer type
+
+    def parents_of(self, variable: int) -> Integers:
+        return self.parents[self.parent_ends[variable] : self.parent_ends[variable + 1]]
+
+    def table_of(self, variable: int) -> Floats:
+        cells = self.tables[self.table_ends[variable] : self.table_ends[variable + 1]]
+        return cells.reshape(-1, self.sizes[variable])
+
+
+@attrs.frozen(eq=False)
+class FittedNetwork:
+    """`model["depth"]` gives a variable's table: an axis for each parent, then one for itself."""
+
+    space: Space
+    network: Network = attrs.field(repr=False)
+
+    @property
+    def probabilities(self) -> Floats:
+        """The smoothed frequencies that it was fitted to, as variables x labels."""
+        return self.network.marginals
+
+    @property
+    def edges(self) -> list[tuple[str | int, str | int]]:
+        """(parent, child) pairs."""
+        return [(parent, child) for child in self.space.names for parent in self.parents(child)]
+
+    def parents(self, name: str | int) -> list[str | int]:
+        parents = self.network.parents_of(self.space.index(name))
+        return [self.space.names[parent] for parent in parents]
+
+    def __getitem__(self, name: str | int) -> Floats:
+        variable = self.space.index(name)
+        shape = self.space.sizes[[*self.network.parents_of(variable), variable]]
+        return self.network.table_of(variable).reshape(shape).copy()
+
+
+@attrs.frozen
+class BayesianNetwork:
+    """`structure` finds the arcs; the tables are counts, with `pseudo_count` added to each cell."""
+
+    structure: Structure = attrs.field(default=GreedyBIC(), validator=having("learn"))
+    pseudo_count: float = attrs.field(default=1.0, validator=number(0, 1e12))
+
+    def start(self, space: Space, prior: Floats) -> Network:
+        if len(space) > MOST_VARIABLES:
+            raise ValueError(
+                f"a BayesianNetwork model takes at most {MOST_VARIABLES:,} variables, "
+                f"and this problem has {len(space):,}"
+            )
+        template = np.empty((0, len(space)), space.dtype)
+        network = _blank([()] * len(space), space.sizes, prior, template)
+        return network._replace(tables=prior[space.uniform() > 0])
+
+    def sample(self, network: Network, count: int, rng: np.random.Generator) -> Solutions:
+        solutions = np.empty((count, len(network.sizes)), network.template.dtype)
+        seeds = streams(rng, count)
+        cost = len(network.sizes) + len(network.parents)
+        split_rows(lambda rows: _sample(network, seeds[rows], solutions[rows]), count, cost // 2)
+        return solutions
+
+    def update(self, network: Network, selected: Solutions, rng: np.random.Generator) -> Network:
+        graph = self.structure.learn(selected, network.sizes, rng)
+        labels = network.marginals.shape[1]
+        exists = np.arange(labels) < network.sizes[:, None]
+        counts = frequencies(selected, labels) * len(selected) + self.pseudo_count * exists
+        marginals = counts / counts.sum(axis=1, keepdims=True)
+        network = _blank(graph, network.sizes, marginals, network.template)
+        _count(network, np.ascontiguousarray(selected.T))
+        _normalise(network, float(self.pseudo_count))
+        return network
+
+    def marginals(self, network: Network) -> Floats:
+        return network.marginals
+
+    def blend(
+        self, network: Network, variables: Integers, targets: Floats, share: float
+    ) -> Network:
+        network = network._replace(tables=network.tables.copy(), marginals=network.marginals.copy())
+        for variable, target in zip(variables, targets, strict=True):
+            table = network.table_of(variable)
+            table[:] = (1 - share) * table + share * target[: table.shape[1]]
+        network.marginals[variables] = (1 - share) * network.marginals[variables] + share * targets
+        return network
+
+    def inspect(self, network: Network, space: Space) -> FittedNetwork:
+        return FittedNetwork(space, network)
+
+
+def _blank(
+    graph: Sequence[Sequence[int]], sizes: Integers, marginals: Floats, template: Solutions
+) -> Network:
+    """A network of this structure, with zeros in its tables."""
+    order, radixes = topological_order(graph), sizes.tolist()
+    parents = [parent for own in graph for parent in own]
+    if len(graph) != len(sizes) or len(order) != len(sizes):
+        raise ValueError(f"a structure must list the parents of variables 0 to {len(sizes) - 1}")
+    cells = [
+        math.prod([radixes[parent] for parent in own], start=size)
+        for own, size in zip(graph, radixes, strict=True)
+    ]
+    if sum(cells) > MOST_CELLS:
+        raise ValueError(f"the network's tables would pass the limit of {MOST_CELLS:,} cells")
+    return Network(
+        sizes=sizes,
+        order=np.array(order, np.int64),
+        parents=np.array(parents, np.int64),
+        parent_ends=np.cumsum([0, *map(len, graph)]),
+        tables=np.zeros(sum(cells)),
+        table_ends=np.cumsum([0, *cells]),
+        marginals=marginals,
+        template=template,
+    )
+
+
+@kernel
+def _locate(network: Network, variable: int, columns: Solutions, starts: Words) -> None:
+    """Where in `tables` the row begins that each solution's parents select."""
+    for row in range(len(starts)):
+        starts[row] = network.table_ends[variable]
+    stride = np.uint64(network.sizes[variable])
+    for place in range(network.parent_ends[variable + 1], network.parent_ends[variable], -1):
+        parent = network.parents[place - 1]
+        for row in range(len(starts)):
+            starts[row] += stride * np.uint64(columns[parent, row])
+        stride *= np.uint64(network.sizes[parent])
+
+
+@kernel
+def _count(network: Network, columns: Solutions) -> None:
+    tables, starts = network.tables, np.empty(columns.shape[1], np.uint64)
+    for variable in range(len(columns)):
+        _locate(network, variable, columns, starts)
+        for row in range(len(starts)):
+            tables[starts[row] + np.uint64(columns[variable, row])] += 1
+
+
+@kernel
+def _normalise(network: Network, pseudo_count: float) -> None:
+    """Counts into probabilities. A configuration with no count at all gets the marginals."""
+    tables = network.tables
+    for variable, size in enumerate(network.sizes):
+        for row in range(network.table_ends[variable], network.table_ends[variable + 1], size):
+            total = 0.0
+            for label in range(size):
+                total += tables[row + label] + pseudo_count
+            for label in range(size):
+                if total > 0:
+                    tables[row + label] = (tables[row + label] + pseudo_count) / total
+                else:
+                    tables[row + label] = network.marginals[variable, label]
+
+
+@kernel
+def _sample(network: Network, seeds: Words, solutions: Solutions) -> None:
+    """Ancestral sampling, a variable at a time down all the rows, so that the loops vectorise."""
+    count, variables = solutions.shape
+    columns = np.zeros((variables, count), solutions.dtype)
+    tables, starts, left = network.tables, np.empty(count, np.uint64), np.empty(count)
+    for variable in network.order:
+        _locate(network, variable, columns, starts)
+        for row in range(count):
+            left[row] = np.int64(draw(seeds[row, 0], variable)) * 2.0**-32
+        for label in range(network.sizes[variable] - 1):
+            for row in range(count):
+                left[row] -= tables[starts[row] + np.uint64(label)]
+                columns[variable, row] += left[row] >= 0
+    for row in range(count):
+        for variable in range(variables):
+            solutions[row, variable] = columns[variable, row]

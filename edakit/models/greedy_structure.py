@@ -1,0 +1,82 @@
+"""A network's arcs by greedy search: the structure of EBNA-BIC."""
+
+import attrs
+import numpy as np
+
+from edakit.arrays import Floats, Integers, Solutions, Words
+from edakit.checks import whole
+from edakit.compiled import kernel
+from edakit.dag import Counter, Scorer, connect, extension_scores, family_score, new_reach, reaches
+
+# Gains this small are rounding. They are also told apart no finer, so ties fall alike everywhere.
+LEAST_GAIN = 1e-7
+
+
+@attrs.frozen
+class GreedyBIC:
+    """From the empty graph, adds the arc that gains the most BIC, until none gains."""
+
+    max_parents: int | None = attrs.field(default=None, validator=whole(optional=True))
+
+    def learn(
+        self, selected: Solutions, sizes: Integers, rng: np.random.Generator
+    ) -> list[list[int]]:
+        variables = len(sizes)
+        # BIC never pays for as many parent configurations as there are rows.
+        most = min(self.max_parents or variables, len(selected).bit_length() + 1)
+        parents, counts = np.empty((variables, most), np.int64), np.zeros(variables, np.int64)
+        gains = np.empty((variables, variables))
+        _grow(Scorer(selected, sizes).counter, new_reach(variables), gains, parents, counts)
+        return [row[:count] for row, count in zip(parents.tolist(), counts.tolist(), strict=True)]
+
+
+@kernel
+def _best_parent(gains: Floats, reach: Words, child: int) -> int:
+    """The parent that gains most and closes no cycle, or -1."""
+    best, highest = -1, 0.0
+    for parent in range(len(gains)):
+        if gains[parent] > highest + LEAST_GAIN and not reaches(reach, child, parent):
+            best, highest = parent, gains[parent]
+    return best
+
+
+@kernel
+def _best_child(gains: Floats, reach: Words, choices: Integers) -> int:
+    """The child of the best arc, or -1. A choice that has come to close a cycle is made again."""
+    best, highest = -1, 0.0
+    for child in range(len(choices)):
+        if choices[child] >= 0 and reaches(reach, child, choices[child]):
+            choices[child] = _best_parent(gains[child], reach, child)
+        if choices[child] >= 0 and gains[child, choices[child]] > highest + LEAST_GAIN:
+            best, highest = child, gains[child, choices[child]]
+    return best
+
+
+@kernel
+def _choose(counter: Counter, reach: Words, child: int, parents: Integers, gains: Floats) -> int:
+    """Fill in what each further parent would gain, and give the best."""
+    extension_scores(counter, child, parents, gains)
+    score = family_score(counter, child, parents)
+    for parent in range(len(gains)):
+        gains[parent] -= score
+    return _best_parent(gains, reach, child)
+
+
+@kernel
+def _grow(
+    counter: Counter, reach: Words, gains: Floats, parents: Integers, counts: Integers
+) -> None:
+    choices = np.empty(len(counts), np.int64)
+    for child in range(len(counts)):
+        choices[child] = _choose(counter, reach, child, parents[child, :0], gains[child])
+    while True:
+        child = _best_child(gains, reach, choices)
+        if child < 0:
+            return
+        connect(reach, choices[child], child)
+        parents[child, counts[child]] = choices[child]
+        counts[child] += 1
+        choices[child] = -1
+        if counts[child] < parents.shape[1]:
+            own = parents[child, : counts[child]]
+            choices[child] = _choose(counter, reach, child, own, gains[child])
