@@ -1,0 +1,32 @@
+"""Bayesian networks: learn one from a table, then look at it, test it and use it.
+
+>>> import edakit as ek
+>>> network = ek.optimize(StructureLearning(example_table()), seed=1).best
+>>> ("Satisfaction", "Leaves") in network.edges
+True
+"""
+
+from problems.bayesnet.comparison import Comparison, compare
+from problems.bayesnet.examples import example_network, example_table
+from problems.bayesnet.findings import Edge
+from problems.bayesnet.formats import check_output
+from problems.bayesnet.network import Network
+from problems.bayesnet.problem import StructureLearning
+from problems.bayesnet.resampling import Bootstrap, bootstrap
+from problems.bayesnet.table import Table
+from problems.bayesnet.transpose import TransposeMutation
+
+__all__ = [
+    "Bootstrap",
+    "Comparison",
+    "Edge",
+    "Network",
+    "StructureLearning",
+    "Table",
+    "TransposeMutation",
+    "bootstrap",
+    "check_output",
+    "compare",
+    "example_network",
+    "example_table",
+]

@@ -1,0 +1,63 @@
+"""Where the boxes and the lines of a graph go. Positions are in pixels, with y downwards."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from edakit.arrays import Floats
+from problems.bayesnet.drawing.layered import layered
+from problems.bayesnet.drawing.spread import spread
+from problems.bayesnet.equivalence import Arc
+
+GAP = 26.0
+LEAST_WIDTH = 700.0
+
+
+class Layout(NamedTuple):
+    centres: Floats
+    curves: dict[Arc, Floats]
+    """For each arc, a starting point and then three points for each cubic Bézier segment."""
+    extent: Floats
+
+
+def lay_out(sizes: Floats, arcs: Sequence[Arc]) -> Layout:
+    """Lay out each connected part alone, then put the parts on shelves, the largest first."""
+    ends = np.array(arcs, np.int64).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(arcs)), tuple(ends)), shape=(len(sizes), len(sizes)))
+    count, part_of = connected_components(graph, directed=False)
+    arcs_of = defaultdict(list)
+    for arc in arcs:
+        arcs_of[part_of[arc[0]]].append(arc)
+    members = [np.flatnonzero(part_of == part).tolist() for part in range(count)]
+    parts = [_connected(sizes, members[part], arcs_of[part]) for part in range(count)]
+
+    area = sum(float(np.prod(part.extent + GAP)) for part in parts)
+    width = max(LEAST_WIDTH, 1.3 * math.sqrt(area), *(part.extent[0] for part in parts))
+    centres, curves, extent, corner = np.zeros_like(sizes), {}, np.zeros(2), np.zeros(2)
+    for nodes, part in sorted(zip(members, parts, strict=True), key=lambda pair: -len(pair[0])):
+        if corner[0] + part.extent[0] > width:
+            corner = np.array([0, extent[1] + GAP])
+        centres[nodes] = part.centres + corner
+        curves |= {arc: curve + corner for arc, curve in part.curves.items()}
+        extent = np.maximum(extent, corner + part.extent)
+        corner[0] += part.extent[0] + GAP
+    return Layout(centres, curves, extent)
+
+
+def _connected(all_sizes: Floats, nodes: list[int], arcs: list[Arc]) -> Layout:
+    """One part, with its corner at the origin: in columns if it fits them, or else spread out."""
+    sizes = all_sizes[nodes]
+    if not arcs:
+        return Layout(sizes / 2, {}, sizes[0])
+    local = {node: position for position, node in enumerate(nodes)}
+    renumbered = [(local[parent], local[child]) for parent, child in arcs]
+    centres, curves = layered(sizes, renumbered) or spread(sizes, renumbered)
+    points = np.vstack([centres - sizes / 2, centres + sizes / 2, *curves])
+    corner = points.min(axis=0)
+    moved = {arc: curve - corner for arc, curve in zip(arcs, curves, strict=True)}
+    return Layout(centres - corner, moved, points.max(axis=0) - corner)

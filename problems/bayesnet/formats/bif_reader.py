@@ -1,0 +1,139 @@
+"""Reading BIF, as the bnlearn repository, JavaBayes, aGrUM and pgmpy write it."""
+
+import math
+
+import numpy as np
+
+from edakit.arrays import Floats
+from problems.bayesnet.formats.bif_names import restore_names
+from problems.bayesnet.formats.bif_syntax import (
+    BifError,
+    Distribution,
+    Entry,
+    Variable,
+    parse,
+    phrase,
+    split_names,
+)
+from problems.bayesnet.network import Network
+from problems.bayesnet.probabilities import check_cells
+
+ROUNDING = 0.02  # a row whose sum is further from 1 is a mistake, not a rounded row
+EXACT = 1e-6  # a row whose sum is this near to 1 is kept as written
+
+
+def from_bif(text: str) -> Network:
+    try:
+        return restore_names(_assemble(*parse(text)), text)
+    except BifError as error:
+        line = len((text[: error.offset] + ".").splitlines())
+        raise ValueError(f"line {line}: {error}") from None
+
+
+def _assemble(declared: list[Variable], blocks: list[Distribution]) -> Network:
+    if not declared:
+        raise ValueError("it declares no variables")
+    variables: dict[str, Variable] = {}
+    for variable in declared:
+        if variables.setdefault(variable.name, variable) is not variable:
+            raise BifError(variable.offset, f"{variable.name!r} is declared twice")
+
+    index = {name: position for position, name in enumerate(variables)}
+    parents, tables, total = {}, {}, 0
+    for block in blocks:
+        child, *family = _members(block, variables)
+        if child.name in tables:
+            raise BifError(block.offset, f"{child.name!r} has a second probability block")
+        cells = math.prod(len(member.states) for member in [child, *family])
+        check_cells(child.name, cells, total)
+        total += cells
+        parents[child.name] = [index[parent.name] for parent in family]
+        tables[child.name] = _table(block, child, family)
+    for variable in declared:
+        if variable.name not in tables:
+            raise BifError(variable.offset, f"{variable.name!r} has no probability block")
+    states = [variable.states for variable in declared]
+    return Network(index, states, map(parents.__getitem__, index), map(tables.__getitem__, index))
+
+
+def _members(block: Distribution, variables: dict[str, Variable]) -> list[Variable]:
+    """The child and then its parents, from `child | parents` or from a plain list."""
+    bar = block.heading.index("|") if "|" in block.heading else 0
+    names = [phrase(block.heading[:bar])] if bar else []
+    rest = block.heading[bar + 1 :] if bar else block.heading
+    names += split_names(rest, single=phrase(rest) in variables)
+    for name in names or [""]:
+        if name not in variables:
+            raise BifError(block.offset, f"{name!r} is not a declared variable")
+    if len(set(names)) < len(names):
+        raise BifError(block.offset, f"the block of {names[0]!r} names a variable twice")
+    return [variables[name] for name in names]
+
+
+def _table(block: Distribution, child: Variable, family: list[Variable]) -> Floats:
+    sizes = [len(parent.states) for parent in family]
+    codes = [{state: code for code, state in enumerate(parent.states)} for parent in family]
+    table = np.full((math.prod(sizes), len(child.states)), np.nan)
+    default = None
+    for entry in block.entries:
+        if entry.kind == "default":
+            default = _rows(entry, child, 1)
+            continue
+        first = 0 if entry.kind == "table" else _row_index(entry, family, codes)
+        rows = table if entry.kind == "table" else table[first : first + 1]
+        if not np.isnan(rows).all():
+            raise BifError(entry.offset, f"this row of {child.name!r} was given before")
+        rows[:] = _rows(entry, child, len(rows))
+
+    absent = np.isnan(table[:, 0])
+    if default is not None:
+        table[absent] = default
+    elif absent.any() and family and ["function", "max"] in block.properties:
+        table[absent] = _noisy_max(table, sizes)[absent]
+    if np.isnan(table).any():
+        gap = np.unravel_index(np.isnan(table[:, 0]).argmax(), sizes)
+        given = ", ".join(parent.states[code] for parent, code in zip(family, gap, strict=True))
+        raise BifError(block.offset, f"{child.name!r} has no probabilities for ({given})")
+    return table
+
+
+def _row_index(entry: Entry, family: list[Variable], codes: list[dict[str, int]]) -> int:
+    given = split_names(entry.given, single=len(family) == 1)
+    if len(given) != len(family):
+        raise BifError(entry.offset, f"the row names {len(given)} states for {len(family)} parents")
+    row = 0
+    for parent, known, state in zip(family, codes, given, strict=True):
+        if state not in known:
+            raise BifError(entry.offset, f"{parent.name!r} has no state {state!r}")
+        row = row * len(known) + known[state]
+    return row
+
+
+def _rows(entry: Entry, child: Variable, count: int) -> Floats:
+    """The entry's numbers as `count` distributions. In a flat table the child changes slowest."""
+    wanted, found = count * len(child.states), len(entry.numbers)
+    if found != wanted:
+        raise BifError(entry.offset, f"{child.name!r} needs {wanted} numbers here, not {found}")
+    rows = np.array(entry.numbers).reshape(-1, count).T
+    if not (rows >= 0).all():
+        raise BifError(entry.offset, f"a probability of {child.name!r} is not from 0 to 1")
+    sums = rows.sum(axis=1, keepdims=True)
+    errors = abs(sums - 1)
+    if errors.max() > ROUNDING + EXACT:
+        worst = sums.flat[errors.argmax()]
+        raise BifError(entry.offset, f"probabilities of {child.name!r} sum to {worst:g}, not 1")
+    return np.where(errors > EXACT, rows / sums, rows)
+
+
+def _noisy_max(table: Floats, sizes: list[int]) -> Floats:
+    """A whole table from its first row, the leak, and the rows with one parent off its first state.
+
+    The child is the highest of independent effects, so their cumulative distributions multiply.
+    """
+    cumulative = table.cumsum(axis=1)
+    leak = combined = cumulative[:1]
+    for position, size in enumerate(sizes):
+        alone = cumulative[np.arange(size) * math.prod(sizes[position + 1 :])]
+        effects = np.minimum(alone, leak) / np.where(leak > 0, leak, 1)
+        combined = (combined[:, None] * effects).reshape(-1, table.shape[1])
+    return np.diff(np.maximum.accumulate(combined, axis=1), axis=1, prepend=0)

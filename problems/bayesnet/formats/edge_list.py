@@ -1,0 +1,29 @@
+"""A sheet with a row for each edge."""
+
+from problems.bayesnet.findings import Edge
+from problems.bayesnet.formats.text import strongest_first
+from problems.bayesnet.network import FilePath, Network
+from problems.sheets import read_sheet, write_sheet
+
+ENDS = [("parent", "child"), ("from", "to"), ("source", "target")]
+
+
+def write_edges(network: Network, path: FilePath) -> None:
+    known = [True, True, True, bool(network.findings), *[bool(network.confidences)] * 2]
+    header = [field for field, wanted in zip(Edge._fields, known, strict=True) if wanted]
+    rows = [[getattr(edge, field) for field in header] for edge in strongest_first(network)]
+    write_sheet(path, header, rows)
+
+
+def read_edges(path: FilePath) -> list[tuple[str, str]]:
+    """The (parent, child) names in a sheet that has a column for each."""
+    sheet = read_sheet(path)
+    header = [title.casefold() for title in sheet.header]
+    columns = next((list(map(header.index, ends)) for ends in ENDS if {*ends} <= {*header}), None)
+    if columns is None:
+        raise ValueError(f"{path}: a list of edges needs the columns parent and child")
+    edges = [(row[columns[0]], row[columns[1]]) for row in sheet.rows]
+    for row, edge in enumerate(edges):
+        if not all(edge):
+            raise ValueError(f"{sheet.where(row)}: an edge needs both a parent and a child")
+    return list(dict.fromkeys(edges))
