@@ -1,6 +1,6 @@
 """From a sheet to a table's variables: which columns, which rows, and their codes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import attrs
@@ -58,17 +58,23 @@ class Encoder:
             self.keep_rows(self.counts > 0, "every count is 0")
         if options.like is not None:
             return self.encode_like(options.like)
-        names = self.choose_columns()
+        columns = self.chosen_columns()
         if options.drop_missing:
+            names = [column.name for column in columns]
             self.drop_incomplete_rows(names)
-        codes = np.empty((len(self.sheet.cells), len(names)), np.int16, order="F")
-        states = []
-        for index, name in enumerate(names):
-            column = self.column(name)
+            columns = map(self.column, names)
+        states, codes = {}, []
+        for column in columns:
             coding = code_column(column, options)
-            codes[:, index] = self.apply(coding, column)
-            states.append(coding.states)
-        return Encoded(names, states, codes, self.counts, self.decisions)
+            states[column.name] = coding.states
+            codes.append(self.apply(coding, column))
+        if not states:
+            raise ValueError(
+                f"{self.sheet.source}: no column is left, as each is excluded or an identifier"
+            )
+        return Encoded(
+            list(states), list(states.values()), np.stack(codes).T, self.counts, self.decisions
+        )
 
     def encode_like(self, like: Variables) -> Encoded:
         names = list(map(as_text, like.names))
@@ -105,26 +111,21 @@ class Encoder:
         weights = np.bincount(positions, self.counts).astype(np.float64)
         return Column(self.sheet, name, labels, positions, weights, place in self.categorical)
 
-    def choose_columns(self) -> list[str]:
+    def chosen_columns(self) -> Iterator[Column]:
         options = self.options
         named = options.named_columns()
         wanted = {
             name for key in ("columns", "categorical", "bins", "states") for name in named[key]
         }
         unwanted = {*options.exclude, options.counts}
-        names = []
         for name in dict.fromkeys(options.columns or self.sheet.header):
             if name in unwanted:
                 continue
-            if name not in wanted and (reason := reason_to_leave_out(self.column(name))):
+            column = self.column(name)
+            if name not in wanted and (reason := reason_to_leave_out(column)):
                 self.decisions.append(Decision("identifier", reason, name, "categorical"))
             else:
-                names.append(name)
-        if not names:
-            raise ValueError(
-                f"{self.sheet.source}: no column is left, as each is excluded or an identifier"
-            )
-        return names
+                yield column
 
     def read_counts(self, place: int) -> Integers:
         name, numbers = self.sheet.header[place], self.sheet.numbers(place)

@@ -44,7 +44,6 @@ def frame_sheet(source: Any, names: Sequence[str] = ()) -> tuple[Sheet, set[int]
         cells=cells,
         lines=np.arange(1, rows + 1),
         line_word="row",
-        likely_decimal=".",
     )
     return sheet, {index for index, column in enumerate(columns) if _categories(column)}
 

@@ -116,8 +116,9 @@ class Table:
         header = tuple(map(as_text, self.names))
         if settings.like is None:  # states that no row has are kept
             changed = {*settings.bins, *settings.merge_spelling}
+            gone = {*settings.missing, *[MISSING] * settings.drop_missing}
             kept = {
-                name: [state for state in states if state not in settings.missing]
+                name: [state for state in states if state not in gone]
                 for name, states in zip(header, self.states, strict=True)
                 if name not in changed
             }
@@ -129,7 +130,6 @@ class Table:
             cells=self.codes + (np.cumsum(self.sizes) - self.sizes).astype(np.int32),
             lines=np.arange(1, len(self.codes) + 1),
             line_word="row",
-            likely_decimal=".",
         )
         encoded = Encoder(sheet, settings, range(len(header)), self.counts).encode()
         decisions = dict.fromkeys([*self.decisions, *encoded.decisions])

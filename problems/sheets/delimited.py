@@ -20,6 +20,7 @@ def detect_delimiter(content: bytes, encoding: str | None, source: str) -> str:
     with open_text(content, encoding, source) as text:
         lines = islice(filter(str.strip, text), _SAMPLE_LINES)
         sample = "\n".join(line[:_SAMPLE_WIDTH].rstrip("\n") for line in lines)
+    sample = sample.replace("\0", "")
     dialects = {delimiter: SimpleDialect(delimiter, '"', "") for delimiter in _DELIMITERS}
     scores = ConsistencyDetector().compute_consistency_scores(sample, list(dialects.values()))
     return max(dialects, key=lambda delimiter: scores[dialects[delimiter]].Q or 0)

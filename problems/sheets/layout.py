@@ -32,7 +32,9 @@ def find_header(rows: Sequence[Record]) -> int:
             if filled[index] == max(filled) > 1:
                 break
         elif filled[index] <= median(len(row.cells) for row in below):  # or else it is ragged
-            under_title = 2 * filled[header] <= filled[index]
+            # Names may be numbers, such as years, but a word and a number alone are data.
+            words = sum(not is_number(cell) for cell in cells if cell)
+            under_title = 2 * filled[header] <= filled[index] and words > (filled[index] == 2)
             fuller = filled[header] < filled[index]
             # Lines of "key, value" are as wide as a narrow table: only a gap sets them apart.
             set_apart = (
@@ -40,9 +42,7 @@ def find_header(rows: Sequence[Record]) -> int:
                 and rows[index].line > rows[index - 1].line + 1
                 and below[0].line == rows[index].line + 1
             )
-            if (under_title and not _all_numbers(cells)) or (
-                (fuller or set_apart) and _heads_columns(cells, below)
-            ):
+            if under_title or ((fuller or set_apart) and _heads_columns(cells, below)):
                 header = index
     return header
 
@@ -97,7 +97,7 @@ def has_units(sheet: Sheet) -> bool:
             return False
         below = [sheet.texts[index] for index in sheet.cells[1:OPENING_ROWS, column]]
         if _all_numbers(below):
-            over_numbers += cell == "%" or not _NO_VALUE.fullmatch(cell)
+            over_numbers += cell in ("%", "-") or not _NO_VALUE.fullmatch(cell)
         elif not _UNIT_FILLER.fullmatch(cell) and not _repeats(below):
             may_name_a_row = True
     return over_numbers >= (3 if may_name_a_row else 1)

@@ -134,7 +134,7 @@ class _Reader:
             lines=np.array(self.lines, np.int64),
             line_word=self.line_word,
             decimal=self.options.decimal,
-            likely_decimal="" if self.delimiter == ";" else ".",
+            delimiter=self.delimiter or ",",
         )
 
     def even_rows(self, header: Record, records: Iterable[Record]) -> Iterator[list[str]]:
@@ -161,7 +161,7 @@ class _Reader:
         model = f"the header (line {header.line})" if header.line else "the first row"
         return ValueError(
             f"{self.where(line)}: {counted(cells, 'cell')} where {model} has "
-            f"{len(header.cells)}, with {self.delimiter!r} as the delimiter"
+            f"{len(header.cells)}, taking the delimiter to be {self.delimiter!r}"
         )
 
     def trim(self, sheet: Sheet) -> Sheet:

@@ -28,8 +28,8 @@ class Sheet:
     decisions: tuple[Decision, ...] = ()
     decimal: str | None = None
     """The decimal mark, if the user gave it."""
-    likely_decimal: str = ""
-    """The decimal mark that the kind of file suggests."""
+    delimiter: str = ","
+    """It hints at the decimal mark. Typed cells have decimal points, as between commas."""
 
     @cached_property
     def rows(self) -> list[tuple[str, ...]]:
@@ -49,11 +49,17 @@ class Sheet:
     def parse(self, texts: Sequence[str]) -> Numbers:
         """Read texts of this sheet as numbers; the rest of the sheet settles a doubtful mark."""
         numbers = parse_numbers(texts, self.decimal)
-        return parse_numbers(texts, usual=self._usual_marks) if numbers.doubtful else numbers
+        if not numbers.doubtful:
+            return numbers
+        has_point = "." in texts[numbers.doubtful[0]]
+        if self.delimiter == ",":
+            return parse_numbers(texts, usual="." if has_point else self._marks or ".")
+        likely = "." if has_point and self.delimiter != ";" else ""
+        return parse_numbers(texts, usual=self._marks or likely)
 
     @cached_property
-    def _usual_marks(self) -> str:
-        return "".join(decimal_marks(self.texts[:_TEXTS_CONSULTED])) or self.likely_decimal
+    def _marks(self) -> str:
+        return "".join(decimal_marks(self.texts[:_TEXTS_CONSULTED]))
 
     def numbers(self, index: int) -> Floats:
         """A column as numbers, with NaN for an empty cell. Anything else is refused."""

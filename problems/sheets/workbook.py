@@ -11,6 +11,7 @@ import python_calamine as calamine
 from problems.sheets.cells import Record, cell_text
 from problems.sheets.decision import Decision, listed, suggestion
 
+MOST_CELLS = 50_000_000
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx, xlsb and ods; xls
 
 
@@ -29,11 +30,11 @@ def workbook_records(
                 hint = suggestion(str(name), workbook.sheet_names)
                 raise ValueError(f"{source} has no sheet {name!r}: {hint}")
             names = _visible_sheets(workbook) if name is None else [name]
-            sheet = max(map(workbook.get_sheet_by_name, names), key=_filled_cells)
+            sheet = max((_load(workbook, name, source) for name in names), key=_filled_cells)
     except calamine.PasswordError:
         raise ValueError(f"{source} is protected by a password: save a copy without it") from None
     except calamine.CalamineError as error:
-        raise ValueError(f"{source} is damaged, or is not a workbook: {error}") from None
+        raise ValueError(f"{source} cannot be read as a workbook: {error}") from None
     decisions = []
     if others := [other for other in names if other != sheet.name]:
         text = f"read the largest sheet, {sheet.name!r}, and not {listed(others)}"
@@ -50,6 +51,19 @@ def _visible_sheets(workbook: calamine.CalamineWorkbook) -> list[str]:
     ] or workbook.sheet_names
 
 
+def _load(workbook: calamine.CalamineWorkbook, name: str, source: str) -> calamine.CalamineSheet:
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    if sheet.height * sheet.width > MOST_CELLS:
+        size = f"{sheet.height:,} rows by {sheet.width:,} columns"
+        raise ValueError(
+            f"{source}: sheet {name!r} spans {size}; the limit is {MOST_CELLS:,} cells"
+        )
+    return sheet
+
+
 def _filled_cells(sheet: calamine.CalamineSheet) -> int:
     return sum(len(row) - row.count("") for row in sheet.iter_rows()) if sheet.start else 0
 
@@ -59,7 +73,7 @@ def _records(sheet: calamine.CalamineSheet) -> list[Record]:
     rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
     for row in rows:
         row[:] = map(_shown, row)
-    with suppress(calamine.MergedCellsNotSupported):
+    with suppress(calamine.MergedCellsNotSupported, calamine.MergedCellsNotLoaded):
         for (first, column), (last, _) in sheet.merged_cell_ranges:
             # Cells merged down a column give their value to each of their rows.
             if first >= top and 0 <= column - left < sheet.width:

@@ -1,0 +1,40 @@
+import pytest
+
+from problems.bayesnet import Table, example_network
+from problems.cli import main
+
+
+@pytest.fixture(autouse=True)
+def _folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    example_network().save("net.bif.gz")
+
+
+def test_the_file_holds_the_networks_sample():
+    assert main(["sample", "net.bif.gz", "--rows", "50", "--seed", "3", "--out", "t.csv"]) == 0
+    network = example_network()
+    assert Table.read("t.csv", like=network) == network.sample(50, 3)
+
+
+def test_the_printed_seed_repeats_a_sample(capsys, tmp_path):
+    assert main(["sample", "--example", "--out", "first.tsv"]) == 0
+    seed = capsys.readouterr().err.split()[-1]
+    assert main(["sample", "--example", "--seed", seed, "--out", "again.tsv"]) == 0
+    assert (tmp_path / "first.tsv").read_bytes() == (tmp_path / "again.tsv").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--out t.csv", "either a network"),
+        ("absent.bif --out t.csv", "absent.bif: No such file"),
+        ("net.bif.gz --out net.bif.gz", "an input of this run"),
+        ("net.bif.gz --out t.xlsx", "saved as .csv"),
+        ("net.bif.gz --out t.csv --rows 0", "rows must be"),
+    ],
+)
+def test_a_mistake_is_one_line_and_writes_nothing(capsys, tmp_path, arguments, message):
+    assert main(["sample", *arguments.split()]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert [path.name for path in tmp_path.iterdir()] == ["net.bif.gz"]

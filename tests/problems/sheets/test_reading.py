@@ -1,0 +1,264 @@
+import csv
+import datetime
+import gzip
+import io
+
+import numpy as np
+import openpyxl
+import pytest
+
+from problems.sheets import decoding, is_workbook, read_sheet, read_text, reading
+
+HEADER = ("région", "note", "weight", "dose")
+ROWS = [
+    (("Zürich", "Genève")[i % 2], ("a, b", "it's", "x;y")[i % 3], f"{50 + i}.5", str(i % 4))
+    for i in range(12)
+]
+
+
+def as_csv(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **{"lineterminator": "\n"} | dialect).writerows(rows)
+    return text.getvalue()
+
+
+CLEAN = as_csv([HEADER, *ROWS])
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "t.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_sheet(path, **options)
+
+    return read
+
+
+SAVED_OTHERWISE = {
+    "semicolons": as_csv([HEADER, *ROWS], delimiter=";"),
+    "tabs": as_csv([HEADER, *ROWS], delimiter="\t"),
+    "all quoted": as_csv([HEADER, *ROWS], quoting=csv.QUOTE_ALL),
+    "spaces around quotes": as_csv([HEADER, *ROWS], quoting=csv.QUOTE_ALL).replace('","', '" , "'),
+    "stray spaces": as_csv([[f" {cell}\xa0" for cell in row] for row in [HEADER, *ROWS]]),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "doubled cr": CLEAN.replace("\n", "\r\r\n"),
+    "no last line end": CLEAN.rstrip(),
+    "empty rows": "\n" + CLEAN.replace("0\n", "0\n\n  \n,,,\n") + ",,,\n\n",
+    "trailing delimiter": CLEAN.replace("\n", ",\n"),
+    "trailing delimiter in rows": as_csv([HEADER, *[(*row, "") for row in ROWS]]),
+    "empty first column": as_csv([("", *row) for row in [HEADER, *ROWS]]),
+    "decomposed accents": CLEAN.replace("ü", "u\u0308", 2).replace("é", "e\u0301"),
+    "nul padding": CLEAN.replace("it's", "it's\0", 1),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": as_csv([HEADER, *ROWS], delimiter="\t", lineterminator="\r\n").encode("utf-16"),
+    "utf-16 without bom": CLEAN.encode("utf-16-le"),
+}
+TOLD = {
+    "windows-1252": (CLEAN.encode("cp1252"), "Windows-1252"),
+    "title": ("Survey, 2024\n\n" + CLEAN, "skipped line 1"),
+    "padded title": ("Survey,,,\n,,,\n" + CLEAN, "skipped line 1"),
+    "export details": ("By,me\nOn,2024-01-01\nRows,12\n" + CLEAN, "lines 1 to 3"),
+    "sep line": ("sep=;\n" + SAVED_OTHERWISE["semicolons"], "sep="),
+    "group names": ("Where,What,Measured,\n" + CLEAN, "skipped line 1"),
+    "units": (as_csv([HEADER, ("", "", "kg", "mg"), *ROWS]), "line 2, as units"),
+    "dashes for units": (as_csv([HEADER, ("", "", "-", "-"), *ROWS]), "line 2, as units"),
+    "total": (CLEAN + "Total,,672,18\n", "line 14, as totals"),
+    "full total": (CLEAN + "Total,12,672,18\n", "line 14, as totals"),
+    "footnotes": (CLEAN + "\nAsked in May\nunweighted\n", "lines 15 to 16"),
+    "joined files": (as_csv([HEADER, *ROWS[:5], HEADER, *ROWS[5:]]), "repeating the header"),
+    "code fence": (f"```csv\n{CLEAN}```\n", "```"),
+    "side note": (CLEAN.replace("\n", ",\n").replace("1,\n", "1,check\n", 1), "column 5: left out"),
+}
+
+
+@pytest.mark.parametrize("way", SAVED_OTHERWISE)
+def test_a_file_saved_another_way_reads_the_same(read, way):
+    sheet = read(SAVED_OTHERWISE[way])
+    assert (sheet.header, sheet.rows, sheet.decisions) == (HEADER, ROWS, ())
+
+
+@pytest.mark.parametrize("way", TOLD)
+def test_what_surrounds_the_table_is_left_out_and_told(read, way):
+    content, told = TOLD[way]
+    sheet = read(content)
+    assert (sheet.header, sheet.rows) == (HEADER, ROWS)
+    assert told in str(sheet.decisions[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "rows"),
+    [
+        ("BMI,age\n1,2\n", ("BMI", "age"), 1),
+        ('answer\nyes\n"no, never"\n', ("answer",), 2),
+        ("a;b\n1,5;2,5\n3,5;4,5\n", ("a", "b"), 2),
+        ("a\tb\n(2, 3]\t(2, 3]\n(1, 2]\t(2, 3]\n", ("a", "b"), 2),
+        ("a,b\nx;y;z,p\nx,p\ny;z,q\n", ("a", "b"), 3),
+        (",a,b\n0,x,y\n1,p,q\n2,x,q\n", ("column 1", "a", "b"), 3),
+        (",a\n0,x\n1,y\n2,z\n", ("column 1", "a"), 3),
+        ("a,,c\nu,v,w\nx,y,z\np,q,r\n", ("a", "column 2", "c"), 3),
+        ("Title\ncountry,2019,2020\nx,1,2\ny,3,4\n", ("country", "2019", "2020"), 2),
+        ("By,me\nOn,Monday\n\na,b\n" + "x,y\nz,y\n" * 5, ("a", "b"), 10),
+        ("a,b\n\nrare,odd\n" + "x,y\n" * 9, ("a", "b"), 10),
+        ("tea,milk\ntea,milk\ntea,\n,milk\n", ("tea", "milk"), 3),
+        ("damage,cars\npart,1\nnone,2\npart,4\ntotal,2\n", ("damage", "cars"), 4),
+        ("name,age\nAnn,unsure\nBo,3\nCy,4\nDi,5\n", ("name", "age"), 4),
+        ("a,b\nNA,NA\n1,2\n3,4\n5,6\n", ("a", "b"), 4),
+        ("a,b\nx,1\ny,2\nnot asked,\n", ("a", "b"), 3),
+    ],
+)
+def test_data_is_not_mistaken_for_layout(read, text, header, rows):
+    sheet = read(text)
+    assert (sheet.header, len(sheet.rows)) == (header, rows)
+
+
+def test_lines_count_titles_gaps_and_breaks_in_cells(read):
+    sheet = read('Title\n\na,b\n"x\r\ny",1\n\nz,2\n')
+    assert sheet.rows == [("x\ny", "1"), ("z", "2")]
+    assert sheet.lines.tolist() == [4, 7]
+    assert sheet.where(1).endswith("t.csv, line 7")
+
+
+def test_each_finding_can_be_overridden(read):
+    assert len(read(TOLD["units"][0], first_line=2).rows) == 13
+    assert len(read(TOLD["total"][0], last_line=14).rows) == 13
+    assert read(CLEAN, first_line=3, last_line=5).rows == ROWS[1:4]
+    assert read("g,g,h,h\n" + CLEAN, header_line=2).rows == ROWS
+    assert read("a|b\n1|2\n", delimiter="|").rows == [("1", "2")]
+    assert read("a,b\nдни,нет\n".encode("cp1251"), encoding="cp1251").rows == [("дни", "нет")]
+    headless = read(as_csv(ROWS), header_line=0)
+    assert (headless.header[0], headless.rows) == ("column 1", ROWS)
+    assert "looks like data" in str(read(as_csv(ROWS)).decisions[0])
+
+
+def test_one_accent_far_down_a_windows_file_is_found(read):
+    assert read(("a,b\n" + "one,two\n" * 30_000 + "é,x\n").encode("cp1252")).rows[-1] == ("é", "x")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("\n,,\n", "is empty"),
+        ("a,b\n", "no rows"),
+        ("a,b,a \n1,2,3\n", "line 1: duplicate name 'a', in columns 1 and 3"),
+        ("a,b,c\n1,2,3\n1,2\n1,2,3\n", "line 3: 2 cells where the header"),
+        ("a,b,c\n1,2,3\n1,2,3\nx", "line 4: 1 cell where the header"),
+        ("a,b\nx,y\np,q,r,s\nx,y\n", "line 3: 4 cells where the header"),
+        ("a,b\np,q,r,s\nx,y\nx,y\n", "line 2: 4 cells where the header"),
+        ('a,b\n1,"x\n2,y\n3,z\n', "line 2: a quote is not closed"),
+        ('a,b\n1,"x\n2,y\n3,"z\n4,y\n', "line 2: a quote is not closed"),
+        ("a,,,\n1,2,3,4\n1,2,3,4\n", "3 columns have no name"),
+        (gzip.compress(CLEAN.encode())[:-20], "damaged gzip"),
+        (b"PK\x03\x04 cut short", "cannot be read as a workbook"),
+        (bytes(range(32)) * 9, "not a text file"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_cause(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"encoding": "ascii"}, "line 1: this is not ascii"),
+        ({"encoding": "klingon"}, "encoding must be"),
+        ({"delimiter": "::"}, "delimiter must be"),
+        ({"decimal": "x"}, "decimal must be"),
+        ({"header_line": 99}, "line 99: there is no header"),
+        ({"sheet": "Data"}, "not a workbook"),
+    ],
+)
+def test_a_bad_option_is_named(read, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(CLEAN, **options)
+
+
+@pytest.mark.parametrize(
+    ("module", "limit"),
+    [(decoding, "MOST_BYTES"), (reading, "MOST_CELLS"), (reading, "MOST_TEXTS")],
+)
+def test_a_file_past_a_limit_is_refused(read, monkeypatch, module, limit):
+    monkeypatch.setattr(module, limit, 10)
+    with pytest.raises(ValueError, match="limit of 10 "):
+        read(gzip.compress(CLEAN.encode()))
+
+
+def test_read_text_unpacks_and_decodes(tmp_path):
+    (tmp_path / "t.gz").write_bytes(gzip.compress("é\r\nx".encode("utf-16")))
+    assert read_text(tmp_path / "t.gz") == "é\nx"
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "cells", "values"),
+    [
+        (";", ["1,5", "1.234,5", "1.234", "1\u202f234,5"], [1.5, 1234.5, 1234, 1234.5]),
+        (",", ["1,234.5", "1,234", "1'234", "12,34,567"], [1234.5, 1234, 1234, 1234567]),
+        (",", ["1.234", "2"], [1.234, 2]),
+        ("\t", ["1.234", "2"], [1.234, 2]),
+        (",", ["1,234", "2"], [1234, 2]),
+        (";", ["0,125", "1,234"], [0.125, 1.234]),
+        (",", ["(3)", "3-", "\u22123", "-$3", "3 €", "3%"], [-3, -3, -3, -3, 3, 3]),
+        (",", ["1e3", ".5", "\uff11\uff12", ""], [1000, 0.5, 12, np.nan]),
+    ],
+)
+def test_numbers_as_people_write_them(read, delimiter, cells, values):
+    sheet = read(as_csv([("item", "n"), *[("x", cell) for cell in cells]], delimiter=delimiter))
+    np.testing.assert_array_equal(sheet.numbers(1), values)
+
+
+@pytest.mark.parametrize("delimiter", [";", "\t"])
+def test_a_doubtful_mark_is_settled_by_the_sheet_or_the_user_or_refused(read, delimiter):
+    def numbers(other, **options):
+        return read(f"a;b\nx;7\n{other};1,234\n".replace(";", delimiter), **options).numbers(1)
+
+    assert numbers("2,5").tolist() == [7, 1.234]
+    assert numbers("2.5").tolist() == [7, 1234]
+    assert numbers("y", decimal=".").tolist() == [7, 1234]
+    with pytest.raises(ValueError, match=r"line 3: '1,234' in column 'b' may have"):
+        numbers("y")
+
+
+@pytest.mark.parametrize("cell", ["n/a", "about 5", "1.2.3", "inf", "1e999", "1-2", "(3", "."])
+def test_what_is_no_number_is_refused_by_line(read, cell):
+    with pytest.raises(ValueError, match=r"line 3: .* in column 'b' is not a number"):
+        read(f"a,b\nx,1\ny,{cell}\n").numbers(1)
+
+
+def test_a_workbook_gives_its_cells_as_they_are_shown(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.title = "Read me"
+    book.active.append(["About"])
+    book.active.append(["this file"])
+    book.create_sheet("Empty")
+    data = book.create_sheet("Data")
+    rows = [
+        ["site", "n", "ok", "day"],
+        ["north", 1.0, True, datetime.date(2024, 1, 31)],
+        [None, 0.1 + 0.2, "#DIV/0!", datetime.datetime(2024, 1, 31, 9, 30)],
+        ["01", 1, False, None],
+    ]
+    for line, row in enumerate(rows, 3):
+        for column, value in enumerate(row, 2):
+            data.cell(line, column, value)
+    data.merge_cells("B4:B5")
+    path = tmp_path / "book.xlsx"
+    book.save(path)
+
+    sheet = read_sheet(path)
+    assert is_workbook(path)
+    assert sheet.rows == [
+        ("north", "1", "TRUE", "2024-01-31"),
+        ("north", "0.3", "#DIV/0!", "2024-01-31 09:30:00"),
+        ("01", "1", "FALSE", ""),
+    ]
+    assert sheet.where(0).endswith("row 4")
+    assert "'Data', and not 'Read me'" in str(sheet.decisions[0])
+    assert read_sheet(path, sheet="Read me").rows == [("this file",)]
+    with pytest.raises(ValueError, match="no sheet 'data': did you mean 'Data'"):
+        read_sheet(path, sheet="data")
+    with pytest.raises(ValueError, match="is empty"):
+        read_sheet(path, sheet="Empty")
