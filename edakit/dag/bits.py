@@ -15,10 +15,11 @@ ONE = np.uint64(1)
 def inner(function: Function) -> Function:
     """Mark a function that only kernels call, and that neither makes nor returns an array.
 
-    It then needs no Python entry and no reference counts, which for a tuple of arrays cost
-    more than the function itself, both to compile and to run.
+    It is inlined, and has no Python entry and no reference counts. For a tuple of arrays these
+    cost more than the function itself: a call alone takes over 100 ns.
     """
-    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
+    register = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
+    return cast(Function, register(function))
 
 
 def _popcount(typing_context: Any, word: Any) -> Any:

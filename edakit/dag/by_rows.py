@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers, Words
 from edakit.dag.bits import ONE, inner
@@ -19,8 +18,9 @@ class Keys(NamedTuple):
 
     of_row: Words
     owners: Words  # a hash table of keys plus one; zero between uses
-    totals: Integers  # rows by key; zero between uses
-    distinct: NDArray[np.uint64]
+    totals: Integers  # rows by slot; zero between uses
+    slots: Words  # those in use
+    cell_counts: Integers
 
 
 def new_keys(data: Data) -> Keys:
@@ -31,48 +31,59 @@ def new_keys(data: Data) -> Keys:
         of_row=np.empty(rows, np.uint64),
         owners=np.zeros(slots, np.uint64),
         totals=np.zeros(slots, np.int64),
-        distinct=np.empty(rows + 1, np.uint64),
+        slots=np.empty(rows + 1, np.uint64),
+        cell_counts=np.empty(rows, np.int64),
     )
 
 
 @inner
-def _shrink(keys: Keys) -> float:
-    """Replace each key by its slot in the hash table; the new bound on the keys."""
-    of_row, owners, last = keys.of_row, keys.owners, np.uint64(len(keys.owners) - 1)
-    for row in range(len(of_row)):
-        key = of_row[row] + ONE
-        slot = ((key ^ key >> np.uint64(29)) * STEP >> np.uint64(36)) & last
-        while min(owners[slot], owners[slot] ^ key) != 0:  # taken, and by another: one branch
-            slot = (slot + ONE) & last
-        owners[slot], of_row[row] = key, slot
-    for row in range(len(of_row)):
-        owners[of_row[row]] = 0
-    return float(len(owners))
+def _claim_slot(owners: Words, key: np.uint64) -> np.uint64:
+    last = np.uint64(len(owners) - 1)
+    slot = (key * STEP >> np.uint64(36)) & last
+    while min(owners[slot], owners[slot] ^ (key + ONE)) != 0:  # taken, and by another key
+        slot = (slot + ONE) & last
+    owners[slot] = key + ONE
+    return slot
 
 
 @inner
-def _append(data: Data, keys: Keys, bound: float, variable: int) -> float:
-    """Make the keys, which are below `bound`, tell the states of `variable` apart too."""
-    of_row, codes, size = keys.of_row, data.codes[variable], np.uint64(data.sizes[variable])
-    if bound * size > LARGEST_KEY:
-        bound = _shrink(keys)
+def _append(data: Data, keys: Keys, bound: float, variable: int, radix: int) -> float:
+    """Give the keys, which are below `bound`, the variable as a last digit; the new bound."""
+    of_row, codes = keys.of_row, data.codes[variable]
+    if bound * radix > LARGEST_KEY:
+        for row in range(len(of_row)):
+            of_row[row] = _claim_slot(keys.owners, of_row[row])
+        for row in range(len(of_row)):
+            keys.owners[of_row[row]] = 0
+        bound = len(keys.owners)
     for row in range(len(of_row)):
-        of_row[row] = of_row[row] * size + codes[row]
-    return bound * float(size)
+        of_row[row] = of_row[row] * np.uint64(radix) + codes[row]
+    return bound * radix
 
 
 @inner
-def _sum_terms(data: Data, keys: Keys, memo: Floats, prior: float) -> float:
-    of_row, totals, distinct = keys.of_row, keys.totals, keys.distinct
-    found, result = np.uint64(0), 0.0
-    for row in range(len(of_row)):
-        key = distinct[found] = of_row[row]
-        found += np.uint64(totals[key] == 0)
-        totals[key] += data.counts[row]
+def _merge(keys: Keys, counts: Integers, bound: float) -> int:
+    """Add up the counts of equal keys. Leaves the distinct keys first, with their `cell_counts`."""
+    of_row, owners, totals, slots = keys.of_row, keys.owners, keys.totals, keys.slots
+    hashed, found = bound > len(totals), np.uint64(0)
+    for row in range(len(counts)):
+        slot = slots[found] = _claim_slot(owners, of_row[row]) if hashed else of_row[row]
+        found += np.uint64(totals[slot] == 0)
+        totals[slot] += counts[row]
     for index in range(found):
-        result += term(totals[distinct[index]], prior, data.n_log_n, memo)
-        totals[distinct[index]] = 0
-    return result
+        slot = of_row[index] = slots[index]
+        keys.cell_counts[index], totals[slot] = totals[slot], 0
+        if hashed:
+            of_row[index], owners[slot] = owners[slot] - ONE, 0
+    return np.int64(found)  # type: ignore[return-value]
+
+
+@inner
+def _sum_terms(counts: Integers, prior: float, n_log_n: Floats, memo: Floats) -> float:
+    total = 0.0
+    for index in range(len(counts)):
+        total += term(counts[index], prior, n_log_n, memo)
+    return total
 
 
 @inner
@@ -82,12 +93,15 @@ def fit_by_rows(
     """A family's score before its penalty."""
     for row in range(len(keys.of_row)):
         keys.of_row[row] = 0
-    bound = 1.0
+    bound, size, child_bits = 1.0, data.sizes[child], 0
     for parent in parents:
-        bound = _append(data, keys, bound, parent)
-    if bound > len(keys.totals):
-        bound = _shrink(keys)
-    fit = -_sum_terms(data, keys, memo, prior * data.sizes[child])
-    if _append(data, keys, bound, child) > len(keys.totals):
-        _shrink(keys)
-    return fit + _sum_terms(data, keys, memo, prior)
+        bound = _append(data, keys, bound, parent, data.sizes[parent])
+    while 1 << child_bits < size:
+        child_bits += 1
+    bound = _append(data, keys, bound, child, 1 << child_bits)
+    cells = keys.cell_counts[: _merge(keys, data.counts, bound)]
+    fit = _sum_terms(cells, prior, data.n_log_n, memo)
+    for cell in range(len(cells)):
+        keys.of_row[cell] >>= np.uint64(child_bits)
+    observed = keys.cell_counts[: _merge(keys, cells, bound / (1 << child_bits))]
+    return fit - _sum_terms(observed, prior * size, data.n_log_n, memo)

@@ -13,7 +13,7 @@ from edakit.dag.data import Data
 from edakit.dag.terms import Rule, configurations, prior_of_cell
 from edakit.streams import STEP, mix
 
-MOST_CELLS_BY_BITS = 200
+MOST_CELLS_BY_BITS = 100
 NEGLIGIBLE = 1e-9
 
 

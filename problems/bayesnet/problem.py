@@ -109,9 +109,8 @@ class StructureLearning:
 
     def encode(self, parents: Parents) -> Solutions:
         """The solution for the graph in which variable v has the parents `parents[v]`."""
-        edges = np.zeros_like(self.constraints.free)
-        for child, family in enumerate(parents):
-            edges[child, list(family)] = True
+        edges, graph = np.zeros_like(self.constraints.free), Graph.of(parents)
+        edges[np.repeat(np.arange(len(parents)), np.diff(graph.starts)), graph.parents] = True
         return edges[self.genome.children, self.genome.parents].astype(np.int8)
 
     def repair(self, solutions: Solutions, rng: np.random.Generator) -> Solutions:
