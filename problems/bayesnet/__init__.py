@@ -10,13 +10,15 @@ from problems.bayesnet.comparison import Comparison, compare
 from problems.bayesnet.examples import example_network, example_table
 from problems.bayesnet.findings import Edge
 from problems.bayesnet.formats import check_output
+from problems.bayesnet.k2_ga import K2GA, k2_ga
 from problems.bayesnet.network import Network
 from problems.bayesnet.problem import StructureLearning
 from problems.bayesnet.resampling import Bootstrap, bootstrap
 from problems.bayesnet.table import Table
-from problems.bayesnet.transpose import TransposeMutation
+from problems.bayesnet.transpose import TransposeMutation, pbil_tm
 
 __all__ = [
+    "K2GA",
     "Bootstrap",
     "Comparison",
     "Edge",
@@ -29,4 +31,6 @@ __all__ = [
     "compare",
     "example_network",
     "example_table",
+    "k2_ga",
+    "pbil_tm",
 ]

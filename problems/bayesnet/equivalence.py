@@ -31,8 +31,9 @@ def compelled_arcs(parents: Sequence[Sequence[int]], imposed: Iterable[Arc] = ()
             return True  # reversed, it would make a new collider
         shared = settled[child] & neighbours[parent]
         return any(
-            parent in settled[other]  # reversed, it would close a cycle
-            or len(shared - neighbours[other]) > 1
+            # reversed, it would close a cycle, or force a new collider in avoiding one
+            parent in settled[other]
+            or (other not in parents[parent] and len(shared - neighbours[other]) > 1)
             or bool((settled[other] & neighbours[parent]) - neighbours[child])
             for other in shared
         )

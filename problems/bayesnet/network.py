@@ -261,7 +261,12 @@ class Network:
             isinstance(other, Network)
             and (self.names, self.states, self.parents)
             == (other.names, other.states, other.parents)
-            and all(map(np.array_equal, self.tables, other.tables))
+            and (
+                (
+                    isinstance(self.tables, FittedTables) and self.tables == other.tables
+                )  # the same fit, which may be too large to make
+                or all(map(np.array_equal, self.tables, other.tables))
+            )
         )
 
     def __hash__(self) -> int:

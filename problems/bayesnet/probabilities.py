@@ -44,7 +44,7 @@ def check_cells(name: str, cells: int, earlier_cells: int = 0) -> None:
         )
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(unsafe_hash=False)
 class FittedTables(Sequence[Floats]):
     """Posterior means under a BDeu prior. Each is fitted when first used: a graph from early in a
     search has tables that no memory holds, and its edges are still of use."""
@@ -52,7 +52,7 @@ class FittedTables(Sequence[Floats]):
     data: Table
     parents: Parents
     equivalent_sample_size: float
-    _fitted: dict[int, Floats] = attrs.field(factory=dict, init=False)
+    _fitted: dict[int, Floats] = attrs.field(factory=dict, init=False, eq=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.parents)

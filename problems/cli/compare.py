@@ -35,7 +35,8 @@ def compare(
     print(
         f"SHD {comparison.shd}: {len(comparison.extra)} extra, {len(comparison.missing)} missing, "
         f"{len(comparison.redirected)} directed differently; {len(comparison.same)} the same\n"
-        f"ignoring direction: precision {comparison.precision:.3f}, recall {comparison.recall:.3f}\n"
+        f"ignoring direction: precision {comparison.precision:.3f}, "
+        f"recall {comparison.recall:.3f}\n"
         f"with direction:     precision {comparison.directed_precision:.3f}, "
         f"recall {comparison.directed_recall:.3f}"
     )

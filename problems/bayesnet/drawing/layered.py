@@ -11,8 +11,8 @@ from edakit.arrays import Floats
 from problems.bayesnet.equivalence import Arc
 
 MOST_ARCS = 150
-MOST_COLUMNS = 18
-MOST_IN_A_COLUMN = 40
+MOST_COLUMNS = 14
+MOST_IN_A_COLUMN = 30
 COLUMN_GAP = 58.0
 BOX_GAP = 22.0
 LANE = 14.0  # the room of an edge that passes through a column

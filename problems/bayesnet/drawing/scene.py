@@ -121,10 +121,10 @@ def _line(curve: Floats, direction: Direction, width: float) -> Line:
     colour, head = COLOURS[direction], None
     if direction != "arbitrary":
         tip = curve[-1].copy()
-        along = (tip - curve[-4]) / np.hypot(*(tip - curve[-4]))
+        along = (tip - curve[-2]) / np.hypot(*(tip - curve[-2]))
         base, across = tip - along * (7 + width), along[::-1] * [-1, 1] * (3 + width / 2)
         head = np.array([tip, base + across, base - across])
-        curve = np.vstack([curve[:-3], np.linspace(curve[-4], base, 4)[1:]])
+        curve = np.vstack([curve[:-2], curve[-2:] + base - tip])
     return Line(
         None, "", curve, head, colour, "white" if direction == "imposed" else colour, width, 1
     )

@@ -6,26 +6,54 @@ from scipy.sparse.csgraph import shortest_path
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from edakit.arrays import Floats
+from edakit.arrays import Floats, Integers
 from problems.bayesnet.equivalence import Arc
 
 PIVOTS = 50
 SWEEPS = 150
 MOST_PAIR_UPDATES = 100_000_000
-CLEARANCE = np.array([26.0, 22.0])
+CLEARANCE = np.array([34.0, 30.0])
+BENDS = (0, 0.08, -0.08, 0.16, -0.16, 0.26, -0.26, 0.38, -0.38)
+STEPS = np.linspace(0, 1, 48)
 
 
 def spread(sizes: Floats, arcs: list[Arc]) -> tuple[Floats, list[Floats]]:
-    """Centres and straight lines for a connected graph."""
+    """Centres and curves for a connected graph."""
     points = _least_stress(_distances(len(sizes), arcs))
-    centres = _separate(points * (sizes.mean(axis=0) * [0.8, 1] + [25, 35]), sizes + CLEARANCE)
-    lines = []
-    for parent, child in arcs:
-        step = centres[child] - centres[parent]
-        start = centres[parent] + step / (abs(step) / (sizes[parent] / 2)).max()
-        end = centres[child] - step / (abs(step) / (sizes[child] / 2)).max()
-        lines.append(np.linspace(start, end, 4))
-    return centres, lines
+    centres = _separate(points * (sizes.mean(axis=0) * [0.9, 1] + [45, 70]), sizes + CLEARANCE)
+    return centres, list(_curves(centres, sizes, np.array(arcs)))
+
+
+def _curves(centres: Floats, sizes: Floats, arcs: Integers) -> Floats:
+    """Each line, bent as little as will keep it from passing behind other boxes."""
+    shape = sizes.mean(axis=0)
+    tree = KDTree(centres / shape)
+    weights = np.array([(1 - STEPS) ** 2, 2 * STEPS * (1 - STEPS), STEPS**2]).T
+    best, fewest = np.zeros((len(arcs), 3, 2)), np.full(len(arcs), np.inf)
+    for bend in BENDS:
+        blocked = np.flatnonzero(fewest > 0)
+        controls = _bent(centres, sizes, arcs[blocked], bend)
+        points = weights @ controls
+        nearest = tree.query(points / shape, p=np.inf)[1]
+        inside = (abs(points - centres[nearest]) < sizes[nearest] / 2 + 5).all(axis=2)
+        hidden = (inside & (nearest != arcs[blocked, :1]) & (nearest != arcs[blocked, 1:])).sum(1)
+        better = hidden < fewest[blocked]
+        best[blocked[better]], fewest[blocked[better]] = controls[better], hidden[better]
+    return np.array([[3, 0, 0], [1, 2, 0], [0, 2, 1], [0, 0, 3]]) / 3 @ best  # the same, as cubics
+
+
+def _bent(centres: Floats, sizes: Floats, arcs: Integers, bend: float) -> Floats:
+    """For each arc, the three points of a quadratic curve from border to border."""
+
+    def border(box: Integers, towards: Floats) -> Floats:
+        step = towards - centres[box]
+        point: Floats = centres[box] + step / (abs(step) / sizes[box] * 2).max(1, keepdims=True)
+        return point
+
+    parent, child = arcs.T
+    aside = (centres[child] - centres[parent])[:, ::-1] * [-bend, bend]
+    middle = (border(parent, centres[child]) + border(child, centres[parent])) / 2 + aside
+    return np.stack([border(parent, middle), middle, border(child, middle)], axis=1)
 
 
 def _distances(count: int, arcs: list[Arc]) -> Floats:
@@ -69,8 +97,10 @@ def _separate(centres: Floats, sizes: Floats) -> Floats:
         touching = (overlap > 0).all(axis=1)
         if not touching.any():
             return centres
-        shorter_way = (overlap == overlap.min(axis=1, keepdims=True)) & touching[:, None]
-        push = np.copysign(overlap / 2 + 1, apart) * shorter_way
+        # along the line between them: the shorter way out would stack boxes in columns
+        way = apart / reach + 1e-6
+        way /= abs(way).max(axis=1, keepdims=True)
+        push = way * reach * ((overlap / reach).min(axis=1) / 2 + 0.01)[:, None] * touching[:, None]
         np.add.at(centres, second, push)
         np.subtract.at(centres, first, push)
         centres *= 1.002

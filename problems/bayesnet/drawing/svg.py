@@ -70,5 +70,6 @@ def _box(box: Box) -> str:
     return (
         f'<g class="node" data-variable="{box.variable}" text-anchor="middle" fill="{INK}">'
         f'<title>{_text(box.title)}</title><rect x="{left:.1f}" y="{top:.1f}" width="{width:.1f}" '
-        f'height="{height:.1f}" rx="{CORNER:g}" fill="{BOX_FILL}" stroke="{BOX_BORDER}"/>{lines}</g>'
+        f'height="{height:.1f}" rx="{CORNER:g}" fill="{BOX_FILL}" stroke="{BOX_BORDER}"/>'
+        f"{lines}</g>"
     )

@@ -10,6 +10,7 @@ from problems.bayesnet.formats.bif_reader import from_bif
 from problems.bayesnet.formats.bif_writer import to_bif
 from problems.bayesnet.formats.json_file import from_json, to_json
 from problems.bayesnet.network import FilePath, History, Network
+from problems.bayesnet.probabilities import FittedTables
 from problems.sheets import read_text
 
 WRITTEN = (".html", ".json", ".bif", ".csv", ".svg", ".png", ".dot", ".graphml")
@@ -44,7 +45,8 @@ def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
 
 
 def save_network(network: Network, path: FilePath, history: History | None = None) -> list[str]:
-    check_output(path)
+    source = network.tables.data.source if isinstance(network.tables, FittedTables) else None
+    check_output(path, inputs=[source] if source else [])
     notices: list[str] = []
     if format_of(path) == ".csv":
         from problems.bayesnet.formats.edge_list import write_edges

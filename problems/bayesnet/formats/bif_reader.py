@@ -1,6 +1,7 @@
 """Reading BIF, as the bnlearn repository, JavaBayes, aGrUM and pgmpy write it."""
 
 import math
+import warnings
 
 import numpy as np
 
@@ -17,8 +18,10 @@ from problems.bayesnet.formats.bif_syntax import (
 )
 from problems.bayesnet.network import Network
 from problems.bayesnet.probabilities import check_cells
+from problems.sheets import listed
 
 ROUNDING = 0.02  # a row whose sum is further from 1 is a mistake, not a rounded row
+SLIPS = 0.05  # published files lack the odd row or table; a file that lacks more is broken
 EXACT = 1e-6  # a row whose sum is this near to 1 is kept as written
 
 
@@ -39,21 +42,41 @@ def _assemble(declared: list[Variable], blocks: list[Distribution]) -> Network:
             raise BifError(variable.offset, f"{variable.name!r} is declared twice")
 
     index = {name: position for position, name in enumerate(variables)}
-    parents, tables, total = {}, {}, 0
+    parents: dict[str, list[int]] = {}
+    tables: dict[str, Floats] = {}
+    total = 0
     for block in blocks:
         child, *family = _members(block, variables)
-        if child.name in tables:
+        # aGrUM's files may hold an even table with no parents ahead of the real one
+        if child.name in tables and (parents[child.name] or np.ptp(tables[child.name])):
             raise BifError(block.offset, f"{child.name!r} has a second probability block")
         cells = math.prod(len(member.states) for member in [child, *family])
         check_cells(child.name, cells, total)
         total += cells
         parents[child.name] = [index[parent.name] for parent in family]
         tables[child.name] = _table(block, child, family)
-    for variable in declared:
-        if variable.name not in tables:
-            raise BifError(variable.offset, f"{variable.name!r} has no probability block")
+    for variable in _left_bare(declared, parents):
+        parents[variable.name] = []
+        tables[variable.name] = np.full((1, len(variable.states)), 1 / len(variable.states))
     states = [variable.states for variable in declared]
     return Network(index, states, map(parents.__getitem__, index), map(tables.__getitem__, index))
+
+
+def _left_bare(declared: list[Variable], parents: dict[str, list[int]]) -> list[Variable]:
+    """The variables with no probability block, if they are few and nothing depends on them."""
+    bare = [variable for variable in declared if variable.name not in parents]
+    needed = {declared[parent].name for family in parents.values() for parent in family}
+    for variable in bare:
+        if variable.name in needed or len(bare) > SLIPS * len(declared):
+            raise BifError(variable.offset, f"{variable.name!r} has no probability block")
+    if bare:
+        _warn_of_gap(listed(variable.name for variable in bare))
+    return bare
+
+
+def _warn_of_gap(gap: str) -> None:
+    message = f"the BIF file has no probabilities for {gap}: took the states as equally likely"
+    warnings.warn(message, stacklevel=1)
 
 
 def _members(block: Distribution, variables: dict[str, Variable]) -> list[Variable]:
@@ -74,7 +97,7 @@ def _table(block: Distribution, child: Variable, family: list[Variable]) -> Floa
     sizes = [len(parent.states) for parent in family]
     codes = [{state: code for code, state in enumerate(parent.states)} for parent in family]
     table = np.full((math.prod(sizes), len(child.states)), np.nan)
-    default = None
+    default, repeats = None, []
     for entry in block.entries:
         if entry.kind == "default":
             default = _rows(entry, child, 1)
@@ -82,19 +105,30 @@ def _table(block: Distribution, child: Variable, family: list[Variable]) -> Floa
         first = 0 if entry.kind == "table" else _row_index(entry, family, codes)
         rows = table if entry.kind == "table" else table[first : first + 1]
         if not np.isnan(rows).all():
-            raise BifError(entry.offset, f"this row of {child.name!r} was given before")
+            repeats.append(entry)
         rows[:] = _rows(entry, child, len(rows))
 
     absent = np.isnan(table[:, 0])
-    if default is not None:
+    if repeats:
+        if not len(repeats) == absent.sum() <= SLIPS * len(table) or default is not None:
+            raise BifError(repeats[0].offset, f"this row of {child.name!r} was given before")
+        _warn_of_gap(f"{child.name!r} given {_first_gap(table, family)}, and another row twice")
+        table[absent] = 1 / len(child.states)
+    elif default is not None:
         table[absent] = default
     elif absent.any() and family and ["function", "max"] in block.properties:
         table[absent] = _noisy_max(table, sizes)[absent]
     if np.isnan(table).any():
-        gap = np.unravel_index(np.isnan(table[:, 0]).argmax(), sizes)
-        given = ", ".join(parent.states[code] for parent, code in zip(family, gap, strict=True))
-        raise BifError(block.offset, f"{child.name!r} has no probabilities for ({given})")
+        gap = _first_gap(table, family)
+        raise BifError(block.offset, f"{child.name!r} has no probabilities for {gap}")
     return table
+
+
+def _first_gap(table: Floats, family: list[Variable]) -> str:
+    row = np.isnan(table[:, 0]).argmax()
+    codes = np.unravel_index(row, [len(parent.states) for parent in family])
+    states = (parent.states[code] for parent, code in zip(family, codes, strict=True))
+    return f"({', '.join(states)})"
 
 
 def _row_index(entry: Entry, family: list[Variable], codes: list[dict[str, int]]) -> int:

@@ -4,7 +4,9 @@ import json
 from typing import Any
 
 import attrs
+import numpy as np
 
+from edakit.arrays import Floats
 from problems.bayesnet.findings import Findings
 from problems.bayesnet.network import Network
 
@@ -65,6 +67,13 @@ def from_json(text: str) -> Network:
         raise ValueError(f"an entry is of the wrong type: {error}") from None
 
 
+def _table(variable: dict[str, Any]) -> Floats:
+    try:
+        return np.array(variable["table"], np.float64)
+    except ValueError:
+        raise ValueError(f"the table of {variable['name']!r} is not a grid of numbers") from None
+
+
 def _network(document: dict[str, Any]) -> Network:
     variables = document["variables"]
     index = {variable["name"]: position for position, variable in enumerate(variables)}
@@ -72,7 +81,7 @@ def _network(document: dict[str, Any]) -> Network:
         [variable["name"] for variable in variables],
         [variable["states"] for variable in variables],
         [[index[parent] for parent in variable["parents"]] for variable in variables],
-        [variable["table"] for variable in variables],
+        map(_table, variables),
     )
     if "edges" not in document:
         return network

@@ -1,0 +1,72 @@
+import io
+from itertools import combinations
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+
+from problems.bayesnet import Network, drawing, example_network
+from problems.bayesnet.drawing import scene as scene_module
+
+
+def star(names):
+    parents = [[], *[[0]] * (len(names) - 1)]
+    return Network(names, [["x"]] * len(names), parents, [[1]] * len(names))
+
+
+NETWORKS = {
+    "example": example_network,
+    "one variable": lambda: star(["only"]),
+    "no edges": lambda: Network.random(30, seed=1, max_parents=0),
+    "many parts": lambda: Network.random(60, seed=1, max_parents=1),
+    "dense": lambda: Network.random(14, seed=1, max_parents=9, states=2),
+    "hub": lambda: star([f"{'long name ' * (n % 9)}{n}" for n in range(90)]),
+    "large": lambda: Network.random(220, seed=1),
+}
+
+
+def on_border(point, box):
+    return (abs(point - box.centre) / (box.size / 2)).max() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_boxes_are_apart_and_lines_join_the_right_ones(name):
+    network = NETWORKS[name]()
+    scene = drawing.arrange(network, [])
+    assert [box.title for box in scene.boxes] == list(network.names)
+    for box in scene.boxes:
+        assert (box.size / 2 <= box.centre).all()
+        assert (box.centre + box.size / 2 <= (scene.width, scene.height)).all()
+    for a, b in combinations(scene.boxes, 2):
+        assert (abs(a.centre - b.centre) > (a.size + b.size) / 2).any()
+    lines = {line.arc: line for line in scene.lines}
+    for (parent, child), edge in zip(network.arcs, network.edge_details, strict=True):
+        line = lines[parent, child]
+        assert (line.head is None) == (edge.direction == "arbitrary")
+        assert on_border(line.curve[0], scene.boxes[parent])
+        assert on_border(line.curve[-1] if line.head is None else line.head[0], scene.boxes[child])
+    assert drawing.to_svg(scene) == drawing.to_svg(drawing.arrange(network, []))
+
+
+def test_a_huge_network_shows_its_strongest_edges_and_says_so(monkeypatch):
+    monkeypatch.setattr(scene_module, "MOST_BOXES", 2)
+    truth, notices = example_network(), []
+    network = Network.fit(truth.sample(2000, seed=1), truth.parents)
+    scene = drawing.arrange(network, notices)
+    assert [box.title for box in scene.boxes] == ["Satisfaction", "Recommends"]
+    assert notices == ["the drawing shows 2 of 13 variables and 1 of 16 edges, the strongest"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_png_keeps_names_inside_their_boxes_and_as_text():
+    notices = []
+    scene = drawing.arrange(star([r"$\broken{$", "WWWWWWWWWWWW", "Возраст", "\U0010ff00"]), notices)
+    pixels = imread(io.BytesIO(drawing.to_png(scene, notices)))
+    for box in scene.boxes[:3]:
+        left, top = (2 * box.centre - box.size).astype(int) + 4
+        right, bottom = (2 * box.centre + box.size).astype(int) - 4
+        inked = np.flatnonzero((pixels[top:bottom, left:right, 0] < 0.3).any(axis=0))
+        assert 8 < inked[0] < 24
+        assert 8 < right - left - inked[-1] < 24
+    assert len(notices) == 1
+    assert "no installed font has" in notices[0]
