@@ -1,0 +1,18 @@
+"""Repeated runs of several algorithms on several problems, with their statistics and plots."""
+
+from edakit.study import plots
+from edakit.study.design import Case, Study
+from edakit.study.results import Results
+from edakit.study.statistics import mean_interval, wilson_interval
+from edakit.study.tables import markdown, write_csv
+
+__all__ = [
+    "Case",
+    "Results",
+    "Study",
+    "markdown",
+    "mean_interval",
+    "plots",
+    "wilson_interval",
+    "write_csv",
+]

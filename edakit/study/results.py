@@ -1,0 +1,121 @@
+"""The rows of a study, and the questions that are put to them."""
+
+import os
+from collections.abc import Iterable
+from itertools import combinations
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from edakit.arrays import Floats
+from edakit.study.statistics import rank_test, standing, summarize
+from edakit.study.store import Arrays, Row, Store
+from edakit.study.tables import markdown, write_csv
+
+
+@attrs.frozen(eq=False, repr=False)
+class Results:
+    """One row a run; `pandas.DataFrame(results.rows)` is the tidy table."""
+
+    rows: list[Row]
+    _store: Store
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return markdown(self.summary()) or "Results(no runs)"
+
+    def column(self, name: str) -> list[Any]:
+        if self.rows and name not in self.rows[0]:
+            raise ValueError(f"no column is called {name!r}; there are {', '.join(self.rows[0])}")
+        return [row[name] for row in self.rows]
+
+    def where(self, **values: Any) -> "Results":
+        """The runs that have these values, as in `where(algorithm="umda", size=40)`."""
+        rows = self.rows
+        for name, value in values.items():
+            if value not in (known := dict.fromkeys(self.column(name))):
+                raise ValueError(f"no run has {name} {value!r}; there are {list(known)[:20]}")
+            rows = [row for row in rows if row[name] == value]
+        return Results(rows, self._store)
+
+    def groups(self, by: str) -> dict[Any, "Results"]:
+        """The runs of each value of a column, in the study's order."""
+        groups: dict[Any, list[Row]] = {}
+        for value, row in zip(self.column(by), self.rows, strict=True):
+            groups.setdefault(value, []).append(row)
+        return {value: Results(rows, self._store) for value, rows in groups.items()}
+
+    def summary(self, by: str | None = "problem") -> list[Row]:
+        """A row of statistics for each algorithm in each group; `by=None` pools all problems."""
+        return [
+            {**label, "algorithm": algorithm, **summarize(runs.rows)}
+            for label, group in self._labelled(by)
+            for algorithm, runs in group.groups("algorithm").items()
+        ]
+
+    def rank_tests(self, by: str | None = "problem", *, speed: bool = True) -> list[Row]:
+        """A rank test for each pair of algorithms in each group.
+
+        A run that reached its target beats one that did not, and otherwise the better value wins.
+        Two successes are ranked by their evaluations, or tie if `speed` is false.
+        """
+        tests = []
+        for label, group in self._labelled(by):
+            problems = [runs.groups("algorithm") for runs in group.groups("problem").values()]
+            for first, second in combinations(group.groups("algorithm"), 2):
+                strata = [
+                    (runs[first]._standings(speed), runs[second]._standings(speed))
+                    for runs in problems
+                    if first in runs and second in runs
+                ]
+                if strata:
+                    wins, p_value = rank_test(strata)
+                    pair = {"first": first, "second": second}
+                    tests.append({**label, **pair, "first_wins": wins, "p_value": p_value})
+        return tests
+
+    def history(self, row: Row) -> Arrays:
+        """A run's `Result.history`."""
+        arrays = self._store.arrays(row["run"])
+        return {
+            name.removeprefix("history/"): array
+            for name, array in arrays.items()
+            if name.startswith("history/")
+        }
+
+    def trace(self, row: Row, name: str) -> NDArray[Any]:
+        """What the study's trace of this name gave in each generation of a run."""
+        arrays = self._store.arrays(row["run"])
+        if f"trace/{name}" not in arrays:
+            raise ValueError(f"the study has no trace called {name!r}")
+        return arrays[f"trace/{name}"]
+
+    def best_at(self, moments: Iterable[float], clock: str = "generation") -> Floats:
+        """Each run's best value at each moment: runs x moments, NaN before there is one.
+
+        `clock` is "generation" or "evaluations". A run that has ended keeps its last value.
+        """
+        if clock not in ("generation", "evaluations"):
+            raise ValueError(f"clock must be generation or evaluations, not {clock!r}")
+        wanted = np.fromiter(moments, float)
+        values = np.empty((len(self), len(wanted)))
+        for line, row in zip(values, self.rows, strict=True):
+            history = self.history(row)
+            passed = np.searchsorted(history[clock], wanted, side="right")
+            line[:] = np.r_[np.nan, history["best"]][passed]
+        return values
+
+    def write_csv(self, path: str | os.PathLike[str]) -> None:
+        write_csv(self.rows, path)
+
+    def _labelled(self, by: str | None) -> list[tuple[Row, "Results"]]:
+        if by is None:
+            return [({}, self)]
+        return [({by: value}, group) for value, group in self.groups(by).items()]
+
+    def _standings(self, speed: bool) -> list[tuple[Any, ...]]:
+        return [standing(row, speed) for row in self.rows]

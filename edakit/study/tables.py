@@ -1,0 +1,48 @@
+"""Rows of plain values, written for a spreadsheet or for a page."""
+
+import csv
+import io
+import math
+import os
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from edakit.files import atomic_write
+
+
+def write_csv(rows: Sequence[Mapping[str, Any]], path: str | os.PathLike[str]) -> None:
+    """Write rows that share their columns. A missing value is an empty cell."""
+    text = io.StringIO(newline="")
+    writer = csv.DictWriter(text, list(rows[0]) if rows else [])
+    writer.writeheader()
+    writer.writerows({name: _inert(value) for name, value in row.items()} for row in rows)
+    with atomic_write(path) as file:
+        file.write(text.getvalue().encode())
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value
+
+
+def markdown(rows: Sequence[Mapping[str, Any]]) -> str:
+    """A Markdown table, its columns aligned so that it reads in a terminal too."""
+    if not rows:
+        return ""
+    columns = [[_cell(name), *(_cell(row[name]) for row in rows)] for name in rows[0]]
+    widths = [max(3, *map(len, column)) for column in columns]
+    lines = [list(map(str.ljust, line, widths)) for line in zip(*columns, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _cell(value: Any) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "-"
+    if isinstance(value, float):
+        if abs(value) < 100:
+            return f"{value:.3g}"
+        return f"{value:,.{int(abs(value) < 100_000)}f}".removesuffix(".0")
+    return re.sub(r"[\\|<*`\[$]", r"\\\g<0>", " ".join(str(value).split()))

@@ -1,0 +1,55 @@
+"""The plots show the study's numbers."""
+
+import numpy as np
+import pytest
+
+import edakit as ek
+from edakit.study import Case, Study, plots
+from problems.benchmarks import OneMax
+
+NAMES = ["_mine", r"$\undefined$"]
+
+
+@pytest.fixture(scope="module")
+def results():
+    cases = [Case(f"ones {size}", OneMax(size), target=size) for size in (300, 8)]
+    algorithms = dict(zip(NAMES, [ek.umda(population=30), ek.ssga(children=20)], strict=True))
+    return Study(cases, algorithms, seeds=3, evaluations=600).run(workers=1)
+
+
+def test_success_and_evaluations_against_size(results, tmp_path):
+    needed = np.mean(results.where(algorithm="_mine", size=8).column("evaluations"))
+    for plot, expected in ((plots.success_ratio, [1, 0]), (plots.evaluations, [needed, np.nan])):
+        figure = plot(results)
+        (axes,) = figure.axes
+        np.testing.assert_allclose(axes.containers[0].lines[0].get_ydata().astype(float), expected)
+        assert len(axes.get_legend().texts) == 2
+        plots.save(figure, tmp_path / "plot.png")
+        assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_curve_ends_on_the_median(results):
+    hard = results.where(size=300)
+    curve = plots.convergence(hard).axes[0].lines[0]
+    median = np.median(hard.where(algorithm="_mine").column("value"))
+    assert curve.get_xydata()[-1].tolist() == [600, median]
+    with pytest.raises(ValueError, match="one problem, not 2"):
+        plots.convergence(results)
+
+
+def test_spreads_and_improvements_are_marked():
+    history = {
+        "generation": np.arange(1, 6),
+        "convergence": np.array([0.4, 0.2, 0.01, 0.2, 0.1]),
+        "best": np.array([np.nan, 1, 1, 1, 2]),
+        "spreads": np.array([0, 0, 1, 1, 1]),
+    }
+    _, spreads, improvements = plots.convergence_level(history).axes[0].lines
+    assert spreads.get_xydata().tolist() == [[3, 0.01]]
+    assert improvements.get_xydata().tolist() == [[2, 0.2], [5, 0.1]]
+
+
+def test_success_needs_a_target():
+    aimless = Study({"ones": OneMax(5)}, ["umda"], 1, generations=1).run()
+    with pytest.raises(ValueError, match="needs runs with a target"):
+        plots.success_ratio(aimless)
