@@ -1,13 +1,16 @@
 """The decorator for compiled kernels, and a clock that stands still while they compile."""
 
+import hashlib
 import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from numbers import Number
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,8 +19,32 @@ def kernel(function: Function) -> Function:
     """Compile a function at its first call, to run without the GIL, and keep it on disk."""
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return cast(Function, compiled)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba watches a kernel's own file only, and would keep an old callee after an upgrade."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        built_from = repr(_ingredients(self._py_func, set())).encode()
+        return *super()._index_key(signature, codegen), hashlib.sha256(built_from).hexdigest()
+
+
+def _ingredients(function: FunctionType, seen: set[FunctionType]) -> list[Any]:
+    """The code and the constants of a function, and of all that it calls."""
+    seen.add(function)
+    code = function.__code__
+    constants = [each for each in code.co_consts if isinstance(each, Number | tuple)]
+    found: list[Any] = [code.co_code, code.co_names, constants, function.__defaults__]
+    for name in code.co_names:
+        named = function.__globals__.get(name)
+        named = getattr(named, "__wrapped__", named)
+        if isinstance(named, Number):
+            found.append(named)
+        elif isinstance(named, FunctionType) and named not in seen:
+            found += _ingredients(named, seen)
+    return found
 
 
 class _Compilation(event.Listener):  # type: ignore[misc]

@@ -1,6 +1,7 @@
 """What a run shows to its algorithm, operators and problem."""
 
 import math
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import attrs
@@ -8,6 +9,7 @@ import numpy as np
 
 from edakit.arrays import Solutions
 from edakit.compiled import clock
+from edakit.run.cache import Cache
 from edakit.spaces import Space
 
 
@@ -21,17 +23,22 @@ class Best(NamedTuple):
     evaluations: int
 
 
-@attrs.define
+@attrs.define(slots=False)
 class Context:
     """Draw all random numbers from `rng`, and a seed repeats the run."""
 
     problem: Any
-    space: Space
     rng: np.random.Generator
     deadline: float = math.inf
     generation: int = 0
     evaluations: int = 0
     best: Best | None = None
+    cache: Cache | None = None
+
+    @cached_property
+    def space(self) -> Space:
+        space: Space = self.problem.space
+        return space
 
     def expired(self) -> bool:
         """Whether the run's time is up: slow work should return what it has."""

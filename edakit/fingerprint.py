@@ -6,6 +6,8 @@ import hashlib
 import json
 import math
 import re
+import sys
+import sysconfig
 import types
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -15,7 +17,10 @@ import numpy as np
 
 # Longer collections are described by their hash.
 LONGEST_SHOWN = 20
-DEEPEST = 12
+DEEPEST = 30
+LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+
+Trail = tuple[int, ...]
 
 
 def fingerprint(thing: Any) -> str:
@@ -23,54 +28,65 @@ def fingerprint(thing: Any) -> str:
 
 
 def describe(thing: Any) -> Any:
-    """Its settings, as JSON data. A function is its code and the data that the code names."""
-    return _describe(thing, ())
+    """Its settings, as JSON data. The user's own code counts too, with the data that it names."""
+    return _Describer().describe(thing, ())
 
 
-def _describe(thing: Any, path: tuple[int, ...]) -> Any:
-    if isinstance(thing, np.generic) and not isinstance(thing, np.longdouble):
-        thing = thing.item()
-    if isinstance(thing, float) and not math.isfinite(thing):
-        return str(thing)
-    if thing is None or isinstance(thing, bool | int | float | str):
-        return thing
-    if isinstance(thing, type | types.ModuleType | types.BuiltinFunctionType):
-        return thing.__name__
-    if id(thing) in path or len(path) > DEEPEST:
-        return type(thing).__name__
-    path = (*path, id(thing))
-    if (parts := _parts(thing)) is not None:
-        described = {name: _describe(part, path) for name, part in parts.items()}
-        return {**described, "type": getattr(thing, "__name__", type(thing).__name__)}
-    if isinstance(thing, bytes | bytearray):
-        return _digest(thing)
-    if hasattr(thing, "__array__"):
-        array = np.asarray(thing)
-        if array.dtype.hasobject:
-            return _describe(array.tolist(), path)
-        return f"{array.dtype}{list(array.shape)} {_digest(array.tobytes())}"
-    if isinstance(thing, Mapping | list | tuple | set | frozenset):
-        return _collection(thing, path)
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(thing))
+class _Describer:
+    def __init__(self) -> None:
+        self.functions: set[types.FunctionType] = set()
+
+    def describe(self, thing: Any, trail: Trail) -> Any:
+        if isinstance(thing, np.generic) and not isinstance(thing, np.longdouble):
+            thing = thing.item()
+        if isinstance(thing, float) and not math.isfinite(thing):
+            return str(thing)
+        if thing is None or isinstance(thing, bool | int | float | str):
+            return thing
+        if isinstance(thing, type | types.ModuleType | types.BuiltinFunctionType):
+            return thing.__name__
+        if id(thing) in trail or len(trail) > DEEPEST:
+            return type(thing).__name__
+        if isinstance(thing, types.FunctionType):
+            if thing in self.functions:
+                return thing.__qualname__
+            self.functions.add(thing)
+        trail = (*trail, id(thing))
+        if (parts := _parts(thing)) is not None:
+            described = {name: self.describe(part, trail) for name, part in parts.items()}
+            return {**described, "type": getattr(thing, "__name__", type(thing).__name__)}
+        return self._data(thing, trail)
+
+    def _data(self, thing: Any, trail: Trail) -> Any:
+        if isinstance(thing, bytes | bytearray):
+            return _digest(thing)
+        if hasattr(type(thing), "toarray"):  # a sparse matrix
+            return self.describe(vars(thing.tocsr()), trail)
+        if hasattr(type(thing), "__array__"):
+            array = np.asarray(thing)
+            if array.dtype.hasobject:
+                return self.describe(array.tolist(), trail)
+            return f"{array.dtype}{list(array.shape)} {_digest(array.tobytes())}"
+        if isinstance(thing, set | frozenset):
+            thing = sorted(thing, key=repr)
+        if isinstance(thing, Mapping | list | tuple):
+            members = list(thing.items() if isinstance(thing, Mapping) else thing)
+            described = [self.describe(member, trail) for member in members]
+            is_short = len(described) <= LONGEST_SHOWN
+            return described if is_short else _digest(json.dumps(described).encode())
+        return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(thing))
 
 
-def _collection(things: Any, path: tuple[int, ...]) -> Any:
-    members = things.items() if isinstance(things, Mapping) else things
-    described = [_describe(member, path) for member in list(members)]
-    if isinstance(things, set | frozenset):
-        described.sort(key=json.dumps)
-    return described if len(described) <= LONGEST_SHOWN else _digest(json.dumps(described).encode())
+def _is_users(code: type | types.FunctionType) -> bool:
+    """Library code is known by its name alone, so that an upgrade changes no fingerprint."""
+    module = code.__module__ or ""
+    if module.partition(".")[0] in {"edakit", "problems", *sys.stdlib_module_names}:
+        return False
+    return not (getattr(sys.modules.get(module), "__file__", None) or "").startswith(LIBRARIES)
 
 
 def _parts(thing: Any) -> dict[str, Any] | None:
     """The named parts that make an object what it is, if it has such parts."""
-    kind: Any = type(thing)
-    if attrs.has(kind):
-        fields = [field for field in attrs.fields(kind) if field.init and field.eq]
-        return {field.name: getattr(thing, field.name) for field in fields}
-    if dataclasses.is_dataclass(thing):
-        names = [field.name for field in dataclasses.fields(thing) if field.init and field.compare]
-        return {name: getattr(thing, name) for name in names}
     if isinstance(thing, types.FunctionType):
         return _function_parts(thing)
     if isinstance(thing, types.MethodType):
@@ -79,35 +95,46 @@ def _parts(thing: Any) -> dict[str, Any] | None:
         return {"function": thing.func, "arguments": thing.args, "keywords": thing.keywords}
     if hasattr(thing, "__wrapped__"):
         return {"function": thing.__wrapped__}
-    if kind.__repr__ is object.__repr__ and hasattr(thing, "__dict__"):
-        methods = {name: getattr(kind, name, None) for name in ("evaluate", "__call__")}
-        written = {name: code for name, code in methods.items() if hasattr(code, "__code__")}
-        return {**written, **vars(thing)}
-    return None
+    kind: Any = type(thing)
+    if attrs.has(kind):
+        names = [field.name for field in attrs.fields(kind) if field.init and field.eq]
+    elif dataclasses.is_dataclass(thing):
+        names = [field.name for field in dataclasses.fields(thing) if field.init and field.compare]
+    elif _is_users(kind) and hasattr(thing, "__dict__") and not isinstance(thing, Mapping | list):
+        names = list(vars(thing))
+    else:
+        return None
+    return _class_parts(kind) | {name: getattr(thing, name) for name in names}
+
+
+def _class_parts(kind: type) -> dict[str, Any]:
+    """The methods and constants that the user wrote in a class."""
+    parts = {}
+    for owner in filter(_is_users, reversed(kind.__mro__)):
+        for name, member in vars(owner).items():
+            if name == "__call__" or not name.startswith(("__", "_abc_")):
+                parts[name] = member.fget if isinstance(member, property) else member
+    return parts
 
 
 def _function_parts(function: types.FunctionType) -> dict[str, Any]:
-    codes = list(_nested(function.__code__))
-    constants = [
-        constant
-        for code in codes
-        for constant in code.co_consts
-        if not isinstance(constant, types.CodeType)
-    ]
-    text = [constants, *[(code.co_code, code.co_names) for code in codes]]
-    parts = {
-        "code": fingerprint(text),
-        "defaults": (function.__defaults__, function.__kwdefaults__),
-    }
-    for name in {name for code in codes for name in code.co_names} & function.__globals__.keys():
-        value = function.__globals__[name]
-        # Following imported functions would take in whole libraries.
-        if not isinstance(value, types.FunctionType) or value.__module__ == function.__module__:
-            parts[f"global {name}"] = value
+    parts: dict[str, Any] = {}
+    if _is_users(function):
+        codes = list(_nested(function.__code__))
+        parts["code"] = fingerprint([_text(code) for code in codes])
+        parts["defaults"] = (function.__defaults__, function.__kwdefaults__)
+        named = {name for code in codes for name in code.co_names} & function.__globals__.keys()
+        parts |= {f"global {name}": function.__globals__[name] for name in sorted(named)}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         if cell != types.CellType():
             parts[f"variable {name}"] = cell.cell_contents
-    return dict(sorted(parts.items()))
+    return parts
+
+
+def _text(code: types.CodeType) -> list[Any]:
+    """What code does, without its file, its lines or its local names."""
+    constants = [each for each in code.co_consts if not isinstance(each, types.CodeType)]
+    return [code.co_code, code.co_names, constants]
 
 
 def _nested(code: types.CodeType) -> Iterator[types.CodeType]:

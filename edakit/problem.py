@@ -1,6 +1,8 @@
 """The Problem protocol, and a plain function as a problem."""
 
 from collections.abc import Callable, Sequence
+from decimal import Decimal
+from numbers import Real
 from typing import Any, Protocol
 
 import attrs
@@ -57,8 +59,8 @@ def as_number(answer: Any, source: str) -> float:
     """One solution's value. Text and None are mistakes, however well they would convert."""
     if isinstance(answer, float | int | np.integer | np.floating):
         return float(answer)
-    single = np.asarray(answer, dtype=object)
-    if single.size == 1 and hasattr(single.item(), "__float__"):
+    single = np.asarray(answer, dtype=object if isinstance(answer, list | tuple) else None)
+    if single.size == 1 and isinstance(single.item(), Real | Decimal):
         return float(single.item())
     raise TypeError(f"{source} must give one real number for a solution, not {answer!r:.80}")
 

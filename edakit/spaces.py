@@ -198,7 +198,7 @@ def _labels(name: str, given: Any) -> tuple[Any, ...]:
 
 
 def _column(labels: Sequence[Any]) -> NDArray[Any]:
-    """Numbers as numbers, so that arithmetic is vectorised; other labels as they are."""
-    if all(isinstance(label, Number) for label in labels):
+    """Numbers of one type as numbers, so that arithmetic is vectorised; the rest as they are."""
+    if isinstance(labels[0], Number) and len(set(map(type, labels))) == 1:
         return np.array(labels)
     return np.fromiter(labels, dtype=object)

@@ -45,30 +45,34 @@ class Keeper:
         check_writable(self.path)
         self.identity = {
             "algorithm": _leaves(describe(algorithm), "algorithm"),
-            "space": _leaves(describe(problem.space), "space") | {"direction": problem.direction},
             "problem": _leaves(describe(problem), "problem"),
         }
-        self.due = 0.0
+        self.edited, self.due = given.edited, 0.0
         self.saved: dict[str, Any] | None = None
         if self.path.exists():
             self.saved, self.arrays = self._read()
-            self._check_same(self.saved, given.edited)
+            if seed not in (None, self.saved["seed"]):
+                raise ValueError(
+                    f"the checkpoint {self.path} has seed {self.saved['seed']}, not {seed}"
+                )
             self.seed = self.saved["seed"]
 
     def resume(self, run: Run) -> None:
         """Put a new run where the saved one was; with nothing saved, save it now."""
+        context = run.context
+        self.identity["space"] = _leaves(describe(context.space), "space") | {"direction": run.sign}
         if self.saved is None:
             self.save_if_due(run)
             return
+        self._check_same(self.saved)
         try:
             state = Unpacker(settings_of(run.algorithm), self.arrays).unpack(self.saved["state"])
         except (ValueError, LookupError, TypeError) as error:
             raise ValueError(f"the checkpoint {self.path} cannot be resumed: {error}") from error
-        context = run.context
         run.search, run.tally = state["search"], state["tally"]
         context.rng.bit_generator.state = state["rng"]
         context.generation, context.evaluations = state["generation"], state["evaluations"]
-        context.best = state["best"]
+        context.best, context.cache = state["best"], state["cache"]
         if state["problem"] is not None:
             context.problem.state = state["problem"]
         run.began -= self.saved["seconds"]
@@ -101,6 +105,7 @@ class Keeper:
             "generation": context.generation,
             "evaluations": context.evaluations,
             "best": context.best,
+            "cache": context.cache,
             "problem": getattr(context.problem, "state", None) if prepared else None,
         }
         manifest = {"format": FORMAT, "version": VERSION, "seed": run.seed, "seconds": run.seconds}
@@ -129,12 +134,8 @@ class Keeper:
             )
         return manifest, arrays
 
-    def _check_same(self, saved: dict[str, Any], edited: bool) -> None:
-        if self.seed not in (None, saved["seed"]):
-            raise ValueError(
-                f"the checkpoint {self.path} has seed {saved['seed']}, not {self.seed}"
-            )
-        for part in ("algorithm", "space") if edited else ("algorithm", "space", "problem"):
+    def _check_same(self, saved: dict[str, Any]) -> None:
+        for part in ("algorithm", "space") if self.edited else ("algorithm", "space", "problem"):
             for name, value in saved["identity"][part].items():
                 if self.identity[part].get(name) != value:
                     other = "other settings" if part == "algorithm" else "another problem"

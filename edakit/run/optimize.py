@@ -9,7 +9,7 @@ import attrs
 from edakit.algorithms.base import Algorithm
 from edakit.algorithms.default import black_box
 from edakit.checks import check_methods, check_whole
-from edakit.problem import FunctionProblem, Problem, check_problem
+from edakit.problem import FunctionProblem, Problem
 from edakit.progress import progress_bar
 from edakit.run.checkpoint import Checkpoint, Keeper
 from edakit.run.evaluation import Evaluator
@@ -58,7 +58,6 @@ def optimize(
         progress: Show a bar; by default, only on a terminal.
         errors: "raise" stops at an exception in the objective; "count" takes it as a failure.
     """
-    check_problem(problem)
     if algorithm is None:
         algorithm = getattr(problem, "default_algorithm", black_box)()
     _check(algorithm, threads, errors)
@@ -70,6 +69,8 @@ def optimize(
         if keeper:
             keeper.resume(run)
         objective = Objective(run.context.problem, count_errors=errors == "count")
+        if run.context.problem is not problem and hasattr(run.context.problem, "state"):
+            executor = workers = None  # a worker's copy would not follow the state
         try:
             with (
                 Workers(objective, executor, workers) as pool,

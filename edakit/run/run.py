@@ -40,7 +40,6 @@ class _Told:
 class Tally:
     """The run's own bookkeeping."""
 
-    cache: Cache | None
     history: History = attrs.Factory(History)
     batch: Batch | None = None
     started: bool = False
@@ -71,22 +70,23 @@ class Run:
         seconds: float | None = None,
     ) -> None:
         target: Any = _Told(problem, direction) if isinstance(problem, Space) else problem
-        check_problem(target)
-        if direction not in (None, target.direction):
-            raise ValueError(f"direction is {direction!r}, but the problem's is not")
         if seed is not None:
             check_whole("seed", seed, least=0)
         self.algorithm = algorithm
         self.seed = secrets.randbits(32) if seed is None else int(seed)
-        self.sign = 1.0 if target.direction == "max" else -1.0
         self.began = clock()
-        self.context = Context(target, target.space, np.random.default_rng(self.seed))
-        self.context.deadline = self.began + (math.inf if seconds is None else seconds)
+        deadline = self.began + (math.inf if seconds is None else seconds)
+        rng = np.random.default_rng(self.seed)
         if algorithm.guided and hasattr(target, "prepare"):
-            self.context.problem = target.prepare(self.context)
-            self.context.space = self.context.problem.space
+            target = target.prepare(Context(target, rng, deadline))
+        check_problem(target)
+        if direction not in (None, target.direction):
+            raise ValueError(f"direction is {direction!r}, but the problem's is not")
+        self.sign = 1.0 if target.direction == "max" else -1.0
+        cache = Cache(algorithm.cache) if algorithm.cache else None
+        self.context = Context(target, rng, deadline, cache=cache)
         self.search = algorithm.begin(self.context)
-        self.tally = Tally(Cache(algorithm.cache) if algorithm.cache else None)
+        self.tally = Tally()
         self.between_steps = True
 
     def ask(self) -> Integers:
@@ -117,7 +117,9 @@ class Run:
             self.between_steps = False
             initial = None if tally.started else getattr(self.context.problem, "initial", None)
             initial = initial if initial is not None and len(initial) else None
-            tally.batch = Batch.of(self._candidates(initial), tally.cache, initial is not None)
+            tally.batch = Batch.of(
+                self._candidates(initial), self.context.cache, initial is not None
+            )
             tally.started = self.between_steps = True
         return tally.batch.waiting.nonzero()[0]
 
@@ -139,8 +141,8 @@ class Run:
         """End a generation whose rows all have values: the algorithm learns from it."""
         self.between_steps = False
         batch, tally, context = self.batch, self.tally, self.context
-        if tally.cache is not None:
-            batch.share_with(tally.cache)
+        if context.cache is not None:
+            batch.share_with(context.cache)
         generation, context.best, tally.mean = self._standing()
         tally.idle = 0 if tally.recorded else tally.idle + 1
         tally.batch, tally.recorded, context.generation = None, 0, generation
@@ -163,7 +165,7 @@ class Run:
         tally, context = self.tally, self.context
         if tally.batch is not None and tally.batch.waiting.any():
             return None
-        if tally.cache and not tally.recorded and tally.cache.count >= context.space.size:
+        if context.cache and not tally.recorded and context.cache.count >= context.space.size:
             return "exhausted"
         if context.best and hasattr(context.problem, "solved") and context.problem.solved(context):
             return "solved"

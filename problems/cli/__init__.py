@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 
 from cyclopts import App, CycloptsError
 
@@ -20,6 +21,7 @@ def main(arguments: list[str] | None = None) -> int:
     app = App(name="edakit", help="Estimation-of-distribution algorithms.", version=_version)
     for name, summary in COMMANDS.items():
         app.command(f"problems.cli.{name}:{name}", name=name, help=summary)
+    warnings.formatwarning = lambda message, *_: f"edakit: {message}\n"  # type: ignore[assignment]
     try:
         command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
         command(*bound.args, **bound.kwargs)

@@ -1,0 +1,71 @@
+"""The package as a whole: its layers, and an install that cannot be written to."""
+
+import doctest
+import importlib
+import os
+import pkgutil
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import edakit
+import problems
+
+MODULES = [
+    module.name
+    for package in (edakit, problems)
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+    if not module.name.endswith("__main__")
+]
+
+
+def test_the_core_never_imports_the_problems():
+    for path in Path(edakit.__path__[0]).rglob("*.py"):
+        assert not re.search(r"^\s*(from|import) problems", path.read_text("utf-8"), re.M), path
+
+
+def test_the_examples_in_docstrings_hold():
+    results = [doctest.testmod(importlib.import_module(name)) for name in ["edakit", *MODULES]]
+    assert sum(result.attempted for result in results) > 0
+    assert not any(result.failed for result in results)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it blocks the cache folders of Linux")
+def test_it_runs_with_no_writable_cache_and_announces_compilation(tmp_path):
+    copy = tmp_path / "edakit"
+    shutil.copytree(edakit.__path__[0], copy, ignore=shutil.ignore_patterns("__pycache__"))
+    # A file in each cache folder's place stops even root, whom permissions do not.
+    for package in copy.rglob("__init__.py"):
+        (package.parent / "__pycache__").touch()
+    environment = os.environ | dict.fromkeys(
+        ["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], os.devnull
+    )
+    script = "import edakit as ek; print(ek.maximize(sum, ek.Binary(9), ek.pbil(), seed=1).value)"
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout == "9.0\n", done.stderr
+    assert done.stderr.count("compiling") == 1
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_a_kernel_is_compiled_again_only_when_something_that_it_calls_changes(tmp_path):
+    header = "from edakit.compiled import kernel\n"
+    (tmp_path / "caller.py").write_text(
+        f"{header}from callee import one\n@kernel\ndef two(): return one() + 1\n"
+    )
+
+    def run(value):
+        (tmp_path / "callee.py").write_text(f"{header}@kernel\ndef one(): return {value}\n")
+        script = "from caller import two; print(two(), len(two.stats.cache_hits))"
+        return subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path, text=True)
+
+    assert [run(1), run(1), run(10)] == ["2 0\n", "2 1\n", "11 0\n"]
