@@ -108,10 +108,11 @@ def _distinct(column: Any) -> tuple[Iterable[Any], NDArray[np.integer[Any]]]:
     if np.ma.isMaskedArray(column):
         column = column.tolist()
     elif str(kind).lower() == "float32" or (isinstance(kind, np.dtype) and kind.kind in "biufM"):
-        numbers = np.ascontiguousarray(column)  # Python floats would give float32 false digits
-        values = np.unique(numbers)
-        positions = np.searchsorted(values, numbers)
-        return values.astype("M8[us]").tolist() if values.dtype.kind == "M" else values, positions
+        numbers = np.ascontiguousarray(column)
+        values, positions = np.unique(numbers, return_inverse=True)
+        values = values.astype("M8[us]") if values.dtype.kind == "M" else values
+        # As a Python float, a short float would show false digits.
+        return values if values.dtype in (np.float16, np.float32) else values.tolist(), positions
     places = _Positions((value, place) for place, value in enumerate(_categories(column)))
     cells = column.to_list() if hasattr(column, "to_list") else column
     return places, np.fromiter(map(places.__getitem__, cells), np.int32, len(cells))

@@ -1,6 +1,7 @@
 """The text of one cell."""
 
 import datetime
+import math
 import re
 import unicodedata
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 
 # Spaces of every width, and what else an export leaves unseen at the ends of a cell.
 _BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\x1a\u200b\u2060\ufeff"
-_FORMULA = re.compile(r"'*[=+\-@]")
+_FORMULA = re.compile(r"['\s]*[=+\-@]")
 _HARMLESS = re.compile(r"[+\-/]+|[+\-][0-9]*\.?[0-9]+([eE][+\-]?[0-9]+)?")
 
 
@@ -52,11 +53,11 @@ def cell_text(value: Any) -> str:
     """The text of a typed value: 1.0 is "1", and every kind of null is the empty cell."""
     if isinstance(value, str):
         return str(value)
+    if isinstance(value, float) and math.isfinite(value):
+        # A spreadsheet shows 15 digits, so 0.1 + 0.2 is 0.3.
+        return number_text(value) if value.is_integer() else f"{value:.15g}"
     if value is None or type(value).__name__ == "NAType" or value != value:
         return ""
-    if isinstance(value, float):
-        # A spreadsheet shows 15 digits, so 0.1 + 0.2 is 0.3.
-        return number_text(value if value.is_integer() else float(f"{value:.15g}"))
     if isinstance(value, np.floating):
         return number_text(float(str(value)))
     if isinstance(value, datetime.datetime):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 MOST_BYTES = 2**31
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:

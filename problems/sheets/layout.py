@@ -27,22 +27,22 @@ def find_header(rows: Sequence[Record]) -> int:
     filled = [sum(map(bool, row.cells)) for row in rows]
     header = 0
     for index in range(1, min(len(rows) - 1, OPENING_ROWS // 2)):
-        cells, below = rows[index].cells, rows[index + 1 :]
-        if _recurs(cells, below):
+        (line, cells), below = rows[index], rows[index + 1 :]
+        recurring = _recurring(cells, below)
+        new_words = sum(not is_number(cell) for cell in cells if cell and cell not in recurring)
+        if recurring and 2 * new_words <= filled[index]:  # it is data
             if filled[index] == max(filled) > 1:
                 break
         elif filled[index] <= median(len(row.cells) for row in below):  # or else it is ragged
             # Names may be numbers, such as years, but a word and a number alone are data.
-            words = sum(not is_number(cell) for cell in cells if cell)
-            under_title = 2 * filled[header] <= filled[index] and words > (filled[index] == 2)
-            fuller = filled[header] < filled[index]
-            # Lines of "key, value" are as wide as a narrow table: only a gap sets them apart.
-            set_apart = (
-                filled[header] == filled[index] <= min(2, index - header)
-                and rows[index].line > rows[index - 1].line + 1
-                and below[0].line == rows[index].line + 1
-            )
-            if under_title or ((fuller or set_apart) and _heads_columns(cells, below)):
+            under_title = 2 * filled[header] <= filled[index] and new_words > (filled[index] == 2)
+            # What is above may be as wide as a narrow table: only a gap then sets it apart.
+            set_apart = rows[index - 1].line + 1 < line == below[0].line - 1
+            if under_title or (
+                filled[header] < filled[index] + set_apart
+                and not recurring
+                and _heads_columns(cells, below)
+            ):
                 header = index
     return header
 
@@ -51,13 +51,11 @@ def _below(rows: Sequence[Record], column: int) -> list[str]:
     return [row.cells[column] for row in rows if column < len(row.cells) and row.cells[column]]
 
 
-def _recurs(cells: Sequence[str], below: Sequence[Record]) -> bool:
-    """Whether a cell comes again in its column, other than in a copy of the whole row."""
+def _recurring(cells: Sequence[str], below: Sequence[Record]) -> set[str]:
+    """The cells that come again in their column, other than in a rare copy of the whole row."""
     others = [row for row in below if row.cells != cells]
-    return bool(below) and (
-        len(others) < len(below) / 2
-        or any(cell and cell in _below(others, column) for column, cell in enumerate(cells))
-    )
+    rows = others if 2 * len(others) > len(below) else below
+    return {cell for column, cell in enumerate(cells) if cell in _below(rows, column)}
 
 
 def _all_numbers(cells: Sequence[str]) -> bool:
@@ -65,7 +63,7 @@ def _all_numbers(cells: Sequence[str]) -> bool:
 
 
 def _repeats(cells: Sequence[str]) -> bool:
-    return 0 < 3 * len(set(cells)) <= len(cells)
+    return 0 < 2 * len(set(cells)) <= len(cells)
 
 
 def _heads_columns(cells: Sequence[str], below: Sequence[Record]) -> bool:
@@ -101,6 +99,17 @@ def has_units(sheet: Sheet) -> bool:
         elif not _UNIT_FILLER.fullmatch(cell) and not _repeats(below):
             may_name_a_row = True
     return over_numbers >= (3 if may_name_a_row else 1)
+
+
+def starts_oddly(sheet: Sheet) -> bool:
+    """Whether the first row, like a second header, shares nothing with columns of categories."""
+    opening = sheet.cells[1:OPENING_ROWS]
+    return (
+        len(opening) >= 20
+        and all(_is_alone(sheet, 0, column) for column in range(len(sheet.header)))
+        and not any(map(is_number, _row(sheet, 0)))
+        and any(_repeats(column.tolist()) for column in opening.T)
+    )
 
 
 def footer_rows(sheet: Sheet) -> int:

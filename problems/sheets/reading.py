@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from problems.sheets import layout
-from problems.sheets.cells import Record, read_cell
+from problems.sheets.cells import Record, guard, read_cell
 from problems.sheets.decision import Decision, counted, listed
 from problems.sheets.decoding import detect_encoding, read_bytes
 from problems.sheets.delimited import delimited_records, detect_delimiter
@@ -39,18 +39,15 @@ class _TextIndex(dict[str, int]):
 
     def __missing__(self, raw: str) -> int:
         text = read_cell(raw)
-        index = self.get(text)
-        if index is None or self.texts[index] != text:
-            index = len(self.texts)
+        spelling = text if text == raw or read_cell(text) == text else guard(text)
+        if spelling not in self:
+            self[spelling] = len(self.texts)
             self.texts.append(text)
-            if read_cell(text) == text:  # or else the same characters in a file mean another text
-                self[text] = index
-        if index > MOST_TEXTS:
+        if len(self.texts) > MOST_TEXTS:
             raise ValueError(
                 f"{self.source} has more than the limit of {MOST_TEXTS:,} distinct cells"
             )
-        self[raw] = index
-        return index
+        return self.setdefault(raw, self[spelling])
 
 
 class _Reader:
@@ -75,6 +72,8 @@ class _Reader:
             line = int(sheet.lines[row])
             raise self.ragged(line, self.short_rows[line], header)
         sheet = self.name_columns(sheet, header)
+        if len(sheet.header) == 1 and self.delimiter and not self.options.delimiter:
+            self.decide("one column", "found no delimiter, so there is one column", "delimiter")
         return attrs.evolve(sheet, decisions=tuple(self.decisions))
 
     def where(self, line: int) -> str:
@@ -162,6 +161,7 @@ class _Reader:
         return ValueError(
             f"{self.where(line)}: {counted(cells, 'cell')} where {model} has "
             f"{len(header.cells)}, taking the delimiter to be {self.delimiter!r}"
+            + (_HEADER_ADVICE if len(header.cells) == 1 else "")
         )
 
     def trim(self, sheet: Sheet) -> Sheet:
@@ -178,6 +178,9 @@ class _Reader:
             sheet = self.skip(sheet, slice(-footer, None), "totals or notes", "last_line")
         if self.options.first_line is None and any(sheet.header) and layout.has_units(sheet):
             sheet = self.skip(sheet, slice(1), "units or descriptions", "first_line")
+        elif self.options.first_line is None and layout.starts_oddly(sheet):
+            line = self.span(sheet.lines[0], sheet.lines[0])
+            self.decide("odd row", f"took {line} as data, though it is like no other", "first_line")
         return sheet
 
     def skip(self, sheet: Sheet, part: slice, reason: str, option: str) -> Sheet:

@@ -41,7 +41,8 @@ class Sheet:
     def column(self, index: int) -> tuple[list[str], NDArray[np.int32]]:
         """A column's distinct texts, and for each row the position of its text among them."""
         cells = np.ascontiguousarray(self.cells[:, index])
-        used = np.unique(cells)
+        few = len(self.texts) < len(cells)
+        used = np.flatnonzero(np.bincount(cells)) if few else np.unique(cells)
         positions = np.empty(len(self.texts), np.int32)
         positions[used] = np.arange(len(used))
         return [self.texts[cell] for cell in used.tolist()], positions[cells]

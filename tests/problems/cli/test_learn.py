@@ -1,8 +1,6 @@
+import itertools
 import json
 import signal
-import subprocess
-import sys
-import time
 
 import numpy as np
 import openpyxl
@@ -189,33 +187,22 @@ def test_a_file_that_cannot_be_written_costs_nothing_else(capsys, tmp_path):
     assert [path.name for path in tmp_path.glob("net.*")] == ["net.dot"]
 
 
-@pytest.mark.parametrize(
-    "flags", [["--seconds", "600"], ["--generations", "2", "--bootstrap", "1000000"]]
-)
-def test_ctrl_c_prints_and_writes_the_best_so_far(tmp_path, flags):
-    command = [sys.executable, "-m", "problems.cli", "learn", "survey.csv", "--json", *flags]
-    command += [
-        "--algorithm",
-        "pbil-rs",
-        "--threads",
-        "1",
-        "--out",
-        "n.json",
-        "--checkpoint",
-        "run",
-    ]
-    with subprocess.Popen(
-        command,
-        stdout=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        try:
-            while process.poll() is None and not (tmp_path / "run").exists():
-                time.sleep(0.05)
-            time.sleep(1)
-            process.send_signal(signal.SIGINT)
-            answer = json.loads(process.communicate(timeout=120)[0])
-        finally:
-            process.kill()
-    assert (process.returncode, answer["stop_reason"]) == (130, "interrupted")
+@pytest.mark.parametrize("flags", ["--generations 99", "--generations 2 --bootstrap 99"])
+def test_ctrl_c_prints_and_writes_the_best_so_far(capsys, monkeypatch, flags):
+    evaluate, calls = StructureLearning.evaluate, itertools.count()
+
+    def evaluate_until_ctrl_c(problem, solutions):
+        if next(calls) == 10:
+            signal.raise_signal(signal.SIGINT)
+        return evaluate(problem, solutions)
+
+    monkeypatch.setattr(StructureLearning, "evaluate", evaluate_until_ctrl_c)
+    command = f"learn survey.csv --algorithm pbil-rs --threads 1 --json --out n.json {flags}"
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs lack it
+    try:
+        status = main(command.split())
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    answer = json.loads(capsys.readouterr().out)
+    assert (status, answer["stop_reason"]) == (130, "interrupted")
     assert Network.read("n.json").edges == [tuple(edge) for edge in answer["edges"]] != []

@@ -101,7 +101,12 @@ def test_what_surrounds_the_table_is_left_out_and_told(read, way):
         ("a,,c\nu,v,w\nx,y,z\np,q,r\n", ("a", "column 2", "c"), 3),
         ("Title\ncountry,2019,2020\nx,1,2\ny,3,4\n", ("country", "2019", "2020"), 2),
         ("By,me\nOn,Monday\n\na,b\n" + "x,y\nz,y\n" * 5, ("a", "b"), 10),
-        ("a,b\n\nrare,odd\n" + "x,y\n" * 9, ("a", "b"), 10),
+        ("Survey, 2024\n\na,b\n" + "x,y\nz,y\n" * 5, ("a", "b"), 10),
+        ("a,b\n\nx,odd\n" + "x,y\n" * 9, ("a", "b"), 10),
+        ("Title\nsmoker,b,c\nsmoker,p,x\nnot,q,y\n", ("smoker", "b", "c"), 2),
+        ("Title\na;b\n1,5;2,5\n3,5;4,5\n5,5;6,5\n", ("a", "b"), 3),
+        ("a;b\n" + "(1, 2];(2, 3]\n(2, 3];(1, 2]\n" * 9, ("a", "b"), 18),
+        ("a|b\n1|2\n", ("a", "b"), 1),
         ("tea,milk\ntea,milk\ntea,\n,milk\n", ("tea", "milk"), 3),
         ("damage,cars\npart,1\nnone,2\npart,4\ntotal,2\n", ("damage", "cars"), 4),
         ("name,age\nAnn,unsure\nBo,3\nCy,4\nDi,5\n", ("name", "age"), 4),
@@ -126,11 +131,17 @@ def test_each_finding_can_be_overridden(read):
     assert len(read(TOLD["total"][0], last_line=14).rows) == 13
     assert read(CLEAN, first_line=3, last_line=5).rows == ROWS[1:4]
     assert read("g,g,h,h\n" + CLEAN, header_line=2).rows == ROWS
-    assert read("a|b\n1|2\n", delimiter="|").rows == [("1", "2")]
+    assert read("a b\n1 2\n", delimiter=" ").rows == [("1", "2")]
     assert read("a,b\nдни,нет\n".encode("cp1251"), encoding="cp1251").rows == [("дни", "нет")]
     headless = read(as_csv(ROWS), header_line=0)
     assert (headless.header[0], headless.rows) == ("column 1", ROWS)
     assert "looks like data" in str(read(as_csv(ROWS)).decisions[0])
+
+
+def test_what_may_be_a_misreading_is_told(read):
+    assert "one column" in str(read("a b\n1 2\n").decisions[0])
+    sheet = read("Q1,Q2\nDo you smoke?,Do you cough?\n" + "yes,no\nno,no\n" * 10)
+    assert (len(sheet.rows), sheet.decisions[0].option) == (21, "first_line")
 
 
 def test_one_accent_far_down_a_windows_file_is_found(read):
