@@ -114,7 +114,7 @@ def is_measurement(column: Column) -> bool:
     are_codes = (
         values[0] in (0, 1)
         and values[-1] <= HIGHEST_CODE
-        and len(values) >= 0.7 * values[-1]
+        and len(values) >= values[-1] / 2
         and column.observed >= 3 * len(values)
     )
     rarely_repeat = len(values) > max(FEW_LABELS, 0.8 * column.observed)

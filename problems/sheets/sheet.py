@@ -52,11 +52,10 @@ class Sheet:
         numbers = parse_numbers(texts, self.decimal)
         if not numbers.doubtful:
             return numbers
-        has_point = "." in texts[numbers.doubtful[0]]
-        if self.delimiter == ",":
-            return parse_numbers(texts, usual="." if has_point else self._marks or ".")
-        likely = "." if has_point and self.delimiter != ";" else ""
-        return parse_numbers(texts, usual=self._marks or likely)
+        if "." in texts[numbers.doubtful[0]] and self.delimiter != ";":
+            # A "1,2" elsewhere may be a list: it casts doubt on a decimal point, and no more.
+            return parse_numbers(texts, usual="" if self._marks == "," else ".")
+        return parse_numbers(texts, usual=self._marks or ("." if self.delimiter == "," else ""))
 
     @cached_property
     def _marks(self) -> str:

@@ -126,6 +126,12 @@ def test_each_sort_of_column_is_recognised(name, cells, size, kind):
     assert len(states_of(cells, name, categorical=name)[0]) == len(set(cells))
 
 
+def test_a_doubtful_mark_in_a_measurement_is_told_and_can_be_settled():
+    data = {"x": ["900", *(f"{index}.000" for index in range(1, 30))], "y": ["2,5", "3,5"] * 15}
+    assert kinds(Table.read(data)) == ["binned", "decimal mark"]
+    assert Table.read(data, decimal=",", bins=2).states[0] == ("(-inf, 14000]", "(14000, inf)")
+
+
 def test_states_are_in_their_natural_order():
     assert states_of(["10", "", "b", "9", "-1", "a"])[0] == ("-1", "9", "10", "a", "b", MISSING)
 

@@ -233,6 +233,12 @@ def test_a_doubtful_mark_is_settled_by_the_sheet_or_the_user_or_refused(read, de
         numbers("y")
 
 
+def test_a_point_beside_decimal_commas_is_not_guessed(read):
+    assert read("a;b\n2,5;1.234\n").numbers(1).tolist() == [1234]
+    with pytest.raises(ValueError, match="may have a decimal mark or a thousands mark"):
+        read('a,b\n"2,5",1.234\n').numbers(1)
+
+
 @pytest.mark.parametrize("cell", ["n/a", "about 5", "1.2.3", "inf", "1e999", "1-2", "(3", "."])
 def test_what_is_no_number_is_refused_by_line(read, cell):
     with pytest.raises(ValueError, match=r"line 3: .* in column 'b' is not a number"):
