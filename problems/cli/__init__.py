@@ -1,5 +1,6 @@
 """The `edakit` command: it parses, calls the library, and prints."""
 
+import io
 import os
 import sys
 import warnings
@@ -22,6 +23,8 @@ def main(arguments: list[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         app.command(f"problems.cli.{name}:{name}", name=name, help=summary)
     warnings.formatwarning = lambda message, *_: f"edakit: {message}\n"  # type: ignore[assignment]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # no name may cost the answer
     try:
         command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
         command(*bound.args, **bound.kwargs)
