@@ -1,15 +1,22 @@
 """The optimum by integer programming, through PuLP 3.3 or 4 and HiGHS."""
 
+import math
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
-from edakit.arrays import Solutions
+from edakit.arrays import Floats, Solutions
 from edakit.compiled import clock
+from problems.knapsack.items import Items, useful_items
 
 if TYPE_CHECKING:
     from problems.knapsack.instance import Knapsack
+
+BASE = 2.0**16
+"""Larger weights go to the solver a digit at a time, so that its tolerances hide no unit."""
 
 
 @attrs.frozen(eq=False)
@@ -26,43 +33,100 @@ class Optimum:
         return [int(item) for item in np.flatnonzero(self.solution)]
 
 
+class ExactInterrupted(KeyboardInterrupt):
+    """Ctrl-C during an exact solve. `optimum` holds the best so far."""
+
+    optimum: Optimum
+
+
 def solve_exactly(knapsack: "Knapsack", seconds: float | None) -> Optimum:
+    if seconds is not None and not seconds > 0:
+        raise ValueError(f"seconds must be above 0, not {seconds!r}")
+    stop = threading.Event()
+    # HiGHS does not return for a signal, so it works on a thread while this one listens.
+    with ThreadPoolExecutor(1) as pool:
+        solving = pool.submit(_optimum, knapsack, clock() + (seconds or math.inf), stop)
+        try:
+            return solving.result()
+        except KeyboardInterrupt:
+            stop.set()
+            interrupted = ExactInterrupted()
+            interrupted.optimum = solving.result()
+            raise interrupted from None
+
+
+def _optimum(knapsack: "Knapsack", deadline: float, stop: threading.Event) -> Optimum:
+    items = useful_items(knapsack)
+    solution = np.zeros(len(knapsack.profits), np.int8)
+    if len(items.limits):
+        solution[items.places], bound = _solve(items, deadline, stop)
+    else:
+        solution[items.places], bound = 1, float(items.profits.sum())
+    value = float(knapsack.evaluate(solution[None])[0])
+    proven = bound < items.value(solution[items.places]) + 1
+    return Optimum(value, solution, proven, value if proven else bound * items.unit)
+
+
+def _solve(items: Items, deadline: float, stop: threading.Event) -> tuple[Solutions, float]:
+    """The best solution found, and a bound on all.
+
+    An answer is checked in exact arithmetic. If only the solver's tolerances made it fit, or made
+    it seem worth more, it is ruled out and the solver runs again.
+    """
     import highspy
     import pulp
 
-    if seconds is not None and not seconds > 0:
-        raise ValueError(f"seconds must be above 0, not {seconds!r}")
-    deadline = clock() + (seconds or np.inf)
-    program, variables = _program(knapsack)
+    program, variables = _program(items)
+    best = np.zeros(len(variables), np.int8)
+    bound = float(items.profits.sum())
     while True:
-        remaining = None if seconds is None else max(deadline - clock(), 0.0)
-        program.solve(pulp.HiGHS(msg=False, gapRel=0, gapAbs=0, timeLimit=remaining))
-        solution = np.array([[(x.varValue or 0) > 0.5 for x in variables]], dtype=np.int8)
+        program.solve(_highs(deadline - clock(), stop))
         # The two PuLP versions word a status differently, and 3.3 calls a time-out optimal.
-        proven = program.solverModel.getModelStatus() == highspy.HighsModelStatus.kOptimal
-        if not knapsack.violation(solution)[0]:
-            break
-        if not proven:
-            solution[:] = 0
-            break
-        # Within the solver's tolerance but overweight: rule these items out together.
-        chosen = np.flatnonzero(solution)
-        program += pulp.lpSum(variables[item] for item in chosen) <= len(chosen) - 1
-    value = float(knapsack.evaluate(solution)[0])
-    bound = abs(program.solverModel.getInfo().mip_dual_bound) / knapsack.whole_profits.scales[0]
-    return Optimum(value, solution[0], proven, value if proven else max(value, float(bound)))
+        status, info = program.solverModel.getModelStatus(), program.solverModel.getInfo()
+        if status == highspy.HighsModelStatus.kInfeasible:
+            return best, items.value(best)
+        found = np.array([(variable.varValue or 0) > 0.5 for variable in variables], np.int8)
+        if (items.load(found) <= items.limits).all():
+            best = max(best, found, key=items.value)
+        if info.mip_dual_bound:
+            bound = min(bound, abs(info.mip_dual_bound) + 1e-3)
+        if status != highspy.HighsModelStatus.kOptimal or bound < items.value(best) + 1:
+            return best, bound
+        flips = [1 - x if chosen else x for x, chosen in zip(variables, found, strict=True)]
+        program += pulp.lpSum(flips) >= 1
 
 
-def _program(knapsack: "Knapsack") -> tuple[Any, list[Any]]:
+def _highs(seconds: float, stop: threading.Event) -> Any:
+    import highspy
     import pulp
 
-    def weighted(numbers: Any) -> Any:
+    def poll(kind: Any, message: str, progress: Any, orders: Any, user_data: Any) -> None:
+        orders.user_interrupt = stop.is_set()
+
+    return pulp.HiGHS(
+        msg=False,
+        gapRel=0,
+        gapAbs=0,
+        timeLimit=max(seconds, 0.0) if math.isfinite(seconds) else None,
+        callbackTuple=(poll, None),
+        callbacksToActivate=[highspy.cb.HighsCallbackType.kCallbackMipInterrupt],
+    )
+
+
+def _program(items: Items) -> tuple[Any, list[Any]]:
+    import pulp
+
+    def weighted(numbers: Floats) -> Any:
         return pulp.lpSum(n * x for n, x in zip(numbers.tolist(), variables, strict=True) if n)
 
-    weights, limits, _ = knapsack.whole_weights
     program = pulp.LpProblem("knapsack", pulp.LpMaximize)
-    variables = [program.add_variable(f"x{item}", cat="Binary") for item in range(weights.shape[1])]
-    program += weighted(knapsack.whole_profits.rows[0])
-    for row, limit in zip(weights, limits, strict=True):
-        program += weighted(np.minimum(row, limit + 1)) <= float(limit)
+    variables = [program.add_variable(f"x{place}", cat="Binary") for place in items.places]
+    program += weighted(items.profits)
+    for row, (weights, limit) in enumerate(zip(items.weights.T, items.limits, strict=True)):
+        carried, digit = 0, 0
+        while weights.max() >= BASE:
+            carry = program.add_variable(f"carry{row}_{digit}", 0, len(weights), cat="Integer")
+            program += weighted(weights % BASE) + carried - BASE * carry <= float(limit % BASE)
+            weights, limit, carried, digit = weights // BASE, limit // BASE, carry, digit + 1
+        program += weighted(weights) + carried <= float(limit)
     return program, variables

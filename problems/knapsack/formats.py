@@ -3,14 +3,14 @@
 import math
 import os
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from edakit.arrays import Floats
+from problems.sheets import is_workbook, read_text
 
-HEADING = re.compile(r"\s*problem\s+\S+\s*", re.IGNORECASE)
+HEADING = re.compile(r" *problem +[^\s,;]+\s*", re.IGNORECASE)
 
 
 class Instance(NamedTuple):
@@ -68,9 +68,22 @@ def _number(word: str) -> float:
         return math.nan
 
 
+def _lines(path: str | os.PathLike[str]) -> list[str]:
+    return re.split(r"\r\n?|\n", read_text(path))
+
+
+def holds_instances(path: str | os.PathLike[str]) -> bool:
+    """Whether a file is in one of these layouts, and so is no table of items."""
+    if is_workbook(path) or re.search(r"\.[ct]sv(\.gz)?$", str(path), re.IGNORECASE):
+        return False
+    lines = _lines(path)
+    opening = next((words for text in lines if (words := text.split())), ["0"])
+    return math.isfinite(_number(opening[0])) or any(map(HEADING.fullmatch, lines))
+
+
 def read_instances(path: str | os.PathLike[str]) -> list[Instance]:
     """Every instance in a file. The optimum that a file states is not used."""
-    lines = Path(path).read_text().split("\n")
+    lines = _lines(path)
     if starts := [line for line, text in enumerate(lines) if HEADING.fullmatch(text)]:
         return [
             _headed(_Tokens(path, lines[start + 1 : end], start + 2))
@@ -87,13 +100,12 @@ def _is_counted(tokens: _Tokens) -> bool:
     sizes = [_number(word) for word in tokens.words[:3]]
     if len(sizes) < 3:
         return False
-    as_single, as_counted = (n + m + n * m + 3 for n, m in (sizes[:2], sizes[1:]))
+    as_single, as_first = (n + m + n * m + 3 for n, m in (sizes[:2], sizes[1:]))
     fits_single = len(tokens.words) == as_single
-    if fits_single != (len(tokens.words) == 1 + sizes[0] * as_counted):
+    if fits_single != (len(tokens.words) == 1 + sizes[0] * as_first):
         return not fits_single
-    return tokens.lines[0] != tokens.lines[1] or (
-        not fits_single and tokens.lines.count(tokens.lines[0]) > 3
-    )
+    alone_on_its_line = tokens.lines[0] != tokens.lines[1]
+    return alone_on_its_line or (tokens.lines[0] == tokens.lines[-1] and not fits_single)
 
 
 def _plain(tokens: _Tokens) -> Instance:

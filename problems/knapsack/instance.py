@@ -1,7 +1,7 @@
 """The multidimensional knapsack problem."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -15,7 +15,12 @@ from edakit.checks import check_whole, number
 from edakit.threads import split_rows
 from problems.knapsack.amounts import EXACT, Amounts, overweights, totals, whole_amounts
 from problems.knapsack.exact import Optimum, solve_exactly
-from problems.knapsack.formats import read_instances
+from problems.knapsack.formats import Instance, holds_instances, read_instances
+from problems.knapsack.guided import GuidedKnapsack, default_algorithm
+from problems.knapsack.item_table import ItemTable, read_items
+from problems.knapsack.items import useful_items
+from problems.knapsack.relaxation import relax
+from problems.sheets import Decision
 
 MOST_ITEMS = 100_000
 MOST_RESOURCES = 500
@@ -63,18 +68,26 @@ def _labels(given: Iterable[Any] | None) -> tuple[str, ...] | None:
 
 
 class Packing(NamedTuple):
-    """The chosen items by position and by name, and how much of each resource they use."""
+    """The chosen items by position and by name, and how much of each resource they use.
+
+    The default solver adds the relaxation's `bound`, the `gap` to it as a share of it, and whether
+    the choice is `proven` to be the best.
+    """
 
     items: list[int]
     names: list[str]
     used: list[float]
+    bound: float | None = None
+    gap: float | None = None
+    proven: bool = False
 
 
 @attrs.frozen(eq=False, repr=False)
 class Knapsack:
     """Choose the items of most profit whose weights stay within every capacity.
 
-    `weights` has a row for each resource and a column for each item.
+    `weights` has a row for each resource and a column for each item. `decisions` tells what the
+    reader of a table skipped or assumed.
     """
 
     profits: Floats = attrs.field(converter=_profits)
@@ -83,6 +96,7 @@ class Knapsack:
     names: tuple[str, ...] | None = attrs.field(default=None, converter=_labels, kw_only=True)
     resources: tuple[str, ...] | None = attrs.field(default=None, converter=_labels, kw_only=True)
     penalty_factor: float = attrs.field(default=10.0, validator=number(0), kw_only=True)
+    decisions: tuple[Decision, ...] = attrs.field(default=(), eq=False, kw_only=True)
 
     direction: ClassVar[str] = "max"
 
@@ -121,13 +135,22 @@ class Knapsack:
         return cls(profits, weights, np.floor(shares * weights.sum(axis=1)))
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str], index: int = 0) -> "Knapsack":
-        """An instance from a file in an OR-Library layout. `index` counts from 0."""
-        instances = read_instances(path)
+    def read(cls, path: str | os.PathLike[str], index: int = 0, **options: Any) -> "Knapsack":
+        """A table of items, or instance `index` (from 0) of a file in an OR-Library layout.
+
+        A table takes the options `capacities`, `profit` and `name`, and those of `read_sheet`.
+        """
         check_whole("index", index, 0)
+        instances: Sequence[Instance | ItemTable]
+        if not holds_instances(path):
+            instances = [read_items(path, **options)]
+        elif options:
+            raise ValueError(f"{path} is no table of items, so it takes no {', '.join(options)}")
+        else:
+            instances = read_instances(path)
         if index >= len(instances):
             raise ValueError(f"{path} has no index {index}: its last is {len(instances) - 1}")
-        return cls(*instances[index])
+        return cls(**instances[index]._asdict())
 
     @cached_property
     def space(self) -> ek.Binary:
@@ -172,6 +195,17 @@ class Knapsack:
     def optimum(self, seconds: float | None = None) -> Optimum:
         """The proven optimum. With `seconds`, the best by then: see its `proven`."""
         return solve_exactly(self, seconds)
+
+    def bound(self) -> float:
+        """The most profit if items could be split (the LP bound): no solution is worth more."""
+        items = useful_items(self)
+        return relax(items, lambda: False).bound * items.unit
+
+    def default_algorithm(self) -> ek.EDA:
+        return default_algorithm()
+
+    def prepare(self, context: ek.Context) -> GuidedKnapsack:
+        return GuidedKnapsack(self, context)
 
     def _limits(self) -> Floats:
         """The capacities, less any room that all the items together could not use."""

@@ -1,0 +1,104 @@
+"""Exhaustive search of the items that the relaxation leaves in doubt."""
+
+import numpy as np
+
+from edakit.arrays import Floats, Solutions
+from edakit.compiled import kernel
+from problems.knapsack.items import Items
+from problems.knapsack.relaxation import Relaxation
+
+MOST_IN_DOUBT = 100
+
+
+def exhaust(
+    items: Items,
+    relaxation: Relaxation,
+    incumbent: Solutions,
+    nodes: int,
+) -> tuple[Solutions, bool]:
+    """A solution as good as the incumbent or better, and whether the search was finished: then
+    nothing that the relaxation covers is better still.
+
+    An item whose margin exceeds the gap is settled by its sign.
+    """
+    profits, weights, limits = items.profits, items.weights, items.limits
+    to_beat = items.value(incumbent)
+    if relaxation.bound < to_beat + 1:
+        return incumbent, True
+    sizes = np.abs(relaxation.margins)
+    doubtful = np.flatnonzero(sizes <= relaxation.bound - to_beat - 1)
+    if len(doubtful) > MOST_IN_DOUBT:
+        return incumbent, False
+    doubtful = doubtful[np.argsort(-sizes[doubtful], kind="stable")]
+    solution = (relaxation.margins > 0).astype(np.int8)
+    solution[doubtful] = 0
+    room = limits - weights[solution == 1].sum(axis=0)
+    if (room < 0).any():
+        return incumbent, True
+    settled = items.value(solution)
+    picks = np.zeros(len(doubtful), np.int8)
+    still_to_come = np.zeros((len(doubtful) + 1, len(limits)))
+    still_to_come[:-1] = np.cumsum(weights[doubtful[::-1]], axis=0)[::-1]
+    best, finished = _branch(
+        profits[doubtful],
+        weights[doubtful],
+        relaxation.margins[doubtful],
+        relaxation.prices,
+        still_to_come,
+        room,
+        relaxation.bound - settled,
+        to_beat - settled,
+        nodes,
+        picks,
+    )
+    solution[doubtful] = picks
+    return solution if best > to_beat - settled else incumbent, finished
+
+
+@kernel
+def _branch(
+    profits: Floats,
+    weights: Floats,
+    margins: Floats,
+    prices: Floats,
+    still_to_come: Floats,
+    room: Floats,
+    bound: float,
+    best: float,
+    nodes: int,
+    picks: Solutions,
+) -> tuple[float, bool]:
+    """Depth first, each item going with its margin before it goes against it."""
+    items = len(profits)
+    taken, tries = np.zeros(items + 1, np.int8), np.zeros(items + 1, np.int8)
+    bounds = np.empty(items + 1)
+    depth, profit, bounds[0] = 0, 0.0, bound
+    for _ in range(nodes):
+        if depth == items and profit > best:
+            best = profit
+            for item in range(items):
+                picks[item] = taken[item]
+        while depth == items or tries[depth] == 2:
+            tries[depth] = 0
+            depth -= 1
+            if depth < 0:
+                return best, True
+            profit -= taken[depth] * profits[depth]
+            for row in range(len(room)):
+                room[row] += taken[depth] * weights[depth, row]
+        take = (margins[depth] > 0) != tries[depth]
+        bound = bounds[depth] - tries[depth] * abs(margins[depth])
+        tries[depth] += 1
+        fits, wasted = True, 0.0
+        for row in range(len(room)):
+            left = room[row] - take * weights[depth, row]
+            fits &= left >= 0
+            wasted += prices[row] * max(left - still_to_come[depth + 1, row], 0.0)
+        if fits and bound - wasted >= best + 1:
+            taken[depth] = take
+            profit += take * profits[depth]
+            for row in range(len(room)):
+                room[row] -= take * weights[depth, row]
+            depth += 1
+            bounds[depth] = bound
+    return best, False

@@ -1,0 +1,78 @@
+"""The linear relaxation, whose prices say which items are sure and which are in doubt."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from edakit.arrays import Floats
+from problems.knapsack.items import Items
+
+ROUNDING = 1e-12
+"""A generous allowance, as a share of the terms added, for the rounding error in a bound."""
+
+
+class Relaxation(NamedTuple):
+    """No solution is worth more than `bound`, less the size of the margin (the reduced cost) of
+    each item that it treats against that margin's sign, less the price of its unused room."""
+
+    bound: float
+    prices: Floats
+    margins: Floats
+    fractions: Floats
+    basis: Any
+
+
+def relax(
+    items: Items,
+    expired: Callable[[], bool],
+    fewest: int = 0,
+    most: int | None = None,
+    basis: Any = None,
+) -> Relaxation:
+    """Solve with fractional items, from `fewest` to `most` of them in all.
+
+    The bound is worked out here from the prices, so it holds whatever the solver's tolerances, and
+    also when time ran out before the best prices were found.
+    """
+    import highspy
+
+    profits, count = items.profits, len(items.profits)
+    if not count:
+        return Relaxation(0.0, np.zeros_like(items.limits), profits, profits, None)
+    rows = np.column_stack([items.weights, np.ones(count)])
+    lower = np.append(np.full_like(items.limits, -math.inf), fewest or -math.inf)
+    upper = np.append(items.limits, count + 1 if most is None else most)
+    units = rows.mean(axis=0)
+    solver = _solver(profits / profits.mean(), rows / units, lower / units, upper / units)
+    if basis is not None and basis.valid:
+        solver.setBasis(basis)
+    solver.cbSimplexInterrupt.subscribe(lambda event: event.interrupt(expired()))
+    solver.run()
+
+    solution = solver.getSolution()
+    duals = -np.array(solution.row_dual) * profits.mean() / units
+    duals = np.where(np.isfinite(lower), duals, np.maximum(duals, 0))
+    margins = profits - np.einsum("ij,j->i", rows, duals)
+    terms = np.append(duals * np.where(duals < 0, lower, upper), np.maximum(margins, 0))
+    bound = float(terms.sum() + ROUNDING * np.abs(terms).sum())
+    if fewest and solver.getModelStatus() == highspy.HighsModelStatus.kInfeasible:
+        bound = -math.inf
+    return Relaxation(bound, duals[:-1], margins, np.array(solution.col_value), solver.getBasis())
+
+
+def _solver(profits: Floats, rows: Floats, lower: Floats, upper: Floats) -> Any:
+    import highspy
+
+    items, resources = rows.shape
+    solver = highspy.Highs()
+    solver.setOptionValue("output_flag", False)
+    solver.setOptionValue("presolve", "off")
+    solver.addRows(resources, lower, upper, 0, [], [], [])
+    starts = np.arange(items, dtype=np.int32) * resources
+    places = np.tile(np.arange(resources, dtype=np.int32), items)
+    solver.addCols(
+        items, -profits, np.zeros(items), np.ones(items), rows.size, starts, places, rows.ravel()
+    )
+    return solver
