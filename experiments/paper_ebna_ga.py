@@ -97,6 +97,30 @@ def batch(options: argparse.Namespace) -> None:
     show_by_size(conduct(knapsack_study(algorithms, SIZES[:2], options), "batch", options))
 
 
+def arcs(options: argparse.Namespace) -> None:
+    """Which variables each structure joins, in the middle of a search."""
+    size, generations, instances = (20, 2, 2) if options.quick else (80, 15, 10)
+    rows = []
+    for name in ("EBNA-BIC", "EBNA-GA"):
+        counts, overall, joined = [], [], []
+        for seed in range(1, instances + 1):
+            knapsack = Knapsack.random(size, seed=seed)
+            model = ek.optimize(knapsack, ALGORITHMS[name], generations=generations, seed=1).model
+            rarer = model.probabilities.min(axis=1)
+            counts.append(len(model.edges))
+            overall.append(rarer.mean())
+            joined += [rarer[variable] for edge in model.edges for variable in edge]
+        rows.append(
+            {
+                "Algorithm": name,
+                "Arcs": float(np.mean(counts)),
+                "Rarer value, all variables": float(np.mean(overall)),
+                "Rarer value, ends of arcs": float(np.mean(joined)),
+            }
+        )
+    show(f"Networks of generation {generations} at n = {size}: means of {instances}", rows)
+
+
 def timing(options: argparse.Namespace) -> None:
     """The time to learn the structure and its tables, on the same selections for both models."""
     sizes = (10, 20) if options.quick else TIMED_SIZES
@@ -150,7 +174,7 @@ def building_times(model: ek.Model, selections: list[Solutions]) -> list[float]:
 
 
 def main() -> None:
-    parts = {"success": success, "batch": batch, "timing": timing}
+    parts = {"success": success, "batch": batch, "arcs": arcs, "timing": timing}
     options = parser(__doc__, list(parts)).parse_args()
     for name in options.parts:
         parts[name](options)
