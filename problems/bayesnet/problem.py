@@ -20,6 +20,8 @@ from problems.bayesnet.constraints import (
 )
 from problems.bayesnet.genome import Genome, Graph
 from problems.bayesnet.network import Network
+from problems.bayesnet.ordering.algorithm import order_search
+from problems.bayesnet.ordering.working import OrderSearch
 from problems.bayesnet.probabilities import Parents
 from problems.bayesnet.table import Table
 
@@ -123,6 +125,12 @@ class StructureLearning:
         return self.genome.scores(
             self.scorer, self.space.check(solutions, "the caller of evaluate")
         )
+
+    def default_algorithm(self) -> ek.EDA:
+        return order_search()
+
+    def prepare(self, context: ek.Context) -> OrderSearch:
+        return OrderSearch(self.scorer, self.constraints, self.network)
 
     def solved(self, context: ek.Context) -> bool:
         """With no edge to choose, the first graph is the only one."""

@@ -1,0 +1,134 @@
+"""Which parent sets to expand next."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edakit.arrays import Integers, Words
+from edakit.compiled import kernel
+from edakit.dag import Counter, inner
+from edakit.streams import below, uniform
+from problems.bayesnet.ordering.expansion import Growth, Scratch, expand, is_promising, load
+from problems.bayesnet.ordering.parent_sets import (
+    Families,
+    ParentSets,
+    first_before,
+    latest_member,
+    size_of,
+)
+
+BLIND_SHARE = 0.3
+PAIRING_SHARE = 0.7
+LOOK_AHEAD_SHARE = 0.3
+ROTATED_RANKS = 16
+
+
+class Plan(NamedTuple):
+    """What each variable does in a round: score its proposals, then expand."""
+
+    proposals: Families  # ordered by child
+    first_proposal: Integers
+    least_expansions: int
+    quota: int  # of work
+
+    @classmethod
+    def of(
+        cls, variables: int, children: Integers, proposals: Families, least: int, quota: int
+    ) -> "Plan":
+        first = np.bincount(children + 1, minlength=variables + 1).cumsum()
+        return cls(proposals[np.argsort(children, kind="stable")], first, least, quota)
+
+
+def rotations(sets: ParentSets, chosen: NDArray[np.int32], since: int) -> tuple[Integers, Families]:
+    """The chosen families and the best new ones, each with every parent in turn as the child.
+
+    Variables that depend on one another in one direction do so in the others, even where no
+    single one of them shows it.
+    """
+    variables = len(chosen)
+    owners, ranks = np.nonzero(sets.last_used[:, :ROTATED_RANKS] >= since)
+    deep = np.flatnonzero(chosen >= ROTATED_RANKS)
+    owners, ranks = np.append(owners, deep), np.append(ranks, chosen[deep])
+    families = sets.members[owners, ranks]
+    rows, places = np.nonzero((families < variables) & (families[:, 1:2] < variables))
+    rotated = families[rows]
+    rotated[np.arange(len(rows)), places] = owners[rows]
+    return families[rows, places].astype(np.int64), rotated
+
+
+@inner
+def _best_start(
+    growth: Growth, child: int, first: int, limit: int, parents: Integers
+) -> tuple[int, int]:
+    """The best set before `limit` that is worth expanding, whole or less a member.
+
+    Gives its rank, past the last if there is none, and the size of what is now in `parents`.
+    """
+    sets = growth.sets
+    to_beat = sets.scores[child, first_before(sets, growth.position, child, np.int64(0), limit)]
+    for rank in range(first, sets.counts[child]):
+        if latest_member(sets, growth.position, child, rank) < limit:
+            for without in range(-1, size_of(sets, child, rank)):
+                size = load(growth, child, sets.members[child, rank], without, parents)
+                if is_promising(growth, child, parents[:size], to_beat):
+                    return rank, size
+    return sets.counts[child], 0
+
+
+@inner
+def _blind_start(growth: Growth, child: int, parents: Integers, stream: Words) -> tuple[int, float]:
+    """A set with an arbitrary parent in it, which finds parents that tell nothing one by one.
+
+    Gives its size, and the score that it or its extensions must beat.
+    """
+    sets, partners, variables = growth.sets, growth.expanded.partners, len(growth.free)
+    if 2 * partners[child] < variables and uniform(stream) < PAIRING_SHARE:
+        partners[child] += 1  # in turn, until every two variables have met
+        rank, extra = sets.counts[child] - 1, (child + partners[child]) % variables
+    else:
+        rank, extra = int(sets.counts[child] * uniform(stream) ** 3), below(stream, variables)
+    without = below(stream, size_of(sets, child, rank) + 1)
+    size = load(growth, child, sets.members[child, rank], without, parents)
+    fits = size < growth.max_parents and growth.free[child, extra]
+    for place in range(size):
+        fits &= parents[place] != extra
+    parents[size] = extra
+    return size + fits, sets.scores[child, rank]
+
+
+@inner
+def _grow_one(
+    growth: Growth, plan: Plan, counter: Counter, scratch: Scratch, child: int, stream: Words
+) -> int:
+    limit, counts = np.int64(growth.position[child]), growth.sets.counts
+    if uniform(stream) < LOOK_AHEAD_SHARE:  # sets that would make a later position pay
+        limit += below(stream, len(growth.position) - limit)
+    # Steps below zero are proposals. One loop serves all kinds, so `expand` is compiled once.
+    last = plan.first_proposal[child + 1]
+    step, cursor, work = plan.first_proposal[child] - last, np.int64(0), 0
+    while step < plan.least_expansions or work < plan.quota:
+        floor, size, blind = -np.inf, 0, False
+        if step < 0:
+            size = load(growth, child, plan.proposals[last + step], np.int64(-1), scratch.parents)
+        elif step >= plan.least_expansions and uniform(stream) < BLIND_SHARE:
+            blind = True
+        else:
+            rank, size = _best_start(growth, child, cursor, limit, scratch.parents)
+            work, cursor, blind = work + 10 * max(rank - cursor, 0), rank, rank == counts[child]
+        if blind:
+            size, floor = _blind_start(growth, child, scratch.parents, stream)
+        spent, changed = expand(growth, counter, scratch, child, size, limit, floor, step >= 0)
+        step, cursor, work = step + 1, min(cursor, changed), work + spent
+    return work
+
+
+@kernel
+def grow(
+    growth: Growth, plan: Plan, counter: Counter, scratch: Scratch, children: Integers, seeds: Words
+) -> int:
+    """Carry out the plan for these children, touching no other's sets. Returns the work done."""
+    work = 0
+    for child in children:
+        work += _grow_one(growth, plan, counter, scratch, child, seeds[child])
+    return work

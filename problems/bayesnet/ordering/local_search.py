@@ -1,0 +1,115 @@
+"""Local search over orders: sweeps of moves, then kicks that are kept if they do no harm."""
+
+import numpy as np
+
+from edakit.compiled import kernel
+from edakit.dag import inner
+from edakit.streams import below, uniform
+from problems.bayesnet.ordering.moves import (
+    CHOICE,
+    HEAD,
+    ORDER,
+    POSITION,
+    TAIL,
+    WORK,
+    Walk,
+    choose,
+    enqueue,
+    move,
+)
+from problems.bayesnet.ordering.parent_sets import ParentSets, Places, Uses, first_before, size_of
+
+REVERSAL_SHARE = 0.6
+MOVES_AFTER_KICK = 16
+
+
+@inner
+def _pull(sets: ParentSets, walk: Walk, variable: int, target: int) -> None:
+    """Bring a variable before `target`, along with its ancestors that stand between the two."""
+    order, position, pulled = walk.state[ORDER], walk.state[POSITION], walk.pulled
+    start, end, waiting = position[target], position[variable], walk.options
+    moved, free, pulled[variable] = 0, end, True
+    for place in range(end, start - 1, -1):
+        current = np.int64(order[place])
+        if pulled[current]:
+            pulled[current], waiting[moved, 0], moved = False, current, moved + 1
+            rank = np.int64(walk.state[CHOICE, current])
+            for parent in sets.members[current, rank, : size_of(sets, current, rank)]:
+                pulled[parent] = position[parent] > start
+        else:
+            order[free], position[current], free = current, free, free - 1
+    for index in range(moved):
+        order[free - index], position[waiting[index, 0]] = waiting[index, 0], free - index
+    walk.counters[WORK] += 2 * (end - start) + 30 * moved
+
+
+@inner
+def _kick(sets: ParentSets, walk: Walk) -> float:
+    """Reverse an edge, or make way for a better set. The gain; -inf if it breaks a constraint."""
+    position, choice, stream = walk.state[POSITION], walk.state[CHOICE], walk.stream
+    target = variable = below(stream, len(sets.counts))
+    rank = np.int64(choice[variable])
+    size = size_of(sets, variable, rank)
+    if size and (rank == 0 or uniform(stream) < REVERSAL_SHARE):
+        target = np.int64(sets.members[variable, rank, below(stream, size)])
+        _pull(sets, walk, variable, target)
+    else:
+        rank = int(rank * uniform(stream) ** 2)
+        for member in sets.members[variable, rank, : size_of(sets, variable, rank)]:
+            if position[member] > position[target]:
+                _pull(sets, walk, np.int64(member), target)
+    gain = 0.0
+    for place in range(walk.saved[POSITION, target], position[target] + 1):
+        child = np.int64(walk.state[ORDER, place])
+        first = np.int64(0 if child == target else choice[child])
+        rank = first_before(sets, position, child, first, place)
+        if rank < 0:
+            return -np.inf
+        gain += choose(sets, walk, child, rank)
+    return gain
+
+
+@inner
+def _descend(sets: ParentSets, uses: Uses, walk: Walk, patience: int) -> float:
+    """Empty the queue, moving its variables until `patience` in a row have gained nothing."""
+    counters, total, idle = walk.counters, 0.0, 0
+    while counters[HEAD] < counters[TAIL]:
+        variable = walk.queue[counters[HEAD] % len(walk.queue)]
+        counters[HEAD] += 1
+        if idle < patience:
+            gain = move(sets, uses, walk, variable)
+            total, idle = total + gain, 0 if gain > sets.tolerance else idle + 1
+        walk.queued[variable] = False
+    return total
+
+
+@inner
+def _copy(source: Places, target: Places) -> None:
+    for row in range(len(source)):
+        for column in range(source.shape[1]):
+            target[row, column] = source[row, column]
+
+
+@kernel
+def search(sets: ParentSets, uses: Uses, walk: Walk, budget: int) -> int:
+    """Sweep until that gains nothing, then kick until the budget is spent. Returns the work."""
+    size, position = len(sets.counts), walk.state[POSITION]
+    for child in range(size):
+        limit = np.int64(position[child])
+        walk.state[CHOICE, child] = first_before(sets, position, child, np.int64(0), limit)
+    climbing, kicks = True, 0
+    while climbing or walk.counters[WORK] < budget:
+        _copy(walk.state, walk.saved)
+        if climbing or kicks == size:
+            gain, patience, kicks, start = 0.0, size, 0, below(walk.stream, size)
+            for variable in range(size):
+                enqueue(walk, (start + variable) % size)
+        else:
+            gain, kicks = _kick(sets, walk), kicks + 1
+            patience = MOVES_AFTER_KICK if gain > -np.inf else 0
+        gain += _descend(sets, uses, walk, patience)
+        if gain < -sets.tolerance:
+            _copy(walk.saved, walk.state)
+        climbing &= gain > sets.tolerance
+        walk.counters[WORK] += 100 + size // 4
+    return int(walk.counters[WORK])

@@ -1,0 +1,41 @@
+"""When a search that was given no limit has gone on for long enough."""
+
+from bisect import bisect_right
+
+import attrs
+
+SECOND = 10**9  # of work, roughly
+LEAST_GENERATIONS = 10
+LEAST_WORK_A_VARIABLE = SECOND // 40
+LONG_WORK = 40 * SECOND
+SMALL_GAIN = 1e-7
+SMALL_GAIN_WHEN_LONG = 1e-4
+
+
+@attrs.define
+class Progress:
+    """The work done so far; and the work and the score at each new best."""
+
+    work: int = 0
+    generations: int = 0
+    works: list[int] = attrs.Factory(list)
+    scores: list[float] = attrs.Factory(list)
+    last_gain: float = 0.0
+
+    def note(self, score: float) -> None:
+        """End a generation."""
+        self.generations += 1
+        self.last_gain = score - self.scores[-1] if self.scores else abs(score)
+        if not self.scores or self.last_gain > 0:
+            self.works.append(self.work)
+            self.scores.append(score)
+
+    def has_settled(self, variables: int) -> bool:
+        """The later half of the work gained nothing; or it is long and the gains are small."""
+        best = self.scores[-1]
+        if self.work >= LONG_WORK and self.generations > 2:
+            return self.last_gain <= SMALL_GAIN_WHEN_LONG * abs(best)
+        if self.generations < LEAST_GENERATIONS or self.work < LEAST_WORK_A_VARIABLE * variables:
+            return False
+        halfway = self.scores[max(bisect_right(self.works, self.work // 2) - 1, 0)]
+        return best - halfway <= SMALL_GAIN * abs(best)

@@ -1,0 +1,69 @@
+"""Depth-first search, for turning graphs into orders and for combining graphs."""
+
+import numpy as np
+
+from edakit.arrays import Flags, Floats, Integers, Solutions
+from edakit.compiled import kernel
+from problems.bayesnet.genome import Genome, Graph
+from problems.bayesnet.ordering.parent_sets import Families
+
+
+def graph_of(parents: Integers, children: Integers, variables: int) -> Graph:
+    starts = np.bincount(children + 1, minlength=variables + 1).cumsum()
+    return Graph(starts, parents[np.argsort(children, kind="stable")])
+
+
+def finishing_order(graph: Graph, roots: Integers) -> tuple[Integers, Integers]:
+    """Each variable after its parents, unless they share a cycle; and the root that reached each."""
+    order, stack, root_of = np.full((3, len(roots)), -1)
+    _search(graph, roots, graph.starts.copy(), stack, order, root_of)
+    return order, root_of
+
+
+@kernel
+def _search(
+    graph: Graph,
+    roots: Integers,
+    next_edge: Integers,
+    stack: Integers,
+    order: Integers,
+    root_of: Integers,
+) -> None:
+    finished = 0
+    for root in roots:
+        if root_of[root] >= 0:
+            continue
+        stack[0], root_of[root], depth = root, root, 0
+        while depth >= 0:
+            variable = stack[depth]
+            if next_edge[variable] == graph.starts[variable + 1]:
+                order[finished], finished, depth = variable, finished + 1, depth - 1
+                continue
+            parent = graph.parents[next_edge[variable]]
+            next_edge[variable] += 1
+            if root_of[parent] < 0:
+                depth += 1
+                stack[depth], root_of[parent] = parent, root
+
+
+def random_order(genome: Genome, solution: Solutions, rng: np.random.Generator) -> Integers:
+    """An order that keeps the required edges, and as far as cycles allow the solution's."""
+    variables, edges = len(genome.required.starts) - 1, rng.permutation(np.flatnonzero(solution))
+    parents, children = (ends[edges].astype(np.int64) for ends in (genome.parents, genome.children))
+    order, _ = finishing_order(graph_of(parents, children, variables), rng.permutation(variables))
+    return finishing_order(genome.required, order)[0]
+
+
+def better_parts(first: Families, second: Families, gains: Floats) -> Flags:
+    """The variables that should take their parents from the second graph, given what each gains.
+
+    A cycle in a mixture of two acyclic graphs lies within one strongly connected component of
+    their union. So each component may take either graph whole, and takes the better.
+    """
+    size = len(gains)
+    union = np.hstack([first, second])
+    children, places = np.nonzero(union < size)
+    parents = union[children, places].astype(np.int64)
+    order, _ = finishing_order(graph_of(children, parents, size), np.arange(size))
+    _, component = finishing_order(graph_of(parents, children, size), order[::-1].copy())
+    return np.bincount(component, gains)[component] >= 0
