@@ -33,8 +33,8 @@ class Findings:
     score_name: str
     score: float
     rows: int
-    strengths: tuple[float, ...] = attrs.field(converter=tuple)
-    decisions: tuple[str, ...] = attrs.field(converter=tuple)
+    strengths: tuple[float, ...]
+    decisions: tuple[str, ...]
 
 
 def assess(table: Table, parents: Parents, score: str, equivalent_sample_size: float) -> Findings:
@@ -45,4 +45,6 @@ def assess(table: Table, parents: Parents, score: str, equivalent_sample_size: f
         for child, family in enumerate(parents)
         for parent in family
     ]
-    return Findings(score, sum(families), table.rows, strengths, map(str, table.decisions))
+    return Findings(
+        score, sum(families), table.rows, tuple(strengths), tuple(map(str, table.decisions))
+    )

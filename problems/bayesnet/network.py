@@ -32,6 +32,10 @@ History: TypeAlias = Mapping[str, Any]
 MOST_SAMPLED_CELLS = 1_000_000_000
 
 
+def _as_names(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(names)
+
+
 def _as_states(states: Iterable[Iterable[str]]) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(labels) for labels in states)
 
@@ -58,7 +62,7 @@ class Network:
     and a column for each state.
     """
 
-    names: tuple[str, ...] = attrs.field(converter=tuple)
+    names: tuple[str, ...] = attrs.field(converter=_as_names)
     states: tuple[tuple[str, ...], ...] = attrs.field(converter=_as_states)
     parents: Parents = attrs.field(converter=_as_parents)
     tables: Sequence[Floats] = attrs.field(converter=_as_tables)

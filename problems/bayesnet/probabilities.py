@@ -129,4 +129,5 @@ def posterior(network: "Network", target: int, codes: Codes) -> Floats:
             f"whatever the state of {network.names[target]!r}"
         )
     weights: Floats = np.exp(logs - highest)
-    return weights / weights.sum(axis=1, keepdims=True)
+    weights /= weights.sum(axis=1, keepdims=True)
+    return weights

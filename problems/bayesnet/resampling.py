@@ -141,7 +141,7 @@ class Bootstrap:
                 if allowed and not _descends(parents, parent, child):
                     parents[child].append(parent)
                     break
-        return self.annotate(problem.network([sorted(family) for family in parents]))
+        return self.annotate(problem.network(tuple(tuple(sorted(family)) for family in parents)))
 
     def _orient(self, pairs: set[Arc]) -> list[Arc]:
         """Each pair as most graphs direct it, or else in the order of the most typical graph.

@@ -12,12 +12,14 @@ FONT = "DejaVu Sans"  # matplotlib brings it; what a browser puts in its place i
 FONT_SIZE = 13.0
 LINE_HEIGHT = 16.0
 LINE_LENGTH = 24
+LONGEST_UNWRAPPED = 30
 MOST_LINES = 4
 
 
 def wrap(name: str) -> list[str]:
     """A long name on several lines; from a very long one, the middle is left out."""
-    lines = textwrap.wrap(printable(" ".join(name.split())), LINE_LENGTH) or [""]
+    text = printable(" ".join(name.split()))
+    lines = textwrap.wrap(text, LINE_LENGTH) if len(text) > LONGEST_UNWRAPPED else [text]
     if len(lines) > MOST_LINES:
         return [*lines[: MOST_LINES - 1], f"… {lines[-1]}"]
     return lines

@@ -39,8 +39,8 @@ def layered(sizes: Floats, arcs: list[Arc]) -> tuple[Floats, list[Floats]] | Non
 
     links = [(int(start), int(end)) for start, end in pieces or ()]
     y = _heights(columns, links, sizes)
-    sides, left = {}, 0.0
-    centres = np.zeros_like(sizes)
+    sides: dict[int, tuple[float, float]] = {}
+    centres, left = np.zeros_like(sizes), 0.0
     for column in columns:
         boxes = [node for node in column if node < len(sizes)]
         width = sizes[boxes, 0].max(initial=0)
@@ -69,7 +69,8 @@ def _heights(columns: list[list[int]], links: list[Arc], sizes: Floats) -> dict[
     for start, end in sorted(links):
         neighbours[start].append(end)
         neighbours[end].append(start)
-    y, stacks = {}, []
+    y: dict[int, float] = {}
+    stacks = []
     for column in columns:
         room = np.array(
             [sizes[node, 1] + BOX_GAP if node < len(sizes) else LANE for node in column]

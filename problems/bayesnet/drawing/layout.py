@@ -38,7 +38,8 @@ def lay_out(sizes: Floats, arcs: Sequence[Arc]) -> Layout:
 
     area = sum(float(np.prod(part.extent + GAP)) for part in parts)
     width = max(LEAST_WIDTH, 1.3 * math.sqrt(area), *(part.extent[0] for part in parts))
-    centres, curves, extent, corner = np.zeros_like(sizes), {}, np.zeros(2), np.zeros(2)
+    curves: dict[Arc, Floats] = {}
+    centres, extent, corner = np.zeros_like(sizes), np.zeros(2), np.zeros(2)
     for nodes, part in sorted(zip(members, parts, strict=True), key=lambda pair: -len(pair[0])):
         if corner[0] + part.extent[0] > width:
             corner = np.array([0, extent[1] + GAP])

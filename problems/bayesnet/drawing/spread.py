@@ -13,7 +13,8 @@ PIVOTS = 50
 SWEEPS = 150
 MOST_PAIR_UPDATES = 100_000_000
 CLEARANCE = np.array([34.0, 30.0])
-BENDS = (0, 0.08, -0.08, 0.16, -0.16, 0.26, -0.26, 0.38, -0.38)
+BENDS = (0, 0.08, -0.08, 0.16, -0.16, 0.26, -0.26, 0.38, -0.38, 0.55, -0.55, 0.75, -0.75)
+TO_CUBIC = np.array([[3, 0, 0], [1, 2, 0], [0, 2, 1], [0, 0, 3]]) / 3
 STEPS = np.linspace(0, 1, 48)
 
 
@@ -39,7 +40,7 @@ def _curves(centres: Floats, sizes: Floats, arcs: Integers) -> Floats:
         hidden = (inside & (nearest != arcs[blocked, :1]) & (nearest != arcs[blocked, 1:])).sum(1)
         better = hidden < fewest[blocked]
         best[blocked[better]], fewest[blocked[better]] = controls[better], hidden[better]
-    return np.array([[3, 0, 0], [1, 2, 0], [0, 2, 1], [0, 0, 3]]) / 3 @ best  # the same, as cubics
+    return np.asarray(TO_CUBIC @ best)
 
 
 def _bent(centres: Floats, sizes: Floats, arcs: Integers, bend: float) -> Floats:
@@ -84,7 +85,8 @@ def _least_stress(distances: Floats) -> Floats:
         away = pushes.sum(axis=1, keepdims=True) * points - pushes @ points
         points = (weights @ points + away) / totals
     points -= points.mean(axis=0)
-    return points @ np.linalg.svd(points, full_matrices=False)[2].T  # the long side across
+    axes = np.linalg.svd(points, full_matrices=False)[2]
+    return np.asarray(points @ axes.T)  # the long side across
 
 
 def _separate(centres: Floats, sizes: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Reading BIF, as the bnlearn repository, JavaBayes, aGrUM and pgmpy write it."""
 
 import math
+import unicodedata
 import warnings
 
 import numpy as np
@@ -26,6 +27,7 @@ EXACT = 1e-6  # a row whose sum is this near to 1 is kept as written
 
 
 def from_bif(text: str) -> Network:
+    text = unicodedata.normalize("NFC", text)  # as the cells of a table are
     try:
         return restore_names(_assemble(*parse(text)), text)
     except BifError as error:

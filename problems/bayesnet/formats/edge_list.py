@@ -1,5 +1,7 @@
 """A sheet with a row for each edge."""
 
+import sys
+
 from problems.bayesnet.findings import Edge
 from problems.bayesnet.formats.text import strongest_first
 from problems.bayesnet.network import FilePath, Network
@@ -17,7 +19,7 @@ def write_edges(network: Network, path: FilePath) -> None:
 
 def read_edges(path: FilePath) -> list[tuple[str, str]]:
     """The (parent, child) names in a sheet that has a column for each."""
-    sheet = read_sheet(path)
+    sheet = read_sheet(path, first_line=1, last_line=sys.maxsize)  # "Total" may be a variable
     header = [title.casefold() for title in sheet.header]
     columns = next((list(map(header.index, ends)) for ends in ENDS if {*ends} <= {*header}), None)
     if columns is None:

@@ -77,6 +77,9 @@ def _table(variable: dict[str, Any]) -> Floats:
 def _network(document: dict[str, Any]) -> Network:
     variables = document["variables"]
     index = {variable["name"]: position for position, variable in enumerate(variables)}
+    for variable in variables:
+        if unknown := [parent for parent in variable["parents"] if parent not in index]:
+            raise ValueError(f"{unknown[0]!r}, a parent of {variable['name']!r}, is no variable")
     network = Network(
         [variable["name"] for variable in variables],
         [variable["states"] for variable in variables],
@@ -98,8 +101,8 @@ def _network(document: dict[str, Any]) -> Network:
             str(summary["score_name"]),
             float(summary["score"]),
             int(summary["rows"]),
-            [float(edge["strength"]) for edge in edges],
-            map(str, summary["decisions"]),
+            tuple(float(edge["strength"]) for edge in edges),
+            tuple(map(str, summary["decisions"])),
         )
     if any(edge.get("confidence") is not None for edge in edges):
         confidences = tuple(

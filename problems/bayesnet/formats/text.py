@@ -2,8 +2,6 @@
 
 import re
 
-from rich.cells import cell_len
-
 from problems.bayesnet.findings import Direction, Edge
 from problems.bayesnet.network import Network
 
@@ -19,7 +17,6 @@ COLOURS: dict[Direction, str] = {
 }
 ARROWS: dict[Direction, str] = {"supported": "->", "imposed": "=>", "arbitrary": "--"}
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-WIDEST_COLUMN = 40
 
 
 def printable(text: str) -> str:
@@ -48,18 +45,20 @@ def describe_edges(network: Network, most: int | None) -> str:
     edges = strongest_first(network)[:most]
     if not network.arcs:
         return "no edges"
-    texts = [edge_text(edge.parent, ARROWS[edge.direction], edge.child) for edge in edges]
-    width = min(2 * WIDEST_COLUMN, max(map(cell_len, texts), default=0))
-    heading = "edge".ljust(width) + "    strength" * bool(network.findings)
-    lines = [heading + "  confidence" * bool(network.confidences)]
-    for text, edge in zip(texts, edges, strict=True):
-        strength = "" if edge.strength is None else f"{edge.strength:12,.1f}"
-        confidence = "" if edge.confidence is None else f"{edge.confidence:12.0%}"
-        lines.append(text + " " * (width - cell_len(text)) + strength + confidence)
+    lines = [
+        "  strength  " * bool(network.findings)
+        + "confidence  " * bool(network.confidences)
+        + "edge"
+    ]
+    for edge in edges:
+        strength = "" if edge.strength is None else f"{edge.strength:10,.1f}  "
+        confidence = "" if edge.confidence is None else f"{edge.confidence:10.0%}  "
+        text = edge_text(edge.parent, ARROWS[edge.direction], edge.child)
+        lines.append(strength + confidence + text)
     if len(edges) < len(network.arcs):
         lines.append(f"and {len(network.arcs) - len(edges):,} more")
     used = {edge.direction for edge in edges}
     key = [
         f"{ARROWS[direction]} {text}" for direction, text in MEANINGS.items() if direction in used
     ]
-    return "\n".join(line.rstrip() for line in [*lines, f"({'; '.join(key)})"])
+    return "\n".join([*lines, f"({'; '.join(key)})"])

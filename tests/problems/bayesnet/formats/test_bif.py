@@ -92,6 +92,11 @@ def test_encodings_line_ends_and_names_with_spaces(tmp_path, encoding, newline):
     assert Network.read(path).probabilities("price", {"café size": "très grand"})["high"] == 1
 
 
+def test_accents_match_however_they_are_composed():
+    text = (HEAD + ROWS).replace("{ x,", "{ \u00e9,").replace("(x,", "(e\u0301,")
+    assert from_bif(text).states[0] == ("\u00e9", "y")
+
+
 def test_rounded_rows_are_normalised():
     network = from_bif(HEAD.replace("0.2 0.3 0.5", "0.33 0.33 0.33") + ROWS)
     assert network.tables[1][0] == pytest.approx([1 / 3] * 3)

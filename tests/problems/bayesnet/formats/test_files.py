@@ -73,6 +73,7 @@ def test_a_stored_version_1_file_opens():
         ('"edges":', '"edges"', "line 3: not valid JSON"),
         ('"states"', '"labels"', "no entry for 'states'"),
         ('"parents": []', '"parents": 3', "wrong type"),
+        ('["rain"]', '["sun"]', "'sun', a parent of 'street', is no variable"),
         ("0.875", "0.5", "'street' must be probabilities"),
         ("0.125, 0.875", "1", "table of 'street'"),
         ('"parent": "rain"', '"parent": "sun"', "disagree"),
@@ -119,6 +120,13 @@ def test_edge_csv_has_no_formulas_and_reads_back(tmp_path):
     assert {row["parent"] for row in rows} == {*NAMES[:3], "'=1+1", *NAMES[4:-1]}
     assert float(rows[0]["strength"]) == pytest.approx(network.edge_details[0].strength)
     assert compare(path, network).shd == 0
+
+
+def test_no_edge_is_taken_for_a_row_of_totals_or_units(tmp_path):
+    edges = [("(kg)", "(m)"), ("a", "b"), ("b", "c"), ("c", "d"), ("Total", "d")]
+    rows = [f"{parent},{child},{n}" for (parent, child), n in zip(edges, "-1236", strict=True)]
+    (tmp_path / "edges.csv").write_text("\n".join(["parent,child,strength", *rows]))
+    assert compare(tmp_path / "edges.csv", edges).shd == 0
 
 
 def test_graphml_keeps_names(tmp_path):
