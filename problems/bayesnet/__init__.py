@@ -12,6 +12,7 @@ from problems.bayesnet.findings import Edge
 from problems.bayesnet.formats import check_output
 from problems.bayesnet.k2_ga import K2GA, k2_ga
 from problems.bayesnet.network import Network
+from problems.bayesnet.ordering.algorithm import order_search
 from problems.bayesnet.problem import StructureLearning
 from problems.bayesnet.resampling import Bootstrap, bootstrap
 from problems.bayesnet.table import Table
@@ -32,5 +33,6 @@ __all__ = [
     "example_network",
     "example_table",
     "k2_ga",
+    "order_search",
     "pbil_tm",
 ]
