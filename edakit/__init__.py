@@ -8,6 +8,7 @@
 from edakit.algorithms.base import Algorithm
 from edakit.algorithms.default import black_box
 from edakit.algorithms.eda import EDA, Search
+from edakit.algorithms.portfolio import Member, Portfolio
 from edakit.algorithms.presets import (
     PRESETS,
     ebna_bic,
@@ -19,14 +20,19 @@ from edakit.algorithms.presets import (
     ssga,
     umda,
 )
+from edakit.algorithms.pyramid import Pyramid
 from edakit.algorithms.steady_state import SteadyStateGA
 from edakit.context import Context
 from edakit.models.base import Model
 from edakit.models.bayesian_network import BayesianNetwork
 from edakit.models.evolved_structure import EvolvedStructure
 from edakit.models.greedy_structure import GreedyBIC
+from edakit.models.guided_mutation import GuidedMutation
+from edakit.models.linkage_tree import LinkageTree
 from edakit.models.probability_vector import ProbabilityVector
+from edakit.operators.ageing import Ageing
 from edakit.operators.mutation import BitFlip, ProbabilityMutation
+from edakit.operators.novelty import Novelty
 from edakit.operators.repeated_search import RepeatedSearch, StopWhenConverged
 from edakit.operators.replacement import Elitist, RestrictedTournament
 from edakit.operators.selection import Tournament, Truncation
@@ -43,6 +49,7 @@ __version__ = "0.1.0"
 __all__ = [
     "EDA",
     "PRESETS",
+    "Ageing",
     "Algorithm",
     "BayesianNetwork",
     "Binary",
@@ -54,13 +61,19 @@ __all__ = [
     "EvolvedStructure",
     "FunctionProblem",
     "GreedyBIC",
+    "GuidedMutation",
     "Interrupted",
+    "LinkageTree",
+    "Member",
     "Model",
+    "Novelty",
     "ObjectiveError",
     "Population",
+    "Portfolio",
     "ProbabilityMutation",
     "ProbabilityVector",
     "Problem",
+    "Pyramid",
     "RepeatedSearch",
     "RestrictedTournament",
     "Result",

@@ -1,8 +1,32 @@
 """What runs when the user names no algorithm and the problem prefers none."""
 
-from edakit.algorithms.base import Algorithm
-from edakit.algorithms.presets import pbil_rs
+from edakit.algorithms.eda import EDA
+from edakit.algorithms.portfolio import Member, Portfolio
+from edakit.algorithms.pyramid import Pyramid
+from edakit.checks import check_whole
+from edakit.models.base import Model
+from edakit.models.guided_mutation import GuidedMutation
+from edakit.models.probability_vector import ProbabilityVector
+from edakit.operators.ageing import Ageing
+from edakit.operators.novelty import Novelty
 
 
-def black_box(cache: int = 1_000_000) -> Algorithm:
-    return pbil_rs(population=100, selected=10, cache=cache)
+def black_box(cache: int = 2**20, batch: int = 32) -> Portfolio:
+    """A pyramid for linked variables, PBIL for rugged slopes, and guided mutation near the best.
+
+    Args:
+        cache: How many evaluations to remember; 0 for a noisy function.
+        batch: The new solutions in each generation, and so the most workers that it keeps busy.
+    """
+    check_whole("batch", batch)
+
+    def eda(model: Model, elite: int) -> EDA:
+        elite = min(elite, batch)
+        return EDA(model, batch, elite, replacement=Ageing(elite), operators=[Novelty()])
+
+    members = [
+        Member(Pyramid(batch=batch), 0.55),
+        Member(eda(ProbabilityVector(0.15, margin="auto"), 6), 0.25),
+        Member(eda(GuidedMutation(), 16), 0.2, follows=True),
+    ]
+    return Portfolio(members, cache)

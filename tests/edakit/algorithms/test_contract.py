@@ -10,6 +10,8 @@ import edakit as ek
 
 ALGORITHMS = {name: preset(population=60) for name, preset in ek.PRESETS.items()} | {
     "default": ek.black_box(),
+    "pyramid": ek.Pyramid(),
+    "linkage-tree-rs": ek.EDA(ek.LinkageTree(), 60, operators=[ek.RepeatedSearch()]),
     "ebna-rs": ek.ebna_bic(population=60, operators=[ek.RepeatedSearch()]),
     "ebna-pm-niches": ek.ebna_ga(
         population=60,

@@ -1,0 +1,157 @@
+"""A model of which variables belong together: a tree of ever larger groups."""
+
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+from edakit.arrays import Floats, Integers, Solutions, Words
+from edakit.checks import whole
+from edakit.compiled import kernel
+from edakit.models.base import frequencies
+from edakit.models.dependence import distances
+from edakit.models.probability_vector import ProbabilityVector, Vector
+from edakit.spaces import Space
+from edakit.streams import below, streams, uniform
+
+
+class Tree(NamedTuple):
+    """Group g is `variables[starts[g] : starts[g] + sizes[g]]`. Parts come before their whole."""
+
+    variables: Integers
+    starts: Integers
+    sizes: Integers
+    parents: Integers  # the root is its own parent
+    heights: Floats  # the mean distance between a group's two halves; 0 for a single variable
+
+    def distinct(self) -> Integers:
+        """The groups worth moving: all but the root, and the parts of a perfectly linked group."""
+        return np.flatnonzero(self.heights[self.parents[:-1]] > 0)
+
+
+class Linkage(NamedTuple):
+    """Solutions to copy from, and their tree. Variables are drawn from `free` by `freedom`."""
+
+    donors: Solutions
+    tree: Tree
+    free: Vector
+    freedom: Floats
+
+
+@attrs.frozen
+class FittedTree:
+    """`groups` lists the linked groups of variables by name, with the most tightly linked first."""
+
+    groups: list[tuple[str | int, ...]]
+    distances: list[float]
+
+
+@attrs.frozen
+class LinkageTree:
+    """Clusters the variables by mutual information, and copies linked groups whole.
+
+    Time and memory grow with the square of the variables in the tree, so where more than
+    `most_variables` vary, each tree takes that many at random.
+    """
+
+    most_variables: int = attrs.field(default=2000, validator=whole(2))
+
+    def learn(self, solutions: Solutions, rng: np.random.Generator) -> Tree:
+        """The average-linkage tree of the variables that vary. Ties are broken at random."""
+        from scipy.cluster.hierarchy import linkage
+
+        varying = np.flatnonzero((solutions != solutions[0]).any(axis=0))
+        variables = rng.permutation(varying)[: self.most_variables]
+        if len(variables) < 2:
+            return _lay_out(variables, np.empty((0, 4)))
+        return _lay_out(variables, linkage(distances(solutions[:, variables]), "average"))
+
+    def start(self, space: Space, prior: Floats) -> Linkage:
+        nobody = np.zeros((1, len(space)), space.dtype)
+        tree = _lay_out(np.empty(0, np.int64), np.empty((0, 4)))
+        return Linkage(nobody, tree, ProbabilityVector().start(space, prior), np.ones(len(space)))
+
+    def sample(self, linkage: Linkage, count: int, rng: np.random.Generator) -> Solutions:
+        donors = linkage.donors
+        solutions = donors[rng.integers(len(donors), size=count)]
+        _recombine(linkage.tree, donors, streams(rng, 1)[0], solutions)
+        if linkage.freedom.any():
+            drawn = ProbabilityVector().sample(linkage.free, count, rng)
+            np.copyto(solutions, drawn, where=rng.random(drawn.shape) < linkage.freedom)
+        return solutions
+
+    def update(self, linkage: Linkage, selected: Solutions, rng: np.random.Generator) -> Linkage:
+        freedom = np.zeros_like(linkage.freedom)
+        return Linkage(selected, self.learn(selected, rng), linkage.free, freedom)
+
+    def marginals(self, linkage: Linkage) -> Floats:
+        free, freedom = linkage.free.probabilities, linkage.freedom[:, None]
+        return freedom * free + (1 - freedom) * frequencies(linkage.donors, free.shape[1])
+
+    def blend(
+        self, linkage: Linkage, variables: Integers, targets: Floats, share: float
+    ) -> Linkage:
+        if not share:
+            return linkage
+        free, freedom = linkage.free.probabilities.copy(), linkage.freedom.copy()
+        kept = (1 - share) * freedom[variables, None]
+        free[variables] = (kept * free[variables] + share * targets) / (kept + share)
+        freedom[variables] = kept[:, 0] + share
+        return linkage._replace(free=linkage.free._replace(probabilities=free), freedom=freedom)
+
+    def inspect(self, linkage: Linkage, space: Space) -> FittedTree:
+        return describe(linkage.tree, space)
+
+
+def describe(tree: Tree, space: Space) -> FittedTree:
+    def names(group: int) -> tuple[Any, ...]:
+        variables = tree.variables[tree.starts[group] :][: tree.sizes[group]]
+        return tuple(space.names[variable] for variable in sorted(variables.tolist()))
+
+    groups = [group for group in tree.distinct() if tree.sizes[group] > 1]
+    return FittedTree([names(group) for group in groups], tree.heights[groups].tolist())
+
+
+@kernel
+def _lay_out(leaves: Integers, merges: Floats) -> Tree:
+    """Order the variables so that every group of scipy's linkage matrix is one run of them."""
+    count, groups = len(leaves), len(leaves) + len(merges)
+    variables, heights = np.empty(count, np.int64), np.zeros(groups)
+    starts, sizes = np.zeros(groups, np.int64), np.empty(groups, np.int64)
+    parents = np.empty(groups, np.int64)
+    for group in range(groups):
+        parents[group] = group
+        sizes[group] = 1 if group < count else int(merges[group - count, 3])
+    for group in range(groups - 1, count - 1, -1):
+        left, right = int(merges[group - count, 0]), int(merges[group - count, 1])
+        parents[left] = parents[right] = group
+        starts[left], starts[right] = starts[group], starts[group] + sizes[left]
+        heights[group] = merges[group - count, 2]
+    for leaf in range(count):
+        variables[starts[leaf]] = leaves[leaf]
+    return Tree(variables, starts, sizes, parents, heights)
+
+
+@kernel
+def _recombine(tree: Tree, donors: Solutions, stream: Words, solutions: Solutions) -> None:
+    """Cut the tree anew for each solution, and take each piece from a donor of its own.
+
+    The root's halves are the least related, so twice their dependence is put down to chance.
+    A group is cut with the probability that is chance's share of its own dependence.
+    """
+    groups = len(tree.sizes)
+    if not groups:
+        return
+    chance = 2 * max(1 - tree.heights[groups - 1], 1 / len(donors))
+    is_cut = np.zeros(groups, np.int64)
+    for row in range(len(solutions)):
+        for group in range(groups - 1, -1, -1):
+            is_cut[group] = 0
+            if group < groups - 1 and not is_cut[tree.parents[group]]:
+                continue
+            if tree.sizes[group] > 1 and uniform(stream) * (1 - tree.heights[group]) < chance:
+                is_cut[group] = 1
+                continue
+            donor = below(stream, len(donors))
+            for place in range(tree.starts[group], tree.starts[group] + tree.sizes[group]):
+                solutions[row, tree.variables[place]] = donors[donor, tree.variables[place]]
