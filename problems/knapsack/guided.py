@@ -1,6 +1,6 @@
 """The default solver: PBIL with repeated search, guided by the relaxation and a tabu search."""
 
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 import numpy as np
@@ -8,31 +8,21 @@ import numpy as np
 import edakit as ek
 from edakit.arrays import Floats, Solutions
 from edakit.threads import thread_map
-from problems.knapsack import tabu
 from problems.knapsack.items import repair, useful_items
 from problems.knapsack.proof import exhaust
-from problems.knapsack.relaxation import Relaxation, relax
+from problems.knapsack.relaxation import Relaxation, relax, relax_around
+from problems.knapsack.walks import Plan, Round, Walker, standardised
 
 if TYPE_CHECKING:
     from problems.knapsack.instance import Knapsack, Packing
 
-IN_DOUBT = 52
-"""So many items, and one more for each resource, set the scale of a small margin."""
 PRIOR_WIDTH = 0.3
-"""The margin, on that scale, at which the prior's odds are e to 1."""
-CORE_WIDTHS = (0.4, 1.5)
-"""The same for an item's odds of staying out of a core. Each walk draws its own."""
+"""The standardised margin at which the prior's odds are e to 1."""
 MODEL_SAY = 2.0
-"""What a generation's agreement on an item adds to those log odds."""
-POOL_SIDE = 100
-"""A walk can move so many chosen items, and so many others."""
-LEGS, STEPS = 16, 200
-STRAY = 0.5
-"""The share of the gap that a walk spends on margins; unused room takes the rest."""
-WORTH_KEEPING = 0.4
-"""A walk looks only for solutions within this share of the gap below the best."""
-OWN_PRICE, MEAN_PRICE = 0.5, 3.5
-"""Overweight costs these multiples of its resource's price and of the mean price."""
+"""The leaning of an item on which a whole generation agrees."""
+LEGS = 16
+LARGE = 4
+"""An item is large if its profit is over this many times the median."""
 LEADERS = 6
 """A walk takes its number of items from one of so many best solutions,"""
 COUNT_CHANGES = (-1, 0, 0, 0, 0, 0, 1)
@@ -62,15 +52,6 @@ class State:
     optimum: float | None = None
 
 
-class Plan(NamedTuple):
-    """What one walk needs, drawn beforehand so that threads do not change the result."""
-
-    sample: Solutions
-    count: int
-    relaxation: Relaxation
-    rng: np.random.Generator
-
-
 class GuidedKnapsack:
     """One run's view of a knapsack. Its own methods work on the useful items alone."""
 
@@ -82,20 +63,16 @@ class GuidedKnapsack:
         self.evaluate, self.violation = knapsack.evaluate, knapsack.violation
         self.items = items = useful_items(knapsack)
         self.relaxation = relaxation = relax(items, context.expired)
-        self.relaxed_count = int(relaxation.fractions.sum())
         self.by_count: dict[int, Relaxation] = {}
+        self.walker = Walker(items, relaxation.prices)
+        self.order = np.lexsort(
+            (-relaxation.fractions, -(relaxation.margins / items.profits).round(9))
+        )
         self.state = State()
-
-        priced_weights = items.profits - relaxation.margins
-        self.order = np.lexsort((-relaxation.fractions, (priced_weights / items.profits).round(9)))
-        sizes = np.sort(np.abs(relaxation.margins))[: IN_DOUBT + len(items.limits)]
-        self.doubt = float(sizes.max(initial=1e-6))
-        typical = items.weights.sum(axis=0) / max(len(items.profits), 1)
-        self.mean_prices = (relaxation.prices * typical).sum() / (typical * len(typical))
 
     @property
     def prior(self) -> Floats:
-        log_odds = self.relaxation.margins / (PRIOR_WIDTH * self.doubt)
+        log_odds = standardised(self.relaxation.margins, len(self.items.limits)) / PRIOR_WIDTH
         chances = np.zeros(len(self.space))
         chances[self.items.places] = (1 + np.tanh(log_odds / 2)) / 2
         return np.column_stack([1 - chances, chances])
@@ -108,7 +85,7 @@ class GuidedKnapsack:
         samples = np.ascontiguousarray(solutions[:, self.items.places])
         best = self._best_of(samples, context)
         if self.state.optimum is None and self.relaxation.bound >= self.items.value(best) + 1:
-            samples = self._walk_all(samples, self.items.value(best), context)
+            samples = self._walk_all(samples, best, context)
         if context.generation.bit_count() <= 1 and not self.expired():
             self._try_proof(samples, context)
         return self._in_full(samples)
@@ -148,7 +125,7 @@ class GuidedKnapsack:
     def _relaxation_for(self, count: int) -> Relaxation:
         """It also covers every count that lies further from the plain relaxation's."""
         if count not in self.by_count:
-            fewest, most = (0, count) if count <= self.relaxed_count else (count, None)
+            fewest, most = (0, count) if count <= self.relaxation.count else (count, None)
             basis = self.relaxation.basis
             self.by_count[count] = relax(self.items, self.expired, fewest, most, basis)
         return self.by_count[count]
@@ -161,7 +138,7 @@ class GuidedKnapsack:
         if self.relaxation.bound < self.items.value(best) + 1:
             return
         finished = []
-        for count in (self.relaxed_count, self.relaxed_count + 1):
+        for count in (self.relaxation.count, self.relaxation.count + 1):
             best, done = exhaust(self.items, self._relaxation_for(count), best, nodes)
             finished.append(done)
         if all(finished):
@@ -169,21 +146,32 @@ class GuidedKnapsack:
         if best is not start:
             solutions[0] = best
 
-    def _walk_all(self, samples: Solutions, best: float, context: ek.Context) -> Solutions:
-        agreement = MODEL_SAY * (2 * samples.mean(axis=0) - 1)
-        legs = min(LEGS, 1 + 4 * context.generation)
+    def _walk_all(self, samples: Solutions, best: Solutions, context: ek.Context) -> Solutions:
+        shared = Round(
+            leaning=MODEL_SAY * (2 * samples.mean(axis=0) - 1),
+            best=self.items.value(best),
+            legs=min(LEGS, 1 + 4 * context.generation),
+            pull=self.state.pull,
+        )
+
+        def walk(plan: Plan) -> tuple[Solutions, float]:
+            return (plan.sample, shared.pull) if self.expired() else self.walker.walk(plan, shared)
+
         rngs = map(np.random.default_rng, context.rng.bit_generator.random_raw(len(samples)))
-        plans = [self._plan(sample, best, rng) for sample, rng in zip(samples, rngs, strict=True)]
-        walks = thread_map(lambda plan: self._walk(plan, agreement, best, legs), plans)
+        plans = [
+            self._plan(sample, shared.best, rng) for sample, rng in zip(samples, rngs, strict=True)
+        ]
+        plans[1::2] = self._among_small_items(plans[1::2], best, context.rng)
+        walks = thread_map(walk, plans)
         solutions = self._repaired(np.array([solution for solution, _ in walks]))
         self.state.pull = float(np.median([pull for _, pull in walks]))
         met = [(self.items.value(solution), int(solution.sum())) for solution in solutions]
-        self.state.leaders = sorted({*map(tuple, self.state.leaders), *met})[-LEADERS:]
+        self.state.leaders = sorted({*self.state.leaders, *met})[-LEADERS:]
         return solutions
 
     def _plan(self, sample: Solutions, best: float, rng: np.random.Generator) -> Plan:
         """Swaps keep the number of items, so each walk is given one that could beat the best."""
-        leaders, middle = self.state.leaders, self.relaxed_count
+        leaders, middle = self.state.leaders, self.relaxation.count
         wanted = leaders[rng.integers(len(leaders))][1] if leaders else middle
         wanted += COUNT_CHANGES[rng.integers(len(COUNT_CHANGES))]
         for count in (wanted, middle, middle + 1):
@@ -193,33 +181,22 @@ class GuidedKnapsack:
                 return Plan(sample, count, self._relaxation_for(count), rng)
         return Plan(sample, middle, self.relaxation, rng)
 
-    def _walk(
-        self, plan: Plan, agreement: Floats, best: float, legs: int
-    ) -> tuple[Solutions, float]:
-        sample, count, relaxation, rng = plan
-        if self.expired():
-            return sample, self.state.pull
-        width = self.doubt * np.exp(rng.uniform(*np.log(CORE_WIDTHS)))
-        leaning = relaxation.margins / width + agreement
-        ranked = np.argsort(-(leaning + 2 * sample + rng.random(len(sample))))
-        start = np.zeros_like(sample)
-        start[ranked[:count]] = 1
-        movable = np.append(ranked[:count][::-1][:POOL_SIDE], ranked[count:][:POOL_SIDE])
-
-        gap = relaxation.bound - best
-        aim = max(self.items.value(sample) + 1, np.floor(best - WORTH_KEEPING * gap))
-        room = np.append(self.items.limits - self.items.load(start), self.items.value(start) - aim)
-        # A last item of nothing, on either side, lets a swap add or drop one.
-        pool = tabu.Pool(np.zeros((len(movable) + 1, len(room))), *np.zeros((2, len(movable) + 1)))
-        pool.weights[:-1, :-1] = self.items.weights[movable]
-        pool.weights[:-1, -1] = -self.items.profits[movable]
-        pool.margins[:-1], pool.leaning[:-1] = relaxation.margins[movable], leaning[movable]
-        chosen = np.append(start[movable], np.int8(rng.integers(2)))
-        penalties = np.append(OWN_PRICE * relaxation.prices + MEAN_PRICE * self.mean_prices, 1.0)
-        effort = tabu.Effort(legs, STEPS, self.state.pull, STRAY * gap)
-        stream = rng.bit_generator.random_raw(1)
-        found, pull = tabu.search(pool, penalties, chosen, room, effort, stream)
-        if found is None:
-            return sample, pull
-        start[movable] = found[:-1]
-        return start, pull
+    def _among_small_items(
+        self, plans: list[Plan], best: Solutions, rng: np.random.Generator
+    ) -> list[Plan]:
+        """Large items drown the differences between small ones. If there are any, these plans
+        hold those past a random size as the best solution has them, and price the rest anew."""
+        profits = self.items.profits
+        large = profits[profits > LARGE * np.median(profits)]
+        if not len(large) or self.expired():
+            return plans
+        relaxation = relax_around(self.items, self.expired, best, profits >= rng.choice(large))
+        if relaxation.bound < self.items.value(best) + 1:
+            return plans
+        held_in = np.count_nonzero(relaxation.margins == np.inf)
+        most = np.count_nonzero(relaxation.margins > -np.inf)
+        counts = np.clip(relaxation.count + rng.integers(-1, 2, len(plans)), held_in, most)
+        return [
+            Plan(best, int(count), relaxation, plan.rng)
+            for plan, count in zip(plans, counts, strict=True)
+        ]

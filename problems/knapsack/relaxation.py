@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edakit.arrays import Floats
+from edakit.arrays import Flags, Floats, Solutions
 from problems.knapsack.items import Items
 
 ROUNDING = 1e-12
@@ -22,6 +22,11 @@ class Relaxation(NamedTuple):
     margins: Floats
     fractions: Floats
     basis: Any
+
+    @property
+    def count(self) -> int:
+        """The number of items, rounded down."""
+        return int(self.fractions.sum())
 
 
 def relax(
@@ -44,7 +49,7 @@ def relax(
     rows = np.column_stack([items.weights, np.ones(count)])
     lower = np.append(np.full_like(items.limits, -math.inf), fewest or -math.inf)
     upper = np.append(items.limits, count + 1 if most is None else most)
-    units = rows.mean(axis=0)
+    units = np.maximum(rows.sum(axis=0), 1) / count
     solver = _solver(profits / profits.mean(), rows / units, lower / units, upper / units)
     if basis is not None and basis.valid:
         solver.setBasis(basis)
@@ -76,3 +81,20 @@ def _solver(profits: Floats, rows: Floats, lower: Floats, upper: Floats) -> Any:
         items, -profits, np.zeros(items), np.ones(items), rows.size, starts, places, rows.ravel()
     )
     return solver
+
+
+def relax_around(
+    items: Items, expired: Callable[[], bool], solution: Solutions, held: Flags
+) -> Relaxation:
+    """The relaxation with the `held` items as in `solution`. Their margins are infinite."""
+    kept = solution * held
+    rest = items._replace(
+        profits=items.profits[~held],
+        weights=items.weights[~held],
+        limits=items.limits - items.load(kept),
+    )
+    relaxation = relax(rest, expired)
+    margins, fractions = np.where(solution, math.inf, -math.inf), solution.astype(np.float64)
+    margins[~held], fractions[~held] = relaxation.margins, relaxation.fractions
+    bound = relaxation.bound + items.value(kept)
+    return Relaxation(bound, relaxation.prices, margins, fractions, None)

@@ -38,11 +38,12 @@ _ONE_LANE = np.eye(WIDTH, dtype=np.uint16) * np.uint16(FULL)
 
 class Pool(NamedTuple):
     """The items of one walk, a row each. An item that `leaning` favours in either direction, and
-    that is on that side, seldom gets to move."""
+    that is on that side, seldom gets to move. Identical items share their number in `kinds`."""
 
     weights: Floats
     margins: Floats
     leaning: Floats
+    kinds: Integers
 
 
 class Rounded(NamedTuple):
@@ -140,7 +141,7 @@ def _leg(
     """Whether a new best was met, and the mean of the margins given up on the way."""
     code, given_up = np.uint64(0), 0.0
     for item in range(len(walk.chosen)):
-        code ^= _code(item) * np.uint64(walk.chosen[item])
+        code += _code(pool, item) * np.uint64(walk.chosen[item])
         given_up += max(pool.margins[item], 0.0) - pool.margins[item] * walk.chosen[item]
     for slot in range(WIDTH):
         seat(core, rounded.levels, slot, slot)
@@ -158,8 +159,9 @@ def _leg(
                 return improved, 0.0
             slot, lane = cheapest >> 8 & 0xFF, cheapest & 0xFF
             leaver, enterer = core.inside[slot], core.outside[lane]
-            if _is_new(walk.seen, code ^ _code(leaver) ^ _code(enterer)):
-                code ^= _code(leaver) ^ _code(enterer)
+            next_code = code - _code(pool, leaver) + _code(pool, enterer)
+            if _is_new(walk.seen, next_code):
+                code = next_code
                 given_up += pool.margins[leaver] - pool.margins[enterer]
                 _swap(pool, rounded, walk, core, slot, lane)
                 break
@@ -169,8 +171,9 @@ def _leg(
 
 
 @inner
-def _code(item: int) -> np.uint64:
-    return mix(np.uint64(item + 1))
+def _code(pool: Pool, item: int) -> np.uint64:
+    """A solution is known by the sum of these, so swapping an item for its twin is nothing new."""
+    return mix(np.uint64(pool.kinds[item] + 2))
 
 
 @inner
