@@ -12,7 +12,7 @@ from edakit.models.base import frequencies
 from edakit.models.dependence import distances
 from edakit.models.probability_vector import ProbabilityVector, Vector
 from edakit.spaces import Space
-from edakit.streams import below, streams, uniform
+from edakit.streams import below, streams
 
 
 class Tree(NamedTuple):
@@ -74,7 +74,8 @@ class LinkageTree:
     def sample(self, linkage: Linkage, count: int, rng: np.random.Generator) -> Solutions:
         donors = linkage.donors
         solutions = donors[rng.integers(len(donors), size=count)]
-        _recombine(linkage.tree, donors, streams(rng, 1)[0], solutions)
+        pieces = _pieces(linkage.tree, len(donors))
+        _recombine(linkage.tree, pieces, donors, streams(rng, 1)[0], solutions)
         if linkage.freedom.any():
             drawn = ProbabilityVector().sample(linkage.free, count, rng)
             np.copyto(solutions, drawn, where=rng.random(drawn.shape) < linkage.freedom)
@@ -132,26 +133,25 @@ def _lay_out(leaves: Integers, merges: Floats) -> Tree:
     return Tree(variables, starts, sizes, parents, heights)
 
 
-@kernel
-def _recombine(tree: Tree, donors: Solutions, stream: Words, solutions: Solutions) -> None:
-    """Cut the tree anew for each solution, and take each piece from a donor of its own.
+def _pieces(tree: Tree, rows: int) -> Integers:
+    """The largest groups whose halves depend on each other more than chance explains.
 
-    The root's halves are the least related, so twice their dependence is put down to chance.
-    A group is cut with the probability that is chance's share of its own dependence.
+    Chance is what so few rows show anyway or, if that is more, twice the dependence of the
+    root's halves, which are the least related.
     """
-    groups = len(tree.sizes)
-    if not groups:
-        return
-    chance = 2 * max(1 - tree.heights[groups - 1], 1 / len(donors))
-    is_cut = np.zeros(groups, np.int64)
+    chance = max(2 * (1 - tree.heights.max(initial=0)), 1 / rows)
+    is_cut = (1 - tree.heights <= chance) & (tree.sizes > 1)
+    is_root = tree.parents == np.arange(len(tree.parents))
+    return np.flatnonzero(~is_cut & (is_cut[tree.parents] | is_root))
+
+
+@kernel
+def _recombine(
+    tree: Tree, pieces: Integers, donors: Solutions, stream: Words, solutions: Solutions
+) -> None:
+    """Take each piece of each solution from a donor of its own."""
     for row in range(len(solutions)):
-        for group in range(groups - 1, -1, -1):
-            is_cut[group] = 0
-            if group < groups - 1 and not is_cut[tree.parents[group]]:
-                continue
-            if tree.sizes[group] > 1 and uniform(stream) * (1 - tree.heights[group]) < chance:
-                is_cut[group] = 1
-                continue
+        for group in pieces:
             donor = below(stream, len(donors))
             for place in range(tree.starts[group], tree.starts[group] + tree.sizes[group]):
                 solutions[row, tree.variables[place]] = donors[donor, tree.variables[place]]
