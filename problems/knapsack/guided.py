@@ -125,7 +125,7 @@ class GuidedKnapsack:
     def _relaxation_for(self, count: int) -> Relaxation:
         """It also covers every count that lies further from the plain relaxation's."""
         if count not in self.by_count:
-            fewest, most = (0, count) if count <= self.relaxation.count else (count, None)
+            fewest, most = (0, count) if count <= self.relaxation.size else (count, None)
             basis = self.relaxation.basis
             self.by_count[count] = relax(self.items, self.expired, fewest, most, basis)
         return self.by_count[count]
@@ -138,7 +138,7 @@ class GuidedKnapsack:
         if self.relaxation.bound < self.items.value(best) + 1:
             return
         finished = []
-        for count in (self.relaxation.count, self.relaxation.count + 1):
+        for count in (self.relaxation.size, self.relaxation.size + 1):
             best, done = exhaust(self.items, self._relaxation_for(count), best, nodes)
             finished.append(done)
         if all(finished):
@@ -171,7 +171,7 @@ class GuidedKnapsack:
 
     def _plan(self, sample: Solutions, best: float, rng: np.random.Generator) -> Plan:
         """Swaps keep the number of items, so each walk is given one that could beat the best."""
-        leaders, middle = self.state.leaders, self.relaxation.count
+        leaders, middle = self.state.leaders, self.relaxation.size
         wanted = leaders[rng.integers(len(leaders))][1] if leaders else middle
         wanted += COUNT_CHANGES[rng.integers(len(COUNT_CHANGES))]
         for count in (wanted, middle, middle + 1):
@@ -195,7 +195,7 @@ class GuidedKnapsack:
             return plans
         held_in = np.count_nonzero(relaxation.margins == np.inf)
         most = np.count_nonzero(relaxation.margins > -np.inf)
-        counts = np.clip(relaxation.count + rng.integers(-1, 2, len(plans)), held_in, most)
+        counts = np.clip(relaxation.size + rng.integers(-1, 2, len(plans)), held_in, most)
         return [
             Plan(best, int(count), relaxation, plan.rng)
             for plan, count in zip(plans, counts, strict=True)

@@ -209,7 +209,8 @@ class Knapsack:
 
     def _limits(self) -> Floats:
         """The capacities, less any room that all the items together could not use."""
-        return np.minimum(self.capacities, np.ceil(2 * self.weights.sum(axis=1)))
+        limits: Floats = np.minimum(self.capacities, np.ceil(2 * self.weights.sum(axis=1)))
+        return limits
 
     def _batch(self, given: Solutions) -> Solutions:
         solutions = np.ascontiguousarray(given, dtype=np.int8)

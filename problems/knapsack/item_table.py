@@ -81,7 +81,7 @@ class _Reader:
             self.numbers(profit_column, is_item, least=-math.inf),
             np.array(list(weights.values())),
             np.array(list(capacities.values())),
-            [names[row] or self.line(row) for row in np.flatnonzero(is_item)],
+            [names[row] or self.line(row) for row in np.flatnonzero(is_item).tolist()],
             list(weights),
             tuple(self.decisions),
         )
@@ -161,14 +161,17 @@ class _Reader:
         ]
         if len(rows) > 1:
             raise ValueError(f"{self.sheet.where(rows[1])}: a second row of capacities")
-        return rows[0] if rows else None
+        if not rows:
+            return None
+        self.decisions.append(Decision("capacities", f"{self.line(rows[0])} holds the capacities"))
+        return rows[0]
 
     def totals(self, names: list[str], profit_column: int, is_item: Flags) -> Flags:
         """A total above the capacities is not at the foot, where it would have been skipped."""
         profits = self.parsed(profit_column)
         is_total = np.array([bool(_TOTAL.fullmatch(name)) for name in names])
         is_total &= np.isclose(profits, np.nansum(profits[is_item & ~is_total]), rtol=1e-3)
-        for row in np.flatnonzero(is_total):
+        for row in np.flatnonzero(is_total).tolist():
             self.decisions.append(Decision("total", f"skipped {self.line(row)}, a total"))
         return is_total
 
@@ -178,9 +181,9 @@ class _Reader:
         text = self.sheet.texts[self.sheet.cells[row, column]]
         if text.lower() in ("inf", "unlimited", "\u221e"):
             return math.inf
-        if self.is_text(column) and np.isnan(self.parsed(column)[row]):
-            return None
-        if self.is_counter(column):
+        is_remark = self.is_text(column) and not text[0].isdigit()
+        numbers_the_rows = self.is_counter(column) and (np.diff(self.parsed(column)) == 1).all()
+        if is_remark or numbers_the_rows:
             return None
         return float(self.numbers(column, np.arange(len(self.sheet.cells)) == row)[0])
 

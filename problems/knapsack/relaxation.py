@@ -12,6 +12,8 @@ from problems.knapsack.items import Items
 ROUNDING = 1e-12
 """A generous allowance, as a share of the terms added, for the rounding error in a bound."""
 
+SAMPLED_PAST, STRIDE = 5000, 4
+
 
 class Relaxation(NamedTuple):
     """No solution is worth more than `bound`, less the size of the margin (the reduced cost) of
@@ -24,7 +26,7 @@ class Relaxation(NamedTuple):
     basis: Any
 
     @property
-    def count(self) -> int:
+    def size(self) -> int:
         """The number of items, rounded down."""
         return int(self.fractions.sum())
 
@@ -51,6 +53,8 @@ def relax(
     upper = np.append(items.limits, count + 1 if most is None else most)
     units = np.maximum(rows.sum(axis=0), 1) / count
     solver = _solver(profits / profits.mean(), rows / units, lower / units, upper / units)
+    if basis is None and count > SAMPLED_PAST:
+        basis = _basis_of_a_sample(items, expired)
     if basis is not None and basis.valid:
         solver.setBasis(basis)
     solver.cbSimplexInterrupt.subscribe(lambda event: event.interrupt(expired()))
@@ -65,6 +69,23 @@ def relax(
     if fewest and solver.getModelStatus() == highspy.HighsModelStatus.kInfeasible:
         bound = -math.inf
     return Relaxation(bound, duals[:-1], margins, np.array(solution.col_value), solver.getBasis())
+
+
+def _basis_of_a_sample(items: Items, expired: Callable[[], bool]) -> Any:
+    """A start near the answer. From afar, one step of the solver is quadratic in the items."""
+    import highspy
+
+    sample = items._replace(
+        profits=items.profits[::STRIDE],
+        weights=items.weights[::STRIDE],
+        limits=items.limits / STRIDE,
+    )
+    basis = relax(sample, expired).basis
+    if basis.valid:
+        statuses = [highspy.HighsBasisStatus.kLower] * len(items.profits)
+        statuses[::STRIDE] = basis.col_status
+        basis.col_status = statuses
+    return basis
 
 
 def _solver(profits: Floats, rows: Floats, lower: Floats, upper: Floats) -> Any:

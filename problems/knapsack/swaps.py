@@ -84,7 +84,7 @@ def overweights(core: Core, slot: int) -> tuple[Any, Any, Any, Any]:
 @inner
 def weigh_swaps(core: Core) -> tuple[Any, Any, bool]:
     """For each unchosen item, its cheapest swap's cost and partner; and whether any swap fits."""
-    last = np.uint64(len(core.shifts))
+    last = len(core.shifts)
     costs = partners = lightest = repeat(FULL * TWICE)
     for block in range(0, WIDTH, 4):
         slot = block

@@ -146,7 +146,7 @@ def _leg(
     for slot in range(WIDTH):
         seat(core, rounded.levels, slot, slot)
         _release(core, costs, slot, slot)
-    improved, strayed, slot, lane = False, 0.0, np.int64(0), np.int64(0)
+    improved, strayed, slot, lane = False, 0.0, 0, 0
     for _ in range(steps):
         set_room(core, walk.room, rounded.scales)
         swap_costs, partners, any_fits = weigh_swaps(core)

@@ -30,7 +30,7 @@ class Plan(NamedTuple):
     """What is one walk's own, drawn beforehand so that threads do not change the result."""
 
     sample: Solutions
-    count: int
+    size: int
     relaxation: Relaxation
     rng: np.random.Generator
 

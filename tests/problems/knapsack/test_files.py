@@ -137,6 +137,7 @@ def test_names_stay_text_and_an_item_may_be_called_budget(read):
         (TABLE.replace(",2,", ",-2,") + CAPACITIES, {}, "line 3: .* is negative"),
         (TABLE.replace("30", "n/a") + CAPACITIES, {}, "line 4: 'n/a' in column 'profit'"),
         (TABLE.replace("profit", "joy"), {}, "cannot tell which column is the profit"),
+        ("name,profit,a,b\nx,1,1,2 or 3\ny,1,1,1 or 2\nlimit,,1,4 or so\n", {}, "column 'b'"),
         ("profit,weight\n1,2\n3,4\n", {}, "no column of item names"),
         ("name,profit,weight\ncapacity,,4\n", {}, "has no items"),
     ],
