@@ -22,7 +22,7 @@ import ioh
 import numpy as np
 
 import edakit as ek
-from problems.benchmarks import Trap
+from problems.benchmarks import NKLandscape, Trap
 from problems.knapsack import Knapsack
 
 BITS = 100
@@ -54,8 +54,9 @@ class Meter:
         return value
 
 
-def run_edakit(meter: Meter, seed: int) -> None:
-    ek.maximize(meter, ek.Binary(BITS), evaluations=meter.budget, target=meter.optimum, seed=seed)
+def run_edakit(meter: Meter, seed: int, algorithm: ek.Algorithm | None = None) -> None:
+    limits: dict[str, Any] = {"evaluations": meter.budget, "target": meter.optimum}
+    ek.maximize(meter, ek.Binary(BITS), algorithm, seed=seed, **limits)
 
 
 def run_gomea(meter: Meter, seed: int) -> None:
@@ -110,6 +111,16 @@ def trap(seed: int) -> Case:
     return lambda bits: problem.evaluate(bits[None])[0], problem.best_value
 
 
+def landscape(seed: int) -> Case:
+    problem = NKLandscape(BITS, neighbours=4, seed=1)
+    return lambda bits: problem.evaluate(bits[None])[0], math.inf
+
+
+def spin_glass(seed: int) -> Case:
+    couplings = np.triu(np.random.default_rng(1).normal(size=(BITS, BITS)), 1)
+    return lambda bits: (2.0 * bits - 1) @ couplings @ (2.0 * bits - 1), math.inf
+
+
 def knapsack(data: Path, seed: int) -> Case:
     """Profit as a percentage of the optimum, or minus the overweight: a new instance each seed."""
     index = seed % 10  # the first ten have a tightness of 0.25
@@ -123,6 +134,24 @@ def knapsack(data: Path, seed: int) -> Case:
         return float(-overweight if overweight else 100 * (sack.profits @ bits) / optimum)
 
     return score, 100.0
+
+
+def all_cases(data: Path | None) -> dict[str, Callable[[int], Case]]:
+    suite = sorted(ioh.ProblemClass.PBO.problems.items())
+    return {
+        **{f"F{number} {name}": partial(pbo, number) for number, name in suite},
+        "shuffled trap": trap,
+        **({"penalised knapsack": partial(knapsack, data)} if data else {}),
+        "NK, 4 random neighbours": landscape,
+        "dense spin glass": spin_glass,
+    }
+
+
+def measure(case: Case, optimiser: Any, seed: int, budget: int) -> tuple[float, float]:
+    """The best value, and the evaluations to the optimum, which are infinite if it is missed."""
+    meter = Meter(*case, budget)
+    optimiser(meter, seed)
+    return meter.best, meter.calls if meter.solved else math.inf
 
 
 def standing(runs: list[tuple[float, float]]) -> tuple[float, float]:
@@ -146,7 +175,7 @@ def read_rows(path: Path) -> dict[tuple[str, str], dict[int, tuple[float, float]
 
 def report(path: Path, cases: list[str], optimisers: list[str]) -> None:
     runs = read_rows(path)
-    print("| function |", " | ".join(optimisers), "| edakit is behind in |")
+    print("| function |", " | ".join(optimisers), f"| {optimisers[0]} is behind in |")
     print("| --- " * (len(optimisers) + 2) + "|")
     for case in cases:
         columns = [list(runs[case, optimiser].values()) for optimiser in optimisers]
@@ -155,30 +184,22 @@ def report(path: Path, cases: list[str], optimisers: list[str]) -> None:
         print(f"| {case} |", " | ".join(map(cell, columns)), f"| {loss} |")
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=Path, required=True)
     parser.add_argument("--data", type=Path, help="without it, the knapsack is left out")
     parser.add_argument("--optimisers", nargs="+", choices=OPTIMISERS, default=list(OPTIMISERS))
     parser.add_argument("--quick", action="store_true")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     seeds, budget = (1, 300) if options.quick else (11, 100_000)
-    names = ioh.ProblemClass.PBO.problems
-    cases: dict[str, Callable[[int], Case]] = {
-        f"F{number} {name}": partial(pbo, number) for number, name in sorted(names.items())
-    }
-    cases["shuffled trap"] = trap
-    if options.data:
-        cases["penalised knapsack"] = partial(knapsack, options.data)
+    cases = all_cases(options.data)
     options.rows.touch()
     finished = read_rows(options.rows)
     for seed, case, optimiser in product(range(1, seeds + 1), cases, options.optimisers):
         if seed not in finished[case, optimiser]:
-            meter = Meter(*cases[case](seed), budget)
-            OPTIMISERS[optimiser](meter, seed)
-            row = [case, optimiser, seed, meter.best, meter.calls if meter.solved else math.inf]
+            outcome = measure(cases[case](seed), OPTIMISERS[optimiser], seed, budget)
             with options.rows.open("a", newline="") as file:
-                csv.writer(file).writerow(row)
+                csv.writer(file).writerow([case, optimiser, seed, *outcome])
     report(options.rows, list(cases), options.optimisers)
 
 

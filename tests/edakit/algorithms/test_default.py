@@ -125,3 +125,17 @@ def test_an_ioh_problem_is_a_function(vectorized):
     result = ek.maximize(problem, ek.Binary(36), vectorized=vectorized, target=target, seed=1)
     assert problem.state.optimum_found
     assert result.evaluations == problem.state.evaluations
+
+
+def test_a_run_resumed_among_many_lanes_and_levels_ends_as_one_run(tmp_path):
+    problem, path = NKLandscape(40), tmp_path / "run.npz"
+    for evaluations in (3001, 6010, 9000):
+        resumed = ek.optimize(problem, evaluations=evaluations, seed=1, checkpoint=path)
+    whole = ek.optimize(problem, evaluations=9000, seed=1)
+    np.testing.assert_equal(resumed.history, whole.history)
+    assert resumed.model[0] == whole.model[0]
+
+
+def test_a_space_exactly_as_large_as_the_cache_is_exhausted():
+    result = ek.optimize(OneMax(12), ek.black_box(cache=2**12), seed=1)
+    assert (result.stop_reason, result.evaluations) == ("exhausted", 2**12)
