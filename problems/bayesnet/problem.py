@@ -71,13 +71,15 @@ class StructureLearning:
 
     def __attrs_post_init__(self) -> None:
         table = self.table
-        if not 1 <= len(table.names) <= MOST_VARIABLES:
+        if len(table.names) > MOST_VARIABLES:
             raise ValueError(
-                f"the table has {len(table.names):,} variables: it must have 1 to {MOST_VARIABLES:,}"
+                f"the table has {len(table.names):,} variables; the limit is {MOST_VARIABLES:,}"
             )
-        if not 1 <= table.rows <= MOST_OBSERVATIONS:
+        if not table.rows or not table.names:
+            raise ValueError("the table is empty")
+        if table.rows > MOST_OBSERVATIONS:
             raise ValueError(
-                f"the table stands for {table.rows:,} rows: it must be 1 to {MOST_OBSERVATIONS:,}"
+                f"the table stands for {table.rows:,} rows; the limit is {MOST_OBSERVATIONS:,}"
             )
         constraints = Constraints.resolve(
             table, self.required, self.forbidden, self.tiers, self.max_parents, self.start

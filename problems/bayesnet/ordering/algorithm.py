@@ -48,7 +48,7 @@ def order_search(**settings: Any) -> ek.EDA:
         model=ek.ProbabilityVector(learning_rate=0.3),
         population=12,
         selected=3,
-        operators=[ReopenEdges(patience=5, level=0.1, step=0.05)],
+        operators=[ReopenEdges(patience=4, level=0.25, step=0.05)],
         guided=True,
     )
     return attrs.evolve(algorithm, **settings)

@@ -13,7 +13,6 @@ from problems.bayesnet.ordering.expansion import Growth, Scratch, expand, is_pro
 from problems.bayesnet.ordering.parent_sets import (
     Families,
     ParentSets,
-    first_before,
     latest_member,
     size_of,
 )
@@ -41,13 +40,13 @@ class Plan(NamedTuple):
 
 
 def rotations(sets: ParentSets, chosen: NDArray[np.int32], since: int) -> tuple[Integers, Families]:
-    """The chosen families and the best new ones, each with every parent in turn as the child.
+    """The chosen families and the best recent ones, each with every parent in turn as the child.
 
     Variables that depend on one another in one direction do so in the others, even where no
     single one of them shows it.
     """
     variables = len(chosen)
-    owners, ranks = np.nonzero(sets.last_used[:, :ROTATED_RANKS] >= since)
+    owners, ranks = np.nonzero(sets.last_used[:, :ROTATED_RANKS] == since)
     deep = np.flatnonzero(chosen >= ROTATED_RANKS)
     owners, ranks = np.append(owners, deep), np.append(ranks, chosen[deep])
     families = sets.members[owners, ranks]
@@ -65,13 +64,14 @@ def _best_start(
 
     Gives its rank, past the last if there is none, and the size of what is now in `parents`.
     """
-    sets = growth.sets
-    to_beat = sets.scores[child, first_before(sets, growth.position, child, np.int64(0), limit)]
-    for rank in range(first, sets.counts[child]):
+    sets, best = growth.sets, np.int64(0)
+    while latest_member(sets, growth.position, child, best) >= limit:
+        best += 1
+    for rank in range(max(first, best), sets.counts[child]):
         if latest_member(sets, growth.position, child, rank) < limit:
             for without in range(-1, size_of(sets, child, rank)):
                 size = load(growth, child, sets.members[child, rank], without, parents)
-                if is_promising(growth, child, parents[:size], to_beat):
+                if is_promising(growth, child, parents[:size], sets.scores[child, best]):
                     return rank, size
     return sets.counts[child], 0
 
@@ -97,38 +97,31 @@ def _blind_start(growth: Growth, child: int, parents: Integers, stream: Words) -
     return size + fits, sets.scores[child, rank]
 
 
-@inner
-def _grow_one(
-    growth: Growth, plan: Plan, counter: Counter, scratch: Scratch, child: int, stream: Words
-) -> int:
-    limit, counts = np.int64(growth.position[child]), growth.sets.counts
-    if uniform(stream) < LOOK_AHEAD_SHARE:  # sets that would make a later position pay
-        limit += below(stream, len(growth.position) - limit)
-    # Steps below zero are proposals. One loop serves all kinds, so `expand` is compiled once.
-    last = plan.first_proposal[child + 1]
-    step, cursor, work = plan.first_proposal[child] - last, np.int64(0), 0
-    while step < plan.least_expansions or work < plan.quota:
-        floor, size, blind = -np.inf, 0, False
-        if step < 0:
-            size = load(growth, child, plan.proposals[last + step], np.int64(-1), scratch.parents)
-        elif step >= plan.least_expansions and uniform(stream) < BLIND_SHARE:
-            blind = True
-        else:
-            rank, size = _best_start(growth, child, cursor, limit, scratch.parents)
-            work, cursor, blind = work + 10 * max(rank - cursor, 0), rank, rank == counts[child]
-        if blind:
-            size, floor = _blind_start(growth, child, scratch.parents, stream)
-        spent, changed = expand(growth, counter, scratch, child, size, limit, floor, step >= 0)
-        step, cursor, work = step + 1, min(cursor, changed), work + spent
-    return work
-
-
 @kernel
 def grow(
     growth: Growth, plan: Plan, counter: Counter, scratch: Scratch, children: Integers, seeds: Words
 ) -> int:
     """Carry out the plan for these children, touching no other's sets. Returns the work done."""
-    work = 0
+    total, parents = 0, scratch.parents
     for child in children:
-        work += _grow_one(growth, plan, counter, scratch, child, seeds[child])
-    return work
+        stream, limit = seeds[child], np.int64(growth.position[child])
+        if uniform(stream) < LOOK_AHEAD_SHARE:  # sets that would make a later position pay
+            limit += below(stream, len(growth.position) - limit)
+        # Steps below zero are proposals. One loop serves all kinds, so `expand` is compiled once.
+        last = plan.first_proposal[child + 1]
+        step, cursor, work = plan.first_proposal[child] - last, np.int64(0), 0
+        while step < plan.least_expansions or work < plan.quota:
+            floor, size = -np.inf, 0
+            blind = step >= plan.least_expansions and uniform(stream) < BLIND_SHARE
+            if step < 0:
+                size = load(growth, child, plan.proposals[last + step], np.int64(-1), parents)
+            elif not blind:
+                rank, size = _best_start(growth, child, cursor, limit, parents)
+                work, cursor = work + 10 * max(rank - cursor, 0), rank
+                blind = rank == growth.sets.counts[child]
+            if blind:
+                size, floor = _blind_start(growth, child, parents, stream)
+            spent, changed = expand(growth, counter, scratch, child, size, limit, floor, step >= 0)
+            step, cursor, work = step + 1, min(cursor, changed), work + spent
+        total += work
+    return total

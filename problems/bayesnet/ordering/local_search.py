@@ -1,7 +1,10 @@
-"""Local search over orders: sweeps of moves, then kicks that are kept if they do no harm."""
+"""Local search over orders: sweeps of moves, then kicks, which are accepted as in annealing."""
+
+import math
 
 import numpy as np
 
+from edakit.arrays import Words
 from edakit.compiled import kernel
 from edakit.dag import inner
 from edakit.streams import below, uniform
@@ -16,15 +19,19 @@ from problems.bayesnet.ordering.moves import (
     choose,
     enqueue,
     move,
+    note_move,
 )
-from problems.bayesnet.ordering.parent_sets import ParentSets, Places, Uses, first_before, size_of
+from problems.bayesnet.ordering.parent_sets import ParentSets, Places, size_of
+from problems.bayesnet.ordering.uses import Uses, first_allowed, watched_from
 
 REVERSAL_SHARE = 0.6
-MOVES_AFTER_KICK = 16
+MOVES_AFTER_KICK = 8
+FIRST_TEMPERATURE = 12.0  # nats
+COOLING_SHARE = 0.8
 
 
 @inner
-def _pull(sets: ParentSets, walk: Walk, variable: int, target: int) -> None:
+def _pull(sets: ParentSets, uses: Uses, walk: Walk, variable: int, target: int) -> None:
     """Bring a variable before `target`, along with its ancestors that stand between the two."""
     order, position, pulled = walk.state[ORDER], walk.state[POSITION], walk.pulled
     start, end, waiting = position[target], position[variable], walk.options
@@ -40,11 +47,13 @@ def _pull(sets: ParentSets, walk: Walk, variable: int, target: int) -> None:
             order[free], position[current], free = current, free, free - 1
     for index in range(moved):
         order[free - index], position[waiting[index, 0]] = waiting[index, 0], free - index
-    walk.counters[WORK] += 2 * (end - start) + 30 * moved
+    for index in range(moved):
+        note_move(uses, walk, waiting[index, 0])
+    walk.counters[WORK] += 2 * (end - start) + 150 * moved
 
 
 @inner
-def _kick(sets: ParentSets, walk: Walk) -> float:
+def _kick(sets: ParentSets, uses: Uses, walk: Walk) -> float:
     """Reverse an edge, or make way for a better set. The gain; -inf if it breaks a constraint."""
     position, choice, stream = walk.state[POSITION], walk.state[CHOICE], walk.stream
     target = variable = below(stream, len(sets.counts))
@@ -52,17 +61,17 @@ def _kick(sets: ParentSets, walk: Walk) -> float:
     size = size_of(sets, variable, rank)
     if size and (rank == 0 or uniform(stream) < REVERSAL_SHARE):
         target = np.int64(sets.members[variable, rank, below(stream, size)])
-        _pull(sets, walk, variable, target)
+        _pull(sets, uses, walk, variable, target)
     else:
         rank = int(rank * uniform(stream) ** 2)
         for member in sets.members[variable, rank, : size_of(sets, variable, rank)]:
             if position[member] > position[target]:
-                _pull(sets, walk, np.int64(member), target)
+                _pull(sets, uses, walk, np.int64(member), target)
     gain = 0.0
     for place in range(walk.saved[POSITION, target], position[target] + 1):
         child = np.int64(walk.state[ORDER, place])
         first = np.int64(0 if child == target else choice[child])
-        rank = first_before(sets, position, child, first, place)
+        rank = first_allowed(sets, uses, position, child, first, place, walk.later[child])
         if rank < 0:
             return -np.inf
         gain += choose(sets, walk, child, rank)
@@ -84,10 +93,12 @@ def _descend(sets: ParentSets, uses: Uses, walk: Walk, patience: int) -> float:
 
 
 @inner
-def _copy(source: Places, target: Places) -> None:
-    for row in range(len(source)):
-        for column in range(source.shape[1]):
-            target[row, column] = source[row, column]
+def _copy(state: Places, later: Words, state_copy: Places, later_copy: Words) -> None:
+    for row in range(len(state)):
+        for column in range(state.shape[1]):
+            state_copy[row, column] = state[row, column]
+    for variable in range(len(later)):
+        later_copy[variable] = later[variable]
 
 
 @kernel
@@ -96,20 +107,24 @@ def search(sets: ParentSets, uses: Uses, walk: Walk, budget: int) -> int:
     size, position = len(sets.counts), walk.state[POSITION]
     for child in range(size):
         limit = np.int64(position[child])
-        walk.state[CHOICE, child] = first_before(sets, position, child, np.int64(0), limit)
+        later = walk.later[child] = watched_from(uses, position, child, limit)
+        walk.state[CHOICE, child] = first_allowed(
+            sets, uses, position, child, np.int64(0), limit, later
+        )
     climbing, kicks = True, 0
     while climbing or walk.counters[WORK] < budget:
-        _copy(walk.state, walk.saved)
+        _copy(walk.state, walk.later, walk.saved, walk.saved_later)
         if climbing or kicks == size:
             gain, patience, kicks, start = 0.0, size, 0, below(walk.stream, size)
             for variable in range(size):
                 enqueue(walk, (start + variable) % size)
         else:
-            gain, kicks = _kick(sets, walk), kicks + 1
+            gain, kicks = _kick(sets, uses, walk), kicks + 1
             patience = MOVES_AFTER_KICK if gain > -np.inf else 0
         gain += _descend(sets, uses, walk, patience)
-        if gain < -sets.tolerance:
-            _copy(walk.saved, walk.state)
+        warmth = max(0.0, 1 - walk.counters[WORK] / (COOLING_SHARE * budget + 1))
+        if gain + sets.tolerance < FIRST_TEMPERATURE * warmth * math.log(1 - uniform(walk.stream)):
+            _copy(walk.saved, walk.saved_later, walk.state, walk.later)
         climbing &= gain > sets.tolerance
         walk.counters[WORK] += 100 + size // 4
     return int(walk.counters[WORK])

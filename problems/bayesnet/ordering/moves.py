@@ -7,14 +7,8 @@ import numpy as np
 from edakit.arrays import Flags, Floats, Integers, Words
 from edakit.dag import ONE, bit, inner, lowest_bit
 from edakit.streams import below, uniform
-from problems.bayesnet.ordering.parent_sets import (
-    ParentSets,
-    Places,
-    Uses,
-    first_before,
-    latest_member,
-    size_of,
-)
+from problems.bayesnet.ordering.parent_sets import ParentSets, Places, latest_member, size_of
+from problems.bayesnet.ordering.uses import Uses, first_allowed, watched_from
 
 ORDER, POSITION, CHOICE = range(3)
 HEAD, TAIL, WORK = range(3)
@@ -24,7 +18,10 @@ class Walk(NamedTuple):
     """One search's place, and its scratch space. Gap g is the one before position g."""
 
     state: Places  # the order, each variable's position, and the rank of its chosen set
+    later: Words  # each variable's mask of those that stand after it
     saved: Places  # the state before a kick
+    saved_later: Words
+    stamp: int  # for `last_used`
     steps: Floats  # how the score changes from one gap to the next; zero between moves
     stepped: Words  # the gaps that have a step
     dependants: Integers  # rows of: child, its rank with the moving variable, its rank without
@@ -42,13 +39,16 @@ def positions_in(order: Integers) -> Places:
     return position
 
 
-def new_walk(order: Integers, stream: Words) -> Walk:
+def new_walk(order: Integers, stream: Words, stamp: int) -> Walk:
     size = len(order)
     state = np.zeros((3, size + 1), np.int32)
     state[ORDER, :size], state[POSITION] = order, positions_in(order)
     return Walk(
         state=state,
+        later=np.zeros(size, np.uint64),
         saved=state.copy(),
+        saved_later=np.zeros(size, np.uint64),
+        stamp=stamp,
         steps=np.zeros(size + 2),
         stepped=np.zeros(size // 64 + 2, np.uint64),
         dependants=np.empty((size, 3), np.int64),
@@ -75,7 +75,7 @@ def choose(sets: ParentSets, walk: Walk, child: int, rank: int) -> float:
     old = walk.state[CHOICE, child]
     if rank == old:
         return 0.0
-    walk.state[CHOICE, child] = rank
+    walk.state[CHOICE, child], sets.last_used[child, rank] = rank, walk.stamp
     for either in (rank, np.int64(old)):
         for member in sets.members[child, either, : size_of(sets, child, either)]:
             enqueue(walk, np.int64(member))
@@ -90,45 +90,54 @@ def _step(walk: Walk, gap: int, change: float) -> None:
 
 
 @inner
+def note_move(uses: Uses, walk: Walk, variable: int) -> None:
+    """Bring `later` up to date, for the variable and for those that watch it."""
+    position, later, place = walk.state[POSITION], walk.later, walk.state[POSITION, variable]
+    later[variable] = watched_from(uses, position, variable, np.int64(place))
+    for run in range(np.uint64(uses.first_run[variable]), np.uint64(uses.first_run[variable + 1])):
+        child, own = uses.children[run], uses.bits[run]
+        later[child] = later[child] & ~own | own * np.uint64(place > position[child])
+
+
+@inner
 def _find_dependants(sets: ParentSets, uses: Uses, walk: Walk, variable: int) -> int:
     """The children that would score higher with `variable` before them than after."""
     position, choice, count, work = walk.state[POSITION], walk.state[CHOICE], 0, 0
     position[variable] = -1
     for run in range(np.uint64(uses.first_run[variable]), np.uint64(uses.first_run[variable + 1])):
-        child, work = uses.children[run], work + 2
-        for entry in range(uses.first_rank[run], uses.first_rank[run + ONE]):
-            rank, work = uses.ranks[np.uint64(entry)], work + 2
-            if rank > choice[child]:
-                break
-            if latest_member(sets, position, np.int64(child), np.int64(rank)) < position[child]:
-                walk.dependants[count, 0], walk.dependants[count, 1] = child, rank
-                count += 1
-                break
-    position[variable] = len(position)
-    for index in range(count):
-        child = walk.dependants[index, 0]
-        without = first_before(
-            sets, position, child, np.int64(choice[child]), np.int64(position[child])
-        )
-        walk.dependants[index, 2] = without
-        work += 30 + 2 * max(without - choice[child], 0)
+        index = uses.children[run]
+        child, chosen, later = np.int64(index), np.int64(choice[index]), walk.later[index]
+        entry, end = np.uint64(uses.first_entry[run]), uses.first_entry[run + ONE]
+        while entry < end and uses.ranks[entry] <= chosen:
+            if not uses.others[entry] & later:
+                rank, limit = np.int64(uses.ranks[entry]), np.int64(position[child])
+                if latest_member(sets, position, child, rank) < limit:
+                    position[variable], barred = len(position), later | uses.bits[run]
+                    without = first_allowed(sets, uses, position, child, chosen, limit, barred)
+                    position[variable], found = -1, walk.dependants[count]
+                    found[0], found[1], found[2] = child, rank, without
+                    count, work = count + 1, work + 40 + max(without - chosen, 0) // 2
+                    break
+            entry += ONE
+        work += 5 + np.int64(entry - uses.first_entry[run]) // 2
     walk.counters[WORK] += work
     return count
 
 
 @inner
-def _find_options(sets: ParentSets, walk: Walk, variable: int, floor: float) -> int:
+def _find_options(sets: ParentSets, uses: Uses, walk: Walk, variable: int, floor: float) -> int:
     """The variable's best set for every gap, as far as they score above `floor`."""
-    position, scores, count = walk.state[POSITION], sets.scores[variable], 0
-    gap, rank = len(position), 0
-    while gap > 0 and rank < sets.counts[variable] and scores[rank] >= floor:
-        needed = latest_member(sets, position, variable, rank) + 1
-        if needed < gap:
-            gap = needed
-            walk.options[count, 0], walk.options[count, 1] = rank, gap
-            count += 1
-        rank += 1
-    walk.counters[WORK] += 2 * rank + 30 * count
+    position, count, rank = walk.state[POSITION], 0, np.int64(-1)
+    gap, barred = np.int64(len(position) + 1), np.uint64(0)
+    while gap > 0:
+        better = rank
+        rank = first_allowed(sets, uses, position, variable, rank + 1, gap - 1, barred)
+        walk.counters[WORK] += 50 + max(rank - better, 0) // 2
+        if rank < 0 or sets.scores[variable, rank] < floor:
+            break
+        gap = latest_member(sets, position, variable, rank) + 1
+        walk.options[count, 0], walk.options[count, 1] = rank, gap
+        barred, count = watched_from(uses, position, variable, gap - 1), count + 1
     return count
 
 
@@ -176,7 +185,7 @@ def move(sets: ParentSets, uses: Uses, walk: Walk, variable: int) -> float:
             gain = sets.scores[child, dependants[index, 1]] - sets.scores[child, without]
             _step(walk, position[child] + 1, -gain)
             floor -= max(gain, 0.0) * (position[child] < source)
-    option_count = _find_options(sets, walk, variable, floor)
+    option_count = _find_options(sets, uses, walk, variable, floor)
     for index in range(option_count - 1):
         scores = sets.scores[variable]
         _step(walk, options[index, 1], scores[options[index, 0]] - scores[options[index + 1, 0]])
@@ -188,4 +197,5 @@ def move(sets: ParentSets, uses: Uses, walk: Walk, variable: int) -> float:
         child = dependants[index, 0]
         gain += choose(sets, walk, child, dependants[index, 1 if gap <= position[child] else 2])
     _shift(walk, source, gap - (gap > source))
+    note_move(uses, walk, variable)
     return gain + choose(sets, walk, variable, options[option, 0])

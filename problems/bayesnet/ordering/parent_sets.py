@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers, Words
-from edakit.compiled import kernel
 from edakit.dag import bit, inner
 
 Places: TypeAlias = NDArray[np.int32]
@@ -57,16 +56,6 @@ def latest_member(sets: ParentSets, position: Places, child: int, rank: int) -> 
         at += QUAD
         if at == len(members) or members[at] == len(sets.counts):
             return latest
-
-
-@inner
-def first_before(sets: ParentSets, position: Places, child: int, rank: int, limit: int) -> int:
-    """The best set from `rank` on whose members all stand before `limit`; -1 if none."""
-    while rank < sets.counts[child]:
-        if latest_member(sets, position, child, rank) < limit:
-            return rank
-        rank += 1
-    return -1
 
 
 @inner
@@ -136,47 +125,3 @@ def offer(sets: ParentSets, child: int, parents: Integers, score: float, generat
     sets.scores[child, rank], sets.signatures[child, rank] = score, signature
     sets.last_used[child, rank] = generation
     return rank
-
-
-class Uses(NamedTuple):
-    """Where each variable is a member: a run of ascending ranks for each child that lists it."""
-
-    first_run: Integers  # by variable
-    children: NDArray[np.uint32]  # by run
-    first_rank: NDArray[np.uint32]  # by run, into `ranks`
-    ranks: NDArray[np.uint16]
-
-
-def index_uses(sets: ParentSets) -> Uses:
-    next_run, next_rank = np.zeros((2, len(sets.counts) + 1), np.int64)
-
-    def room() -> Uses:
-        runs, ranks = next_run.sum(), next_rank.sum()
-        next_run[:], next_rank[:] = next_run.cumsum() - next_run, next_rank.cumsum() - next_rank
-        first_rank = np.full(runs + 1, ranks, np.uint32)
-        return Uses(
-            next_run.copy(), np.empty(runs, np.uint32), first_rank, np.empty(ranks, np.uint16)
-        )
-
-    for _ in ("count", "fill"):
-        uses = room()
-        _list_uses(sets, uses, next_run, next_rank, np.full(len(sets.counts), -1))
-    return uses
-
-
-@kernel
-def _list_uses(
-    sets: ParentSets, uses: Uses, next_run: Integers, next_rank: Integers, last_child: Integers
-) -> None:
-    """Advance each variable's cursors over its uses, and write them if there is room."""
-    for child in range(len(sets.counts)):
-        for rank in range(sets.counts[child]):
-            for member in sets.members[child, rank, : size_of(sets, child, rank)]:
-                if len(uses.ranks):
-                    uses.ranks[next_rank[member]] = rank
-                    if last_child[member] != child:
-                        uses.children[next_run[member]] = child
-                        uses.first_rank[next_run[member]] = next_rank[member]
-                next_run[member] += last_child[member] != child
-                next_rank[member] += 1
-                last_child[member] = child

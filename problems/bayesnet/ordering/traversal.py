@@ -14,7 +14,7 @@ def graph_of(parents: Integers, children: Integers, variables: int) -> Graph:
 
 
 def finishing_order(graph: Graph, roots: Integers) -> tuple[Integers, Integers]:
-    """Each variable after its parents, unless they share a cycle; and the root that reached each."""
+    """Each variable after its parents, cycles aside; and the root that reached each."""
     order, stack, root_of = np.full((3, len(roots)), -1)
     _search(graph, roots, graph.starts.copy(), stack, order, root_of)
     return order, root_of

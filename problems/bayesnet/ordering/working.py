@@ -22,23 +22,18 @@ from problems.bayesnet.ordering.expansion import Expanded, Growth, new_scratch
 from problems.bayesnet.ordering.growth import Plan, grow, rotations
 from problems.bayesnet.ordering.local_search import search
 from problems.bayesnet.ordering.moves import CHOICE, Walk, new_walk, positions_in
-from problems.bayesnet.ordering.parent_sets import (
-    Families,
-    ParentSets,
-    Places,
-    index_uses,
-    new_parent_sets,
-)
+from problems.bayesnet.ordering.parent_sets import Families, ParentSets, Places, new_parent_sets
 from problems.bayesnet.ordering.progress import Progress
 from problems.bayesnet.ordering.slots import Slots, new_slots, write_graph
 from problems.bayesnet.ordering.traversal import better_parts, random_order
+from problems.bayesnet.ordering.uses import index_uses
 from problems.bayesnet.probabilities import Parents
 
 MOST_ADDED_PARENTS = 12
 MOST_ENUMERATED = 8  # variables, for listing every parent set at once
 MOST_SETS = 2**19
-SETS_A_VARIABLE = 128, 1024
-SEARCH_WORK = 25_000  # for each variable of each solution
+SETS_A_VARIABLE = 128, 2048
+SEARCH_WORK = 35_000  # for each variable of each solution
 GROWTH_WORK = 250_000  # for each variable in each round
 LEAST_EXPANSIONS = 3
 CALL_WORK = 20_000_000
@@ -190,7 +185,7 @@ class OrderSearch:
         sets, uses, rng = self.state.sets, index_uses(self.state.sets), context.rng
         budget = 0 if self.state.leader is None else SEARCH_WORK * self.size
         walks = [
-            new_walk(random_order(self.genome, solution, rng), stream)
+            new_walk(random_order(self.genome, solution, rng), stream, context.generation + 1)
             for solution, stream in zip(solutions, streams(rng, len(solutions)), strict=True)
         ]
 
