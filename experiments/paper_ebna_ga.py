@@ -61,14 +61,15 @@ def show_by_size(results: Results) -> None:
         return "{success_ratio:.2f} ({success_low:.2f}-{success_high:.2f})".format(**row)
 
     def needed(runs: Results) -> str:
-        return estimate([row["evaluations"] / 1000 for row in runs.rows if row["success"]], 1)
+        counts = [row["evaluations"] / 1000 for row in runs.rows if row["success"]]
+        return f"{np.mean(counts):,.1f} ({np.median(counts):,.1f})" if counts else "-"
 
     def expected(runs: Results) -> str:
         return f"{runs.summary(None)[0]['expected_running_time'] / 1000:,.1f}"
 
     for title, cell in {
         "Success ratio (95% Wilson interval)": ratio,
-        "Thousands of evaluations in successful runs (mean, 95% interval)": needed,
+        "Thousands of evaluations in successful runs: mean (median)": needed,
         "Expected running time, in thousands of evaluations": expected,
     }.items():
         rows = [

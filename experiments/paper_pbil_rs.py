@@ -25,7 +25,6 @@ METHODS = {
 LEARNING_RATES = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7)
 SPREADING_LEVELS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45)
 LOW_LEVEL = 0.015  # the paper sees its improvements below this convergence level
-AIC = "AIC, higher is better"
 
 
 def run(
@@ -56,7 +55,7 @@ def draw_curves(results: Results, name: str, options: argparse.Namespace) -> Non
     finals = [np.median(runs.column("value")) for runs in results.groups("algorithm").values()]
     span = max(max(finals) - min(finals), 0.01 * abs(max(finals)))
     axes.set_ylim(min(finals) - 1.5 * span, max(finals) + 0.4 * span)
-    axes.set_ylabel(f"{AIC} (median and quartiles)")
+    axes.set_ylabel("AIC (median and quartiles)")
     draw(figure, name, options)
 
 
@@ -98,14 +97,20 @@ def rates(options: argparse.Namespace) -> None:
     axes = plots.new_axes()
     means, margins = zip(*(mean_interval(g.column("value")) for g in groups.values()), strict=True)
     axes.errorbar(LEARNING_RATES, means, margins, marker="o", capsize=3, color=plots.COLOURS[0])
-    axes.set(xlabel="Learning rate", ylabel=f"Final {AIC} (mean, 95% interval)")
+    axes.set(xlabel="Learning rate", ylabel="Final AIC (mean, 95% interval)")
     axes.set_xticks(LEARNING_RATES)
     draw(axes.figure, "pbil-rates-final", options)
+    worst = min(results.column("value"))  # which every run reaches
     rows = [
         {
             "Learning rate": rate,
             "Final AIC": estimate(runs.column("value")),
-            "First spread at": estimate([first_spread(runs.history(row)) for row in runs.rows]),
+            f"Generations to reach {worst:,.0f}": estimate(
+                [
+                    first_generation(run, run["best"] >= worst)
+                    for run in map(runs.history, runs.rows)
+                ]
+            ),
             "Spreads": estimate([runs.history(row)["spreads"][-1] for row in runs.rows], 1),
         }
         for rate, runs in zip(LEARNING_RATES, groups.values(), strict=True)
@@ -113,9 +118,9 @@ def rates(options: argparse.Namespace) -> None:
     show("Learning rates (means, 95% intervals)", rows)
 
 
-def first_spread(history: dict[str, Any]) -> int:
-    """Its generation, or the last one if there was none."""
-    return int(history["generation"][history["spreads"] > 0].min(initial=history["generation"][-1]))
+def first_generation(history: dict[str, Any], condition: Any) -> int:
+    """The first in which the condition holds, or else the last of the run."""
+    return int(history["generation"][condition].min(initial=history["generation"][-1]))
 
 
 def likeliest_edges(run: ek.Run) -> Any:
@@ -173,7 +178,7 @@ def after_first_spread(runs: Results) -> Any:
     parts = []
     for history in map(runs.history, runs.rows):
         gain = np.diff(history["best"], prepend=np.nan) * plots.improvements(history)
-        later = history["generation"] > first_spread(history)
+        later = history["generation"] > first_generation(history, history["spreads"] > 0)
         parts.append(np.array([history["convergence"], gain, history["generation"]])[:, later])
     return np.hstack(parts)
 

@@ -19,8 +19,9 @@ from edakit.fingerprint import describe, fingerprint
 from edakit.problem import check_problem
 from edakit.progress import progress_bar
 from edakit.run.limits import Limits
+from edakit.study.index import Entry, write_index
 from edakit.study.results import Results
-from edakit.study.store import FolderStore, MemoryStore, Record, Row, Store
+from edakit.study.store import FolderStore, MemoryStore, Record, Store
 from edakit.threads import thread_count
 from edakit.workers import Workers
 
@@ -142,6 +143,9 @@ class Study:
         """
         store: Store = MemoryStore() if folder is None else _writable_store(Path(folder))
         trials = self._trials()
+        entries = [self._entry(trial) for trial in trials]
+        if folder is not None:
+            write_index(Path(folder), entries)
         distinct = {trial.key: trial for trial in trials}
         missing = [trial for key, trial in distinct.items() if key not in store]
         if workers is not None:
@@ -157,14 +161,15 @@ class Study:
             for index, record in pool.map(missing):
                 store.save(missing[index].key, record)
                 update(done := done + 1)
-        return self._results(trials, store)
+        return Results.of(entries, store)
 
     def saved(self, folder: str | os.PathLike[str]) -> Results:
         """The seeds whose runs are all in `folder`, so a balanced design, with no new work."""
         store = FolderStore(Path(folder) / "runs")
         trials = self._trials()
         unfinished = {trial.seed for trial in trials if trial.key not in store}
-        return self._results([trial for trial in trials if trial.seed not in unfinished], store)
+        complete = [trial for trial in trials if trial.seed not in unfinished]
+        return Results.of(map(self._entry, complete), store)
 
     def rerun(self, row: Mapping[str, Any]) -> Result:
         """Repeat the run of one row, which may have been read back from the CSV."""
@@ -234,14 +239,10 @@ class Study:
         arrays |= {f"trace/{name}": np.array(values) for name, values in traced.items()}
         return Record(row, arrays)
 
-    def _results(self, trials: list[Trial], store: Store) -> Results:
-        def labelled(trial: Trial) -> Row:
-            case = self.problems[trial.case]
-            size = len(case.problem.space) if case.size is None else _plain(case.size)
-            labels = {"problem": case.name, "size": size, "algorithm": trial.algorithm}
-            return labels | store.row(trial.key)
-
-        return Results([labelled(trial) for trial in trials], store)
+    def _entry(self, trial: Trial) -> Entry:
+        case = self.problems[trial.case]
+        size = len(case.problem.space) if case.size is None else _plain(case.size)
+        return Entry(trial.key, case.name, size, trial.algorithm)
 
 
 _OUTCOMES = (

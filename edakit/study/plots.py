@@ -72,7 +72,7 @@ def evaluations(results: Results, axes: Axes | None = None) -> Figure:
         axes.errorbar(sizes, means, errors, **style)
     if any(results.column("success")):
         axes.set_yscale("log")
-    return _finish(axes, "Variables", "Evaluations of successful runs (mean ± s.e.)")
+    return _finish(axes, "Variables", "Evaluations to succeed (mean ± s.e.)")
 
 
 def convergence(
@@ -115,9 +115,10 @@ def convergence_level(history: Mapping[str, NDArray[Any]], axes: Axes | None = N
 
 
 def improvements(history: Mapping[str, NDArray[Any]]) -> Flags:
-    """The rows of a history in which the best value changed."""
+    """The rows of a history in which the best value changed by more than a rounding error."""
     best = history["best"]
-    return cast(Flags, ~np.isnan(best) & (best != np.r_[np.nan, best[:-1]]))
+    same = np.isclose(best, np.r_[np.nan, best[:-1]], rtol=1e-13, atol=0)
+    return cast(Flags, ~np.isnan(best) & ~same)
 
 
 def _by_size(

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -10,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats
+from edakit.study.index import Entry, read_index
 from edakit.study.statistics import rank_test, standing, summarize
-from edakit.study.store import Arrays, Row, Store
+from edakit.study.store import Arrays, FolderStore, Row, Store
 from edakit.study.tables import markdown, write_csv
 
 
@@ -21,6 +23,24 @@ class Results:
 
     rows: list[Row]
     _store: Store
+
+    @classmethod
+    def of(cls, entries: Iterable[Entry], store: Store) -> "Results":
+        rows = [
+            {"problem": problem, "size": size, "algorithm": algorithm} | store.row(run)
+            for run, problem, size, algorithm in entries
+        ]
+        return cls(rows, store)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> "Results":
+        """The finished runs of the study last run in a folder, by any version of edakit.
+
+        For an earlier study of that folder, give its file in the subfolder `studies`.
+        """
+        folder, entries = read_index(Path(path))
+        store = FolderStore(folder / "runs")
+        return cls.of([entry for entry in entries if entry.run in store], store)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -16,7 +16,7 @@ import pandas as pd
 import pytest
 
 import edakit as ek
-from edakit.study import Case, Study
+from edakit.study import Case, Results, Study
 from edakit.study.store import FolderStore
 from problems.benchmarks import OneMax, Trap
 
@@ -182,10 +182,27 @@ def test_a_damaged_file_is_named_and_left(contents, tmp_path):
     assert path.read_bytes() == contents
 
 
-def test_a_stored_file_of_format_1_opens():
-    store = FolderStore(Path(__file__).parent)
-    assert store.row("format-1")["value"] == 8
-    assert store.arrays("format-1")["history/best"].tolist() == [6, 8]
+def test_a_stored_folder_of_format_1_opens():
+    results = Results.open(Path(__file__).with_name("format-1"))
+    (summary,) = results.summary("size")
+    assert (summary["size"], summary["algorithm"], summary["successes"]) == (8, "umda", 2)
+    assert results.history(results.rows[0])["best"][-1] == 8
+    assert results.trace(results.rows[1], "generation")[0] == 1
+
+
+def test_a_folder_opens_without_its_study_and_keeps_earlier_ones(tmp_path):
+    first = small(seeds=1).run(tmp_path, workers=1)
+    (index,) = (path for path in (tmp_path / "studies").iterdir() if path.stem != "latest")
+    second = small(seeds=1, evaluations=60).run(tmp_path, workers=1)
+    (tmp_path / "runs" / f"{second.rows[0]['run']}.npz").unlink()
+    assert Results.open(tmp_path).rows == second.rows[1:]
+    assert Results.open(index).rows == first.rows
+    with pytest.raises(ValueError, match="holds no study"):
+        Results.open(tmp_path / "runs")
+    for text, message in (("[", "is no index"), ('{"format": 2}', "has format 2")):
+        index.write_text(text)
+        with pytest.raises(ValueError, match=message):
+            Results.open(index)
 
 
 def test_a_later_format_is_refused(tmp_path):

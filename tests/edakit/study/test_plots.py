@@ -41,7 +41,7 @@ def test_spreads_and_improvements_are_marked():
     history = {
         "generation": np.arange(1, 6),
         "convergence": np.array([0.4, 0.2, 0.01, 0.2, 0.1]),
-        "best": np.array([np.nan, 1, 1, 1, 2]),
+        "best": np.array([np.nan, 1, 1, 1 + 1e-15, 2]),
         "spreads": np.array([0, 0, 1, 1, 1]),
     }
     _, spreads, improvements = plots.convergence_level(history).axes[0].lines

@@ -1,0 +1,42 @@
+"""The list of a study's runs and their names, which opens a folder without the study."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from edakit.files import atomic_write
+from edakit.fingerprint import fingerprint
+
+FORMAT = 1
+LATEST = "latest.json"
+
+
+class Entry(NamedTuple):
+    run: str
+    problem: str
+    size: float
+    algorithm: str
+
+
+def write_index(folder: Path, entries: list[Entry]) -> None:
+    """As the latest, and under a name of its own, so that a later study does not bury it."""
+    text = json.dumps({"format": FORMAT, "runs": entries})
+    (folder / "studies").mkdir(exist_ok=True)
+    for name in (f"{fingerprint(text)}.json", LATEST):
+        with atomic_write(folder / "studies" / name) as file:
+            file.write(text.encode())
+
+
+def read_index(path: Path) -> tuple[Path, list[Entry]]:
+    """The study's folder and its runs. `path` is that folder, or one of its indexes."""
+    if path.is_dir():
+        if not (path / "studies" / LATEST).exists():
+            raise ValueError(f"{path} holds no study")
+        path = path / "studies" / LATEST
+    try:
+        index = json.loads(path.read_bytes())
+        if (found := index["format"]) == FORMAT:
+            return path.resolve().parents[1], [Entry(*entry) for entry in index["runs"]]
+    except (ValueError, KeyError, TypeError):
+        raise ValueError(f"{path} is no index of a study") from None
+    raise ValueError(f"{path} has format {found}; this edakit reads {FORMAT}")
