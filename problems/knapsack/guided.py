@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
 PRIOR_WIDTH = 0.3
 """The standardised margin at which the prior's odds are e to 1."""
-MODEL_SAY = 2.0
+MODEL_SAY = 3.0
 """The leaning of an item on which a whole generation agrees."""
-LEGS = 16
+LEGS = 26
 LARGE = 4
 """An item is large if its profit is over this many times the median."""
 LEADERS = 6
@@ -150,7 +150,7 @@ class GuidedKnapsack:
         shared = Round(
             leaning=MODEL_SAY * (2 * samples.mean(axis=0) - 1),
             best=self.items.value(best),
-            legs=min(LEGS, 1 + 4 * context.generation),
+            legs=min(LEGS, 2 + 6 * context.generation),
             pull=self.state.pull,
         )
 

@@ -31,8 +31,10 @@ ROUNDING = 2
 class Core(NamedTuple):
     """The items that may swap. Chosen ones have a slot, and the others a lane.
 
-    The tables have a column an item and a row a resource, and then a
-    row of what moving the item costs besides. `spans` offsets `leaving`, to keep it positive."""
+    The tables have a column an item and a row a resource, and a last row for what else it costs to
+    move the item. A swap's overweight is `entering + shifts - leaving`: `shifts` holds minus the
+    room, and `spans` is added to it and to `leaving`, to keep both positive.
+    """
 
     inside: Integers
     outside: Integers

@@ -17,12 +17,12 @@ SAMPLE_SAY = 2.0
 """The leaning that the sample adds to the items that it holds, in choosing the start."""
 POOL_SIDE = 100
 """A walk can move so many chosen items, and so many others."""
-STEPS = 200
+STEPS = 120
 STRAY = 0.5
 """The share of the gap that a walk spends on margins; unused room takes the rest."""
 WORTH_KEEPING = 0.4
 """A walk looks only for solutions within this share of the gap below the best."""
-OWN_PRICE, MEAN_PRICE = 0.5, 3.5
+OWN_PRICE, MEAN_PRICE = 0.5, 2.5
 """Overweight costs these multiples of its resource's price and of the mean price."""
 
 
