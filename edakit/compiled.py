@@ -26,6 +26,13 @@ def kernel(function: Function) -> Function:
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """Numba watches a kernel's own file only, and would keep an old callee after an upgrade."""
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        _compilation.on_start(None)
+        try:
+            return super().load_overload(signature, context)
+        finally:
+            _compilation.on_end(None)
+
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         built_from = repr(_ingredients(self._py_func, set())).encode()
         return *super()._index_key(signature, codegen), hashlib.sha256(built_from).hexdigest()
@@ -48,7 +55,7 @@ def _ingredients(function: FunctionType, seen: set[FunctionType]) -> list[Any]:
 
 
 class _Compilation(event.Listener):  # type: ignore[misc]
-    """Times numba's work, and announces ours. Numba's own lock keeps the calls in order."""
+    """Times compiling and loading compiled code. Numba's own lock keeps the calls in order."""
 
     def __init__(self) -> None:
         self.depth = 0
@@ -60,10 +67,13 @@ class _Compilation(event.Listener):  # type: ignore[misc]
         if self.depth == 0:
             self.began = time.perf_counter()
         self.depth += 1
-        package = str(started.data["dispatcher"].py_func.__module__).partition(".")[0]
-        if not self.announced and package in ("edakit", "problems"):
-            self.announced = True
-            print("edakit: compiling for this machine; later runs start at once", file=sys.stderr)
+        if started is not None and not self.announced:
+            package = str(started.data["dispatcher"].py_func.__module__).partition(".")[0]
+            if package in ("edakit", "problems"):
+                self.announced = True
+                print(
+                    "edakit: compiling for this machine; later runs start at once", file=sys.stderr
+                )
 
     def on_end(self, ended: Any) -> None:
         if self.depth == 1:
