@@ -5,8 +5,8 @@ A graph is a sequence that holds each variable's parents. `Scorer`, `count_table
 """
 
 from edakit.dag.acyclicity import connect, new_reach, reaches, topological_order
-from edakit.dag.bits import ONE, bit, inner, lowest_bit, popcount
-from edakit.dag.data import count_table, merge_duplicates
+from edakit.dag.bits import ONE, bit, inner, lowest_bit, popcount, signed
+from edakit.dag.data import MOST_BITS, count_table, merge_duplicates
 from edakit.dag.families import (
     Counter,
     extension_scores,
@@ -19,6 +19,7 @@ from edakit.dag.scorer import Scorer
 from edakit.dag.terms import SCORES, configurations
 
 __all__ = [
+    "MOST_BITS",
     "ONE",
     "SCORES",
     "Counter",
@@ -38,5 +39,6 @@ __all__ = [
     "new_reach",
     "popcount",
     "reaches",
+    "signed",
     "topological_order",
 ]

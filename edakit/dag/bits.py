@@ -11,6 +11,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 ONE = np.uint64(1)
 
+signed = cast(Callable[[Any], int], np.int64)
+"""Makes an argument a plain integer: each other type, and each literal, compiles a callee anew."""
+
 
 def inner(function: Function) -> Function:
     """Mark a function that only kernels call, and that neither makes nor returns an array.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Words
-from edakit.dag.bits import ONE, inner
+from edakit.dag.bits import ONE, inner, popcount, signed
 from edakit.dag.data import Data
 from edakit.dag.terms import term
 from edakit.streams import STEP
@@ -39,7 +39,7 @@ def new_keys(data: Data) -> Keys:
 @inner
 def _claim_slot(owners: Words, key: np.uint64) -> np.uint64:
     last = np.uint64(len(owners) - 1)
-    slot = (key * STEP >> np.uint64(36)) & last
+    slot = key * STEP >> np.uint64(64 - popcount(last))
     while min(owners[slot], owners[slot] ^ (key + ONE)) != 0:  # taken, and by another key
         slot = (slot + ONE) & last
     owners[slot] = key + ONE
@@ -75,7 +75,7 @@ def _merge(keys: Keys, counts: Integers, bound: float) -> int:
         keys.cell_counts[index], totals[slot] = totals[slot], 0
         if hashed:
             of_row[index], owners[slot] = owners[slot] - ONE, 0
-    return np.int64(found)  # type: ignore[return-value]
+    return signed(found)
 
 
 @inner

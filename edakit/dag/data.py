@@ -40,20 +40,20 @@ class Data(NamedTuple):
 
 def lay_out(codes: NDArray[Any], sizes: Integers, counts: Integers | None) -> Data:
     states = int(sizes.sum())
-    if states * len(codes) > MOST_BITS:
-        raise ValueError(
-            f"the table is too large: {len(codes):,} distinct rows x {states:,} states "
-            f"is past the limit of {MOST_BITS:,}"
-        )
     counts = np.ones(len(codes), np.int64) if counts is None else counts
     planes = [
         np.flatnonzero(counts >> power & 1) for power in range(int(counts.max()).bit_length())
     ]
     lengths = [-(-len(plane) // 64) for plane in planes]
+    if states * (needed := sum(map(len, planes))) > MOST_BITS:
+        raise ValueError(
+            f"the table is too large: {needed:,} rows x {states:,} states "
+            f"is past the limit of {MOST_BITS:,}"
+        )
     rows = np.full(64 * sum(lengths), -1)
     for plane, word in zip(planes, np.cumsum([0, *lengths]), strict=False):
         rows[64 * word : 64 * word + len(plane)] = plane
-    n = np.arange(min(int(counts.sum()) + 1, TABULATED))
+    n = np.arange(min(int(counts.sum()) + 1, TABULATED), dtype=np.float64)
     data = Data(
         codes=np.array(codes.T, np.uint16, order="C"),
         counts=counts,

@@ -58,7 +58,7 @@ def prior_of_cell(rule: Rule, cells: float) -> float:
 @inner
 def term(count: int, prior: float, n_log_n: Floats, memo: Floats) -> float:
     if prior == 0 or count == 0:
-        return n_log_n[np.uint64(count)] if count < len(n_log_n) else count * math.log(count)  # type: ignore[no-any-return]
+        return n_log_n[np.uint64(count)] if count < len(n_log_n) else count * math.log(count)
     slot = (np.float64(prior).view(np.uint64) + np.uint64(count)) * STEP >> np.uint64(
         64 - MEMO_BITS
     )

@@ -17,6 +17,7 @@ from edakit.dag import (
     lowest_bit,
     new_reach,
     reaches,
+    signed,
 )
 from edakit.streams import shuffle, streams
 from edakit.threads import split_rows
@@ -134,7 +135,7 @@ def _repair(
     required = genome.required
     for child in range(len(vacancies)):
         for edge in range(required.starts[child], required.starts[child + 1]):
-            connect(required_reach, np.int64(required.parents[edge]), child)
+            connect(required_reach, signed(required.parents[edge]), child)
     for row in range(len(solutions)):
         solution = solutions[row]
         edges = drawn[: _ones(solution, drawn)]
@@ -148,7 +149,7 @@ def _admit(
 ) -> None:
     for index in range(len(edges)):
         edge = np.uint64(edges[index])
-        parent, child = np.int64(genome.parents[edge]), np.int64(genome.children[edge])
+        parent, child = signed(genome.parents[edge]), signed(genome.children[edge])
         # Arithmetic, since a branch would be mispredicted half of the time.
         admitted = (vacancies[child] > 0) > reaches(reach, child, parent)
         solution[edge] = admitted

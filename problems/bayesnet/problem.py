@@ -9,7 +9,7 @@ import numpy as np
 import edakit as ek
 from edakit.arrays import Floats, Solutions
 from edakit.checks import number, one_of, whole
-from edakit.dag import SCORES, Scorer, merge_duplicates
+from edakit.dag import MOST_BITS, SCORES, Scorer, merge_duplicates
 from problems.bayesnet.constraints import (
     Constraints,
     NamedEdges,
@@ -81,6 +81,8 @@ class StructureLearning:
             raise ValueError(
                 f"the table stands for {table.rows:,} rows; the limit is {MOST_OBSERVATIONS:,}"
             )
+        if table.rows * int(table.sizes.sum()) > MOST_BITS:
+            self.scorer  # noqa: B018  (refuses it, unless enough of the rows are duplicates)
         constraints = Constraints.resolve(
             table, self.required, self.forbidden, self.tiers, self.max_parents, self.start
         )

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from edakit.arrays import Integers, Words
 from edakit.compiled import kernel
-from edakit.dag import Counter, inner
+from edakit.dag import Counter, inner, signed
 from edakit.streams import below, uniform
 from problems.bayesnet.ordering.expansion import Growth, Scratch, expand, is_promising, load
 from problems.bayesnet.ordering.parent_sets import (
@@ -64,7 +64,7 @@ def _best_start(
 
     Gives its rank, past the last if there is none, and the size of what is now in `parents`.
     """
-    sets, best = growth.sets, np.int64(0)
+    sets, best = growth.sets, signed(0)
     while latest_member(sets, growth.position, child, best) >= limit:
         best += 1
     for rank in range(max(first, best), sets.counts[child]):
@@ -104,17 +104,17 @@ def grow(
     """Carry out the plan for these children, touching no other's sets. Returns the work done."""
     total, parents = 0, scratch.parents
     for child in children:
-        stream, limit = seeds[child], np.int64(growth.position[child])
+        stream, limit = seeds[child], signed(growth.position[child])
         if uniform(stream) < LOOK_AHEAD_SHARE:  # sets that would make a later position pay
             limit += below(stream, len(growth.position) - limit)
         # Steps below zero are proposals. One loop serves all kinds, so `expand` is compiled once.
         last = plan.first_proposal[child + 1]
-        step, cursor, work = plan.first_proposal[child] - last, np.int64(0), 0
+        step, cursor, work = plan.first_proposal[child] - last, signed(0), 0
         while step < plan.least_expansions or work < plan.quota:
             floor, size = -np.inf, 0
-            blind = step >= plan.least_expansions and uniform(stream) < BLIND_SHARE
+            blind = step > 0 and uniform(stream) < BLIND_SHARE
             if step < 0:
-                size = load(growth, child, plan.proposals[last + step], np.int64(-1), parents)
+                size = load(growth, child, plan.proposals[last + step], signed(-1), parents)
             elif not blind:
                 rank, size = _best_start(growth, child, cursor, limit, parents)
                 work, cursor = work + 10 * max(rank - cursor, 0), rank

@@ -6,7 +6,7 @@ import numpy as np
 
 from edakit.arrays import Words
 from edakit.compiled import kernel
-from edakit.dag import inner
+from edakit.dag import inner, signed
 from edakit.streams import below, uniform
 from problems.bayesnet.ordering.moves import (
     CHOICE,
@@ -37,10 +37,10 @@ def _pull(sets: ParentSets, uses: Uses, walk: Walk, variable: int, target: int) 
     start, end, waiting = position[target], position[variable], walk.options
     moved, free, pulled[variable] = 0, end, True
     for place in range(end, start - 1, -1):
-        current = np.int64(order[place])
+        current = signed(order[place])
         if pulled[current]:
             pulled[current], waiting[moved, 0], moved = False, current, moved + 1
-            rank = np.int64(walk.state[CHOICE, current])
+            rank = signed(walk.state[CHOICE, current])
             for parent in sets.members[current, rank, : size_of(sets, current, rank)]:
                 pulled[parent] = position[parent] > start
         else:
@@ -57,20 +57,20 @@ def _kick(sets: ParentSets, uses: Uses, walk: Walk) -> float:
     """Reverse an edge, or make way for a better set. The gain; -inf if it breaks a constraint."""
     position, choice, stream = walk.state[POSITION], walk.state[CHOICE], walk.stream
     target = variable = below(stream, len(sets.counts))
-    rank = np.int64(choice[variable])
+    rank = signed(choice[variable])
     size = size_of(sets, variable, rank)
     if size and (rank == 0 or uniform(stream) < REVERSAL_SHARE):
-        target = np.int64(sets.members[variable, rank, below(stream, size)])
+        target = signed(sets.members[variable, rank, below(stream, size)])
         _pull(sets, uses, walk, variable, target)
     else:
         rank = int(rank * uniform(stream) ** 2)
         for member in sets.members[variable, rank, : size_of(sets, variable, rank)]:
             if position[member] > position[target]:
-                _pull(sets, uses, walk, np.int64(member), target)
+                _pull(sets, uses, walk, signed(member), target)
     gain = 0.0
     for place in range(walk.saved[POSITION, target], position[target] + 1):
-        child = np.int64(walk.state[ORDER, place])
-        first = np.int64(0 if child == target else choice[child])
+        child = signed(walk.state[ORDER, place])
+        first = signed(0 if child == target else choice[child])
         rank = first_allowed(sets, uses, position, child, first, place, walk.later[child])
         if rank < 0:
             return -np.inf
@@ -106,10 +106,10 @@ def search(sets: ParentSets, uses: Uses, walk: Walk, budget: int) -> int:
     """Sweep until that gains nothing, then kick until the budget is spent. Returns the work."""
     size, position = len(sets.counts), walk.state[POSITION]
     for child in range(size):
-        limit = np.int64(position[child])
+        limit = signed(position[child])
         later = walk.later[child] = watched_from(uses, position, child, limit)
         walk.state[CHOICE, child] = first_allowed(
-            sets, uses, position, child, np.int64(0), limit, later
+            sets, uses, position, child, signed(0), limit, later
         )
     climbing, kicks = True, 0
     while climbing or walk.counters[WORK] < budget:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers, Words
-from edakit.dag import ONE, bit, inner, lowest_bit
+from edakit.dag import ONE, bit, inner, lowest_bit, signed
 from edakit.streams import below, uniform
 from problems.bayesnet.ordering.parent_sets import ParentSets, Places, latest_member, size_of
 from problems.bayesnet.ordering.uses import Uses, first_allowed, watched_from
@@ -75,10 +75,12 @@ def choose(sets: ParentSets, walk: Walk, child: int, rank: int) -> float:
     old = walk.state[CHOICE, child]
     if rank == old:
         return 0.0
-    walk.state[CHOICE, child], sets.last_used[child, rank] = rank, walk.stamp
-    for either in (rank, np.int64(old)):
+    walk.state[CHOICE, child] = rank
+    if sets.last_used[child, rank] != walk.stamp:  # threads share it, and all write the same
+        sets.last_used[child, rank] = walk.stamp
+    for either in (rank, signed(old)):
         for member in sets.members[child, either, : size_of(sets, child, either)]:
-            enqueue(walk, np.int64(member))
+            enqueue(walk, signed(member))
     enqueue(walk, child)
     return float(sets.scores[child, rank] - sets.scores[child, old])
 
@@ -93,7 +95,7 @@ def _step(walk: Walk, gap: int, change: float) -> None:
 def note_move(uses: Uses, walk: Walk, variable: int) -> None:
     """Bring `later` up to date, for the variable and for those that watch it."""
     position, later, place = walk.state[POSITION], walk.later, walk.state[POSITION, variable]
-    later[variable] = watched_from(uses, position, variable, np.int64(place))
+    later[variable] = watched_from(uses, position, variable, signed(place))
     for run in range(np.uint64(uses.first_run[variable]), np.uint64(uses.first_run[variable + 1])):
         child, own = uses.children[run], uses.bits[run]
         later[child] = later[child] & ~own | own * np.uint64(place > position[child])
@@ -106,11 +108,11 @@ def _find_dependants(sets: ParentSets, uses: Uses, walk: Walk, variable: int) ->
     position[variable] = -1
     for run in range(np.uint64(uses.first_run[variable]), np.uint64(uses.first_run[variable + 1])):
         index = uses.children[run]
-        child, chosen, later = np.int64(index), np.int64(choice[index]), walk.later[index]
+        child, chosen, later = signed(index), signed(choice[index]), walk.later[index]
         entry, end = np.uint64(uses.first_entry[run]), uses.first_entry[run + ONE]
         while entry < end and uses.ranks[entry] <= chosen:
             if not uses.others[entry] & later:
-                rank, limit = np.int64(uses.ranks[entry]), np.int64(position[child])
+                rank, limit = signed(uses.ranks[entry]), signed(position[child])
                 if latest_member(sets, position, child, rank) < limit:
                     position[variable], barred = len(position), later | uses.bits[run]
                     without = first_allowed(sets, uses, position, child, chosen, limit, barred)
@@ -119,7 +121,7 @@ def _find_dependants(sets: ParentSets, uses: Uses, walk: Walk, variable: int) ->
                     count, work = count + 1, work + 40 + max(without - chosen, 0) // 2
                     break
             entry += ONE
-        work += 5 + np.int64(entry - uses.first_entry[run]) // 2
+        work += 5 + signed(entry - uses.first_entry[run]) // 2
     walk.counters[WORK] += work
     return count
 
@@ -127,8 +129,8 @@ def _find_dependants(sets: ParentSets, uses: Uses, walk: Walk, variable: int) ->
 @inner
 def _find_options(sets: ParentSets, uses: Uses, walk: Walk, variable: int, floor: float) -> int:
     """The variable's best set for every gap, as far as they score above `floor`."""
-    position, count, rank = walk.state[POSITION], 0, np.int64(-1)
-    gap, barred = np.int64(len(position) + 1), np.uint64(0)
+    position, count, rank = walk.state[POSITION], 0, signed(-1)
+    gap, barred = signed(len(position) + 1), np.uint64(0)
     while gap > 0:
         better = rank
         rank = first_allowed(sets, uses, position, variable, rank + 1, gap - 1, barred)
@@ -173,7 +175,7 @@ def _shift(walk: Walk, source: int, target: int) -> None:
 def move(sets: ParentSets, uses: Uses, walk: Walk, variable: int) -> float:
     """Move a variable to its best position, with ties broken at random. Returns the gain."""
     position, dependants, options = walk.state[POSITION], walk.dependants, walk.options
-    source, last = np.int64(position[variable]), len(position) - 1
+    source, last = signed(position[variable]), len(position) - 1
     # Moving earlier is not worth more of its own score than its dependants would gain.
     floor = sets.scores[variable, walk.state[CHOICE, variable]] - sets.tolerance
     dependant_count = _find_dependants(sets, uses, walk, variable)

@@ -48,7 +48,8 @@ def index_uses(sets: ParentSets) -> Uses:
             ranks=np.empty(entries, np.uint16),
             others=np.empty(entries, np.uint64),
         )
-        _index(sets, uses, *cursors, np.full(variables, -1), np.empty(variables, np.uint64))
+        last_child, bit_of = np.full(variables, -1), np.empty(variables, np.uint64)
+        _index(sets, uses, cursors[0], cursors[1], last_child, bit_of)
     return uses
 
 

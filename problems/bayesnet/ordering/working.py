@@ -35,8 +35,15 @@ MOST_SETS = 2**19
 SETS_A_VARIABLE = 128, 2048
 SEARCH_WORK = 35_000  # for each variable of each solution
 GROWTH_WORK = 250_000  # for each variable in each round
-LEAST_EXPANSIONS = 3
+LEAST_EXPANSIONS = 2
+RAMP = 8
+QUICK_WORK = 500_000_000  # may be done after the time is up
 CALL_WORK = 20_000_000
+
+
+def _effort(context: ek.Context) -> float:
+    """Early generations are short: orders and parent sets need many turns to suit each other."""
+    return min(1.0, context.generation / RAMP) ** 2
 
 
 @attrs.define
@@ -124,7 +131,7 @@ class OrderSearch:
                 for each in [leader, *choices[:-1]]
             ]
         )
-        orders = improved[[0, rng.integers(len(improved))]]
+        orders = improved[0], rng.choice(improved)
         state.positions = [positions_in(random_order(self.genome, each, rng)) for each in orders]
         state.leader = leader
         state.progress.note(self._score(overall))
@@ -136,11 +143,13 @@ class OrderSearch:
             # Single parents only, so that there is a network early.
             anywhere = positions_in(context.rng.permutation(size))
             self._grow(Plan.of(size, *self._first_proposals(), 0, 0), anywhere, context, True)
-            self._grow(Plan.of(size, *self._no_proposals(), 1, 0), anywhere, context)
+            is_quick = size * self.scorer.data.bits.size < QUICK_WORK
+            self._grow(Plan.of(size, *self._no_proposals(), 1, 0), anywhere, context, is_quick)
             return
         proposals = rotations(state.sets, state.leader, context.generation)
+        quota = int(GROWTH_WORK * _effort(context))
         for position in state.positions:
-            self._grow(Plan.of(size, *proposals, LEAST_EXPANSIONS, GROWTH_WORK), position, context)
+            self._grow(Plan.of(size, *proposals, LEAST_EXPANSIONS, quota), position, context)
             proposals = self._no_proposals()
 
     def _first_proposals(self) -> tuple[Integers, Families]:
@@ -183,7 +192,7 @@ class OrderSearch:
     def _search(self, solutions: list[Solutions], context: ek.Context) -> list[Walk]:
         """The first is only climbed from, whatever the time. Others are left out once it is up."""
         sets, uses, rng = self.state.sets, index_uses(self.state.sets), context.rng
-        budget = 0 if self.state.leader is None else SEARCH_WORK * self.size
+        budget = int(SEARCH_WORK * self.size * _effort(context))
         walks = [
             new_walk(random_order(self.genome, solution, rng), stream, context.generation + 1)
             for solution, stream in zip(solutions, streams(rng, len(solutions)), strict=True)
