@@ -111,6 +111,15 @@ class Portfolio(Algorithm):
     def finished(self, state: Ledger, context: Context) -> bool:
         return all(account.finished for account in state.accounts)
 
+    def statistics(self, state: Ledger, context: Context) -> tuple[float, int]:
+        """The mean convergence level of the members that have one, and all their spreads."""
+        each = [
+            member.algorithm.statistics(account.state, context)
+            for member, account in zip(self.members, state.accounts, strict=True)
+        ]
+        levels = [level for level, _ in each if not math.isnan(level)]
+        return sum(levels) / len(levels) if levels else math.nan, sum(count for _, count in each)
+
     def inspect(self, state: Ledger, context: Context) -> list[Contribution]:
         return [
             Contribution(account.solutions, member.algorithm.inspect(account.state, context))

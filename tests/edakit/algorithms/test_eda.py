@@ -86,6 +86,13 @@ def test_plain_pbil_stops_at_convergence_and_repeated_search_spreads_there():
     assert history["generation"][np.flatnonzero(history["spreads"])[0]] == plain.generations
 
 
+def test_a_portfolio_reports_its_members_convergence_and_spreads():
+    members = [ek.Pyramid(), ek.pbil_rs(population=32, learning_rate=0.5)]
+    history = ek.optimize(OneMax(60), ek.Portfolio(members), generations=200, seed=1).history
+    assert 0 <= history["convergence"][-1] <= 0.5
+    assert history["spreads"][-1] > 0
+
+
 def test_only_an_unsmoothed_network_collapses():
     limits = {"generations": 60, "seed": 1}
     raw = ek.optimize(OneMax(20), ek.ebna_bic(pseudo_count=0, population=300), **limits)
