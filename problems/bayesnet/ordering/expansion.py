@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Flags, Floats, Integers, Words
-from edakit.dag import Counter, configurations, extension_scores, family_hash, family_score, inner
+from edakit.dag import Counter, configurations, family_hash, inner
 from problems.bayesnet.genome import Graph
 from problems.bayesnet.ordering.parent_sets import ParentSets, Places, offer
 
@@ -73,19 +73,29 @@ def is_promising(growth: Growth, child: int, parents: Integers, to_beat: float) 
 
 
 @inner
-def _find_gainers(
-    growth: Growth, counter: Counter, scratch: Scratch, child: int, size: int, bar: float
-) -> tuple[int, int]:
-    """The variables that lift the set above `bar`: their number, and the work done."""
-    sizes, parents, count = counter.data.sizes, scratch.parents[:size], 0
+def can_grow(growth: Growth, counter: Counter, child: int, parents: Integers, bar: float) -> bool:
+    """Whether there is room for another parent, and its penalty alone is not below `bar`."""
+    sizes = counter.data.sizes
     fewest_parameters = 2 * configurations(sizes, parents) * (sizes[child] - 1)
-    if size == growth.max_parents or -counter.rule.parameter_cost * fewest_parameters <= bar:
-        return 0, 0
-    work = extension_scores(counter, child, parents, scratch.scores)
-    for variable in range(len(sizes)):
+    least_penalty = counter.rule.parameter_cost * fewest_parameters
+    return len(parents) < growth.max_parents and -least_penalty > bar
+
+
+@inner
+def find_gainers(growth: Growth, scratch: Scratch, child: int, bar: float) -> int:
+    """Gather the free variables whose extensions score above `bar`, and count them."""
+    count = 0
+    for variable in range(len(scratch.scores)):
         scratch.gainers[count] = variable
         count += (scratch.scores[variable] > bar) & growth.free[child, variable]
-    return count, work + len(sizes)
+    return count
+
+
+@inner
+def note_expanded(growth: Growth, child: int, parents: Integers, ceiling: float) -> None:
+    key = family_hash(child, parents)
+    slot = key % np.uint64(growth.expanded.keys.shape[1])
+    growth.expanded.keys[child, slot], growth.expanded.ceilings[child, slot] = key, ceiling
 
 
 @inner
@@ -111,31 +121,20 @@ def _keep_before(scratch: Scratch, count: int, position: Places, limit: int) -> 
 
 
 @inner
-def expand(
-    growth: Growth,
-    counter: Counter,
-    scratch: Scratch,
-    child: int,
-    size: int,
-    limit: int,
-    floor: float,
-    extend: bool,
-) -> tuple[int, int]:
-    """List the set in `scratch` and, if `extend`, its best extensions; none below `floor`.
+def list_best(
+    growth: Growth, scratch: Scratch, child: int, size: int, score: float, left: int, limit: int
+) -> tuple[int, int, float]:
+    """List the set in `scratch`, and its best extensions by the `left` gainers.
 
     A few are the best of all, and a few the best by a variable that stands before `limit`.
-    Gives the work done, and the best rank that has changed.
+    Gives the work done, the best rank that has changed, and the best score left unlisted.
     """
-    sets, parents = growth.sets, scratch.parents
-    score, left, work = family_score(counter, child, parents[:size]), 0, 0
-    if extend:
-        bar = max(score, floor) + sets.tolerance
-        left, work = _find_gainers(growth, counter, scratch, child, size, bar)
+    sets, parents, work = growth.sets, scratch.parents, 0
     changed, ceiling, length = sets.scores.shape[1], -np.inf, size
     wanted, wanted_before = LISTED + 1 if size else LISTED_SINGLES, LISTED_THAT_PRECEDE
     while True:
         rank = -1
-        if score >= floor:
+        if score > -np.inf:
             rank = offer(sets, child, parents[:length], score, growth.generation)
         work += 50 + left + sets.counts[child] * (2 if rank >= 0 else 1) // 2
         changed = min(changed, rank) if rank >= 0 else changed
@@ -150,8 +149,4 @@ def expand(
         gainer = parents[size] = _pop_best(scratch, left)
         score, length, left = scratch.scores[gainer], size + 1, left - 1
         wanted_before -= growth.position[gainer] < limit
-    if extend and floor == -np.inf:
-        key = family_hash(child, parents[:size])
-        slot = key % np.uint64(growth.expanded.keys.shape[1])
-        growth.expanded.keys[child, slot], growth.expanded.ceilings[child, slot] = key, ceiling
-    return work + 500 + 2 * len(counter.data.counts), changed
+    return work, changed, ceiling

@@ -7,9 +7,18 @@ from numpy.typing import NDArray
 
 from edakit.arrays import Integers, Words
 from edakit.compiled import kernel
-from edakit.dag import Counter, inner, signed
+from edakit.dag import Counter, extension_scores, family_score, inner, signed
 from edakit.streams import below, uniform
-from problems.bayesnet.ordering.expansion import Growth, Scratch, expand, is_promising, load
+from problems.bayesnet.ordering.expansion import (
+    Growth,
+    Scratch,
+    can_grow,
+    find_gainers,
+    is_promising,
+    list_best,
+    load,
+    note_expanded,
+)
 from problems.bayesnet.ordering.parent_sets import (
     Families,
     ParentSets,
@@ -107,7 +116,8 @@ def grow(
         stream, limit = seeds[child], signed(growth.position[child])
         if uniform(stream) < LOOK_AHEAD_SHARE:  # sets that would make a later position pay
             limit += below(stream, len(growth.position) - limit)
-        # Steps below zero are proposals. One loop serves all kinds, so `expand` is compiled once.
+        # Steps below zero are proposals. The scoring is called here, and once, since every
+        # caller between it and the kernel would compile it again.
         last = plan.first_proposal[child + 1]
         step, cursor, work = plan.first_proposal[child] - last, signed(0), 0
         while step < plan.least_expansions or work < plan.quota:
@@ -121,7 +131,16 @@ def grow(
                 blind = rank == growth.sets.counts[child]
             if blind:
                 size, floor = _blind_start(growth, child, parents, stream)
-            spent, changed = expand(growth, counter, scratch, child, size, limit, floor, step >= 0)
-            step, cursor, work = step + 1, min(cursor, changed), work + spent
+            score, gainers = family_score(counter, child, parents[:size]), signed(0)
+            bar = max(score, floor) + growth.sets.tolerance
+            if step >= 0 and can_grow(growth, counter, child, parents[:size], bar):
+                work += extension_scores(counter, child, parents[:size], scratch.scores)
+                gainers, work = find_gainers(growth, scratch, child, bar), work + len(growth.free)
+            score = score if score >= floor else -np.inf
+            spent, changed, ceiling = list_best(growth, scratch, child, size, score, gainers, limit)
+            if step >= 0 and not blind:
+                note_expanded(growth, child, parents[:size], ceiling)
+            work += spent + 500 + 2 * len(counter.data.counts)
+            step, cursor = step + 1, min(cursor, changed)
         total += work
     return total

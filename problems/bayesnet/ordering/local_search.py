@@ -59,14 +59,16 @@ def _kick(sets: ParentSets, uses: Uses, walk: Walk) -> float:
     target = variable = below(stream, len(sets.counts))
     rank = signed(choice[variable])
     size = size_of(sets, variable, rank)
-    if size and (rank == 0 or uniform(stream) < REVERSAL_SHARE):
-        target = signed(sets.members[variable, rank, below(stream, size)])
-        _pull(sets, uses, walk, variable, target)
+    reverses = size > 0 and (rank == 0 or uniform(stream) < REVERSAL_SHARE)
+    if reverses:
+        target, size = signed(sets.members[variable, rank, below(stream, size)]), 1
     else:
         rank = int(rank * uniform(stream) ** 2)
-        for member in sets.members[variable, rank, : size_of(sets, variable, rank)]:
-            if position[member] > position[target]:
-                _pull(sets, uses, walk, signed(member), target)
+        size = size_of(sets, variable, rank)
+    for index in range(size):
+        pulled = variable if reverses else signed(sets.members[variable, rank, index])
+        if position[pulled] > position[target]:
+            _pull(sets, uses, walk, pulled, target)
     gain = 0.0
     for place in range(walk.saved[POSITION, target], position[target] + 1):
         child = signed(walk.state[ORDER, place])
@@ -76,20 +78,6 @@ def _kick(sets: ParentSets, uses: Uses, walk: Walk) -> float:
             return -np.inf
         gain += choose(sets, walk, child, rank)
     return gain
-
-
-@inner
-def _descend(sets: ParentSets, uses: Uses, walk: Walk, patience: int) -> float:
-    """Empty the queue, moving its variables until `patience` in a row have gained nothing."""
-    counters, total, idle = walk.counters, 0.0, 0
-    while counters[HEAD] < counters[TAIL]:
-        variable = walk.queue[counters[HEAD] % len(walk.queue)]
-        counters[HEAD] += 1
-        if idle < patience:
-            gain = move(sets, uses, walk, variable)
-            total, idle = total + gain, 0 if gain > sets.tolerance else idle + 1
-        walk.queued[variable] = False
-    return total
 
 
 @inner
@@ -121,7 +109,14 @@ def search(sets: ParentSets, uses: Uses, walk: Walk, budget: int) -> int:
         else:
             gain, kicks = _kick(sets, uses, walk), kicks + 1
             patience = MOVES_AFTER_KICK if gain > -np.inf else 0
-        gain += _descend(sets, uses, walk, patience)
+        idle = 0
+        while walk.counters[HEAD] < walk.counters[TAIL]:
+            variable = walk.queue[walk.counters[HEAD] % size]
+            if idle < patience:  # moves in a row that have gained nothing
+                moved = move(sets, uses, walk, variable)
+                gain, idle = gain + moved, 0 if moved > sets.tolerance else idle + 1
+            walk.counters[HEAD] += 1
+            walk.queued[variable] = False
         warmth = max(0.0, 1 - walk.counters[WORK] / (COOLING_SHARE * budget + 1))
         if gain + sets.tolerance < FIRST_TEMPERATURE * warmth * math.log(1 - uniform(walk.stream)):
             _copy(walk.saved, walk.saved_later, walk.state, walk.later)

@@ -8,7 +8,7 @@ SECOND = 10**9  # of work, roughly
 LEAST_GENERATIONS = 10
 LEAST_WORK_A_VARIABLE = SECOND // 40
 LONG_WORK = 40 * SECOND
-SMALL_GAIN = 1e-7
+SMALL_GAIN = 1e-5
 SMALL_GAIN_WHEN_LONG = 1e-4
 
 
@@ -31,7 +31,7 @@ class Progress:
             self.scores.append(score)
 
     def has_settled(self, variables: int) -> bool:
-        """The later half of the work gained nothing; or it is long and the gains are small."""
+        """The later half of the work gained next to nothing; or it is long and gains are small."""
         best = self.scores[-1]
         if self.work >= LONG_WORK and self.generations > 2:
             return self.last_gain <= SMALL_GAIN_WHEN_LONG * abs(best)

@@ -48,9 +48,16 @@ def _search(
 
 def random_order(genome: Genome, solution: Solutions, rng: np.random.Generator) -> Integers:
     """An order that keeps the required edges, and as far as cycles allow the solution's."""
-    variables, edges = len(genome.required.starts) - 1, rng.permutation(np.flatnonzero(solution))
-    parents, children = (ends[edges].astype(np.int64) for ends in (genome.parents, genome.children))
-    order, _ = finishing_order(graph_of(parents, children, variables), rng.permutation(variables))
+    required, drawn = genome.required, np.flatnonzero(solution)
+    variables = len(required.starts) - 1
+    parents = np.append(required.parents, genome.parents[drawn])
+    children = np.append(
+        np.repeat(np.arange(variables), np.diff(required.starts)), genome.children[drawn]
+    )
+    edges = rng.permutation(len(parents))
+    graph = graph_of(parents[edges], children[edges], variables)
+    order, _ = finishing_order(graph, rng.permutation(variables))
+    # A cycle may have cost a required edge; if not, this changes nothing.
     return finishing_order(genome.required, order)[0]
 
 

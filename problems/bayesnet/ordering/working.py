@@ -33,10 +33,10 @@ MOST_ADDED_PARENTS = 12
 MOST_ENUMERATED = 8  # variables, for listing every parent set at once
 MOST_SETS = 2**19
 SETS_A_VARIABLE = 128, 2048
-SEARCH_WORK = 35_000  # for each variable of each solution
-GROWTH_WORK = 250_000  # for each variable in each round
+SEARCH_WORK = 15_000  # for each variable of each solution
+GROWTH_WORK = 100_000  # for each variable in each round
 LEAST_EXPANSIONS = 2
-RAMP = 8
+RAMP = 5  # generations until the full effort
 QUICK_WORK = 500_000_000  # may be done after the time is up
 CALL_WORK = 20_000_000
 

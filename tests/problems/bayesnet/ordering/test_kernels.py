@@ -14,7 +14,7 @@ from problems.bayesnet.ordering.moves import CHOICE, ORDER, POSITION, move, new_
 from problems.bayesnet.ordering.parent_sets import new_parent_sets, offer
 from problems.bayesnet.ordering.progress import LONG_WORK, SECOND, Progress
 from problems.bayesnet.ordering.slots import new_slots, write_graph
-from problems.bayesnet.ordering.traversal import better_parts
+from problems.bayesnet.ordering.traversal import better_parts, random_order
 from problems.bayesnet.ordering.uses import index_uses
 
 seeds = st.integers(0, 2**32)
@@ -136,6 +136,16 @@ def test_better_parts_takes_unrelated_gains_apart():
     second = np.array([[1], [4], [3], [4]], np.uint16)
     take = better_parts(first, second, np.array([5.0, -4, 5, -9]))
     assert take.tolist() == [True, True, False, False]
+
+
+@given(seeds)
+def test_a_random_order_keeps_required_edges_always_and_others_if_acyclic(seed):
+    network, rng = Network.random(15, seed=seed), np.random.default_rng(seed)
+    problem = StructureLearning(network.sample(5, seed=1), required=network.edges[::2])
+    position = np.argsort(random_order(problem.genome, problem.encode(network.parents), rng))
+    assert all(position[parent] < position[child] for parent, child in network.arcs)
+    position = np.argsort(random_order(problem.genome, np.ones(len(problem.space)), rng))
+    assert all(position[parent] < position[child] for parent, child in network.arcs[::2])
 
 
 def test_slots_are_reused_only_across_generations():
