@@ -43,7 +43,9 @@ class _Describer:
             return str(thing)
         if thing is None or isinstance(thing, bool | int | float | str):
             return thing
-        if isinstance(thing, type | types.ModuleType | types.BuiltinFunctionType):
+        if isinstance(thing, types.ModuleType | types.BuiltinFunctionType):
+            return thing.__name__
+        if isinstance(thing, type) and not is_users(thing.__module__):
             return thing.__name__
         if id(thing) in trail or len(trail) > DEEPEST:
             return type(thing).__name__
@@ -77,18 +79,25 @@ class _Describer:
         return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(thing))
 
 
-def _is_users(code: type | types.FunctionType) -> bool:
-    """Library code is known by its name alone, so that an upgrade changes no fingerprint."""
-    module = code.__module__ or ""
-    if module.partition(".")[0] in {"edakit", "problems", *sys.stdlib_module_names}:
+def is_users(module: str | None) -> bool:
+    """Whether a module is the user's own, and not an installed library's.
+
+    Library code is known by its name alone, so that an upgrade changes no fingerprint.
+    """
+    package = (module or "").partition(".")[0]
+    if package in ("edakit", "problems") or package in sys.stdlib_module_names:
         return False
-    return not (getattr(sys.modules.get(module), "__file__", None) or "").startswith(LIBRARIES)
+    return not (getattr(sys.modules.get(module or ""), "__file__", None) or "").startswith(
+        LIBRARIES
+    )
 
 
 def _parts(thing: Any) -> dict[str, Any] | None:
     """The named parts that make an object what it is, if it has such parts."""
     if isinstance(thing, types.FunctionType):
         return _function_parts(thing)
+    if isinstance(thing, type):
+        return _class_parts(thing)
     if isinstance(thing, types.MethodType):
         return {"function": thing.__func__, "self": thing.__self__}
     if isinstance(thing, functools.partial):
@@ -100,7 +109,11 @@ def _parts(thing: Any) -> dict[str, Any] | None:
         names = [field.name for field in attrs.fields(kind) if field.init and field.eq]
     elif dataclasses.is_dataclass(thing):
         names = [field.name for field in dataclasses.fields(thing) if field.init and field.compare]
-    elif _is_users(kind) and hasattr(thing, "__dict__") and not isinstance(thing, Mapping | list):
+    elif (
+        is_users(kind.__module__)
+        and hasattr(thing, "__dict__")
+        and not isinstance(thing, Mapping | list)
+    ):
         names = list(vars(thing))
     else:
         return None
@@ -110,7 +123,7 @@ def _parts(thing: Any) -> dict[str, Any] | None:
 def _class_parts(kind: type) -> dict[str, Any]:
     """The methods and constants that the user wrote in a class."""
     parts = {}
-    for owner in filter(_is_users, reversed(kind.__mro__)):
+    for owner in [owner for owner in reversed(kind.__mro__) if is_users(owner.__module__)]:
         for name, member in vars(owner).items():
             if name == "__call__" or not name.startswith(("__", "_abc_")):
                 parts[name] = member.fget if isinstance(member, property) else member
@@ -119,16 +132,25 @@ def _class_parts(kind: type) -> dict[str, Any]:
 
 def _function_parts(function: types.FunctionType) -> dict[str, Any]:
     parts: dict[str, Any] = {}
-    if _is_users(function):
+    if is_users(function.__module__):
         codes = list(_nested(function.__code__))
         parts["code"] = fingerprint([_text(code) for code in codes])
         parts["defaults"] = (function.__defaults__, function.__kwdefaults__)
-        named = {name for code in codes for name in code.co_names} & function.__globals__.keys()
-        parts |= {f"global {name}": function.__globals__[name] for name in sorted(named)}
+        names = sorted({name for code in codes for name in code.co_names})
+        parts |= _named("global ", function.__globals__, names, set())
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         if cell != types.CellType():
             parts[f"variable {name}"] = cell.cell_contents
     return parts
+
+
+def _named(prefix: str, scope: dict[str, Any], names: list[str], met: set[str]) -> dict[str, Any]:
+    """What these names may mean in a scope, or behind a dot in one of the user's modules."""
+    found = {prefix + name: scope[name] for name in names if name in scope}
+    for name, value in list(found.items()):
+        if isinstance(value, types.ModuleType) and is_users(module := value.__name__):
+            found |= {} if module in met else _named(f"{name}.", vars(value), names, met | {module})
+    return found
 
 
 def _text(code: types.CodeType) -> list[Any]:

@@ -2,13 +2,17 @@
 
 import secrets
 import signal
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from itertools import islice
+from types import ModuleType
 from typing import Any, Generic, Self, TypeVar
 
 from edakit.checks import check_methods, check_whole
+from edakit.fingerprint import is_users
 from edakit.threads import cores, using_threads
 
 Item = TypeVar("Item")
@@ -92,12 +96,35 @@ class Workers(Generic[Item, Answer]):
 
     @cached_property
     def _payload(self) -> bytes:
+        """The user's own modules travel too: imported anew, they would lack what a script set."""
         import cloudpickle
 
-        try:
+        with suppress(Exception), _by_value(_users_modules()):
+            return bytes(cloudpickle.dumps(self.function))
+        try:  # a module holds something, such as a connection, that each worker must make itself
             return bytes(cloudpickle.dumps(self.function))
         except Exception as error:
             raise TypeError(f"the function cannot be sent to another process: {error}") from error
+
+
+def _users_modules() -> list[ModuleType]:
+    return [
+        module
+        for name, module in list(sys.modules.items())
+        if is_users(name) and str(vars(module).get("__file__")).endswith(".py")
+    ]
+
+
+@contextmanager
+def _by_value(modules: list[ModuleType]) -> Iterator[None]:
+    import cloudpickle
+
+    with ExitStack() as undo:
+        for module in modules:
+            if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(module)
+                undo.callback(cloudpickle.unregister_pickle_by_value, module)
+        yield
 
 
 def _width(executor: Any) -> int:

@@ -1,4 +1,5 @@
 import functools
+import types
 
 import numpy as np
 import pandas as pd
@@ -50,3 +51,15 @@ def test_a_cycle_ends():
     loop = []
     loop.append(loop)
     assert describe(loop) == ["list"]
+
+
+@pytest.mark.parametrize("call", ["own.score(x)", "own.inner.score(x)", "own.Model().score(x)"])
+def test_an_edit_behind_a_dot_in_the_users_module_counts(call):
+    def objective(sign):
+        own = types.ModuleType("own")
+        source = f"def score(x): return {sign}x\nclass Model:\n def score(self, x): return {sign}x"
+        exec(source, vars(own))
+        own.inner = own
+        return eval(f"lambda x: {call}", {"own": own, "__name__": "script"})
+
+    assert fingerprint(objective("+")) == fingerprint(objective("+")) != fingerprint(objective("-"))

@@ -1,5 +1,6 @@
 """Evaluation by real threads, processes and a Dask cluster."""
 
+import importlib
 import multiprocessing
 import os
 import signal
@@ -102,3 +103,12 @@ def test_a_dask_worker_killed_part_way_changes_nothing(client):
 def test_workers_and_executor_exclude_each_other():
     with ThreadPoolExecutor() as executor, pytest.raises(ValueError, match="not both"):
         ek.maximize(sum, BITS, workers=2, executor=executor)
+
+
+def test_workers_see_what_the_script_set_in_its_own_module(tmp_path, monkeypatch):
+    (tmp_path / "simulation.py").write_text("SIGN = 1\ndef score(x): return SIGN * x.sum()")
+    monkeypatch.syspath_prepend(tmp_path)
+    simulation = importlib.import_module("simulation")
+    simulation.SIGN = -1
+    result = ek.maximize(simulation.score, BITS, workers=1, **OPTIONS)
+    assert result.value == simulation.score(result.best) <= 0
