@@ -78,6 +78,16 @@ def as_numbers(answers: Any, count: int, source: str) -> Floats:
     return array.astype(np.float64).reshape(count)
 
 
+def refuse_truth(violation: Any) -> Any:
+    """True could mean "holds" as well as "is broken", and the wrong guess inverts a constraint."""
+    if isinstance(violation, bool) or getattr(violation, "dtype", None) == np.bool_:
+        raise TypeError(
+            "a violation must be a number, 0 or less where feasible, and not true or false: "
+            "for x.sum() <= 5, give x.sum() - 5"
+        )
+    return violation
+
+
 @attrs.frozen
 class FunctionProblem:
     """A function of one decoded solution or, if `vectorized`, of a batch, as a problem.

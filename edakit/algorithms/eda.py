@@ -117,6 +117,8 @@ class EDA(Algorithm):
         state.selected = self.selection.select(population, self.selected, context.rng)
         selected = state.selected.solutions
         state.distribution = self.model.update(state.distribution, selected, context.rng)
+        if state.distribution is None:
+            raise TypeError(f"{type(self.model).__name__}.update must return the distribution")
         if hasattr(self.model, "marginals"):
             state.convergence = convergence_level(state.marginals(), context.space)
         for adapt in self._hooks("adapt"):

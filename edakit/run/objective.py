@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Floats, Solutions
-from edakit.problem import FunctionProblem, as_number, as_numbers
+from edakit.problem import FunctionProblem, as_number, as_numbers, refuse_truth
 
 # A chunk that turns out slow comes back unfinished, so that limits and checkpoints are served.
 LONGEST_CHUNK = 0.25
@@ -59,7 +59,7 @@ class Objective:
                 return self._failed(error, began)
             return self._find_culprit(solutions, Fault.of(error), began)
         values = as_numbers(answers[0], len(solutions), "the objective")
-        violations = as_numbers(answers[1], len(solutions), "the violation")
+        violations = as_numbers(refuse_truth(answers[1]), len(solutions), "the violation")
         return Outcome(values, violations, time.perf_counter() - began)
 
     def _answers(self, solutions: Solutions) -> tuple[Any, Any]:
@@ -101,7 +101,7 @@ class Objective:
                     break
                 value = violation = math.nan
             values.append(as_number(value, "the objective"))
-            violations.append(as_number(violation, "the violation"))
+            violations.append(as_number(refuse_truth(violation), "the violation"))
             if time.perf_counter() - began > LONGEST_CHUNK:
                 break
         return Outcome(np.array(values), np.array(violations), time.perf_counter() - began, fault)

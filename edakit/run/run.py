@@ -12,7 +12,7 @@ from edakit.checks import check_whole
 from edakit.compiled import clock
 from edakit.context import Best, Context
 from edakit.population import Population
-from edakit.problem import Problem, as_numbers, check_problem
+from edakit.problem import Problem, as_numbers, check_problem, refuse_truth
 from edakit.run.batch import Batch, fill, rank, summarise
 from edakit.run.cache import Cache
 from edakit.run.history import History, Row
@@ -106,7 +106,7 @@ class Run:
         values = as_numbers(values, len(rows), "tell")
         if violations is None and hasattr(self.context.problem, "violation"):
             violations = self.context.problem.violation(self.batch.solutions[rows])
-        violations = np.zeros(len(rows)) if violations is None else violations
+        violations = np.zeros(len(rows)) if violations is None else refuse_truth(violations)
         self.record(rows, values, as_numbers(violations, len(rows), "the violations"))
         self.close()
 

@@ -175,6 +175,16 @@ def declared(column: Column, states: Sequence[str]) -> Coding:
     return Coding(states, codes.tolist(), [Decision("merged", text, column.name)] * bool(respelled))
 
 
+def _lone_marker(distinct: Floats) -> str | None:
+    """A number such as -99 or 9999, far outside the others, or negative alone among them."""
+    for value, rest in ((distinct[0], distinct[1:]), (distinct[-1], distinct[:-1])):
+        if len(rest) and re.fullmatch(r"-1|-9|-?(99+[78]?|88+|77+)", text := f"{value:.15g}"):
+            gap = max(rest[0] - value, value - rest[-1])
+            if gap > (rest[-1] - rest[0]) / 2 or value < 0 < rest[0]:
+                return text
+    return None
+
+
 def _binned(column: Column, rule: int | tuple[float, ...]) -> Coding:
     values, doubtful = column.numbers
     numeric = np.isfinite(values)
@@ -198,6 +208,9 @@ def _binned(column: Column, rule: int | tuple[float, ...]) -> Coding:
     if strays := [word for word in words if word != MISSING]:
         text = f"kept what is not a number as a state of its own: {listed(strays)}"
         decisions.append(Decision("not numbers", text, column.name, "missing"))
+    if marker := _lone_marker(np.unique(values[numeric])):
+        text = f"took {marker} as a number, though it looks like a code for a missing value"
+        decisions.append(Decision("lone value", text, column.name, "missing"))
     if doubtful:
         text = f"took the mark in {column.labels[doubtful[0]]!r} as a decimal mark"
         decisions.append(Decision("decimal mark", text, column.name, "decimal"))

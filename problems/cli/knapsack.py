@@ -45,6 +45,8 @@ class ItemFlags:
         given = {key: value for key, value in vars(self).items() if value not in (None, ())}
         if given.pop("capacity", None):
             given["capacities"] = dict(map(self._capacity, self.capacity))
+            if len(given["capacities"]) < len(self.capacity):
+                raise ValueError("--capacity names one column twice")
         return given
 
     def _capacity(self, text: str) -> tuple[str, float]:

@@ -61,6 +61,8 @@ def study(
     check_run_count(len(set(sizes)) * instances * len(chosen) * runs)
     stand_ins = {str(size): Knapsack.random(size, constraints, 1) for size in sizes}
     design = Study(stand_ins, chosen, runs, evaluations=evaluations)
+    if out.is_file():
+        raise ValueError(f"--out must be a folder, and {out} is a file")
     out.mkdir(parents=True, exist_ok=True)
     for name in FILES:
         check_writable(out / name)

@@ -19,7 +19,7 @@ _COUNTER = re.compile(r"\W*|id|index|no\.?|nr\.?|row|(column|unnamed:) ?\d+", re
 _CAPACITY = re.compile(
     r"\W*(capacity|capacities|limits?|available|budget|max(imum)?)" + _UNIT, re.I
 )
-_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.I)
+_TOTAL = re.compile(r"\b((grand |sub[ -]?)?totals?|sum)\b:?", re.I)
 
 
 class ItemTable(NamedTuple):
@@ -167,12 +167,23 @@ class _Reader:
         return rows[0]
 
     def totals(self, names: list[str], profit_column: int, is_item: Flags) -> Flags:
-        """A total above the capacities is not at the foot, where it would have been skipped."""
-        profits = self.parsed(profit_column)
-        is_total = np.array([bool(_TOTAL.fullmatch(name)) for name in names])
-        is_total &= np.isclose(profits, np.nansum(profits[is_item & ~is_total]), rtol=1e-3)
-        for row in np.flatnonzero(is_total).tolist():
-            self.decisions.append(Decision("total", f"skipped {self.line(row)}, a total"))
+        """Rows so named whose profit is that of all the items, or of those just above or below."""
+        is_named = np.array([bool(_TOTAL.search(name)) for name in names])
+        profits = np.nan_to_num(self.parsed(profit_column))
+        running = np.cumsum(profits * (is_item & ~is_named))
+        is_total = np.zeros(len(names), bool)
+        rows = np.flatnonzero(is_named).tolist()
+        before = [0.0, *running[rows], running[-1]]
+        for place, row in enumerate(rows):
+            sums = [running[-1], running[row], *np.diff(before[place : place + 3])]
+            is_total[row] = np.isclose(sums, profits[row], rtol=1e-3).any()
+            if is_total[row]:
+                self.decisions.append(Decision("total", f"skipped {self.line(row)}, a total"))
+            elif _TOTAL.fullmatch(names[row]):
+                raise ValueError(
+                    f"{self.sheet.where(row)}: {names[row]!r} is not the sum of the items' "
+                    "profits: delete the row or, if it is an item, rename it"
+                )
         return is_total
 
     def stated_capacity(self, column: int, row: int | None) -> float | None:

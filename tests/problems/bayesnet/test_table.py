@@ -256,3 +256,9 @@ def test_bad_input_is_refused_with_its_cause(source, options, message):
 def test_a_table_checks_its_codes(codes):
     with pytest.raises(ValueError, match="code"):
         Table(["a"], [["x", "y"]], codes)
+
+
+@pytest.mark.parametrize(("odd", "told"), [(-99, True), (999, True), (-1, True), (99, False)])
+def test_a_likely_code_for_a_missing_measurement_is_pointed_out(odd, told):
+    _, found = states_of([*range(18, 90), odd] * 3, "age")
+    assert ("lone value" in found) == told

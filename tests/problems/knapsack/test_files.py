@@ -121,8 +121,26 @@ def test_a_workbook_of_items(tmp_path):
 
 
 def test_names_stay_text_and_an_item_may_be_called_budget(read):
-    knapsack = read("name,profit,cost\n007,1,1\nBudget,2,2\nNA,3,3\nTotal,9,1\n1,1,1\nlimit,,4\n")
-    assert knapsack.names == ("007", "Budget", "NA", "Total", "1")
+    knapsack = read(
+        "name,profit,cost\n007,1,1\nBudget,2,2\nNA,3,3\nTotal SA,9,1\n1,1,1\nlimit,,4\n"
+    )
+    assert knapsack.names == ("007", "Budget", "NA", "Total SA", "1")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "A,10,5\nB,20,4\nSubtotal,30,9\nC,5,3\nSub-total:,5,3\nTotal,35,12",
+        "Food total,30,9\nA,10,5\nB,20,4\nTotal tools,5,3\nC,5,3",
+    ],
+)
+def test_subtotals_are_no_items(read, rows):
+    assert read(f"name,profit,weight\n{rows}\ncapacity,,18\n").names == ("A", "B", "C")
+
+
+def test_a_total_that_does_not_add_up_is_refused(read):
+    with pytest.raises(ValueError, match="line 4: 'Total' is not the sum"):
+        read("name,profit,weight\nA,10,5\nB,20,4\nTotal,40,12\ncapacity,,12\n")
 
 
 @pytest.mark.parametrize(
