@@ -1,4 +1,4 @@
-"""The decorator for compiled kernels, and a clock that stands still while they compile."""
+"""The decorators for compiled kernels, and a clock that stands still while they compile."""
 
 import hashlib
 import sys
@@ -10,9 +10,15 @@ from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import caching, event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+signed = cast(Callable[[Any], int], np.int64)
+"""Makes an argument a plain integer: each other type, and each literal, compiles a callee anew."""
 
 
 def kernel(function: Function) -> Function:
@@ -21,6 +27,16 @@ def kernel(function: Function) -> Function:
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
+
+
+def inner(function: Function) -> Function:
+    """Mark a function that only kernels call, and that neither makes nor returns an array.
+
+    It is inlined, and has no Python entry and no reference counts. For a tuple of arrays these
+    cost more than the function itself: a call alone takes over 100 ns.
+    """
+    register = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
+    return cast(Function, register(function))
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]

@@ -5,7 +5,7 @@ A graph is a sequence that holds each variable's parents. `Scorer`, `count_table
 """
 
 from edakit.dag.acyclicity import connect, new_reach, reaches, topological_order
-from edakit.dag.bits import ONE, bit, inner, lowest_bit, popcount, signed
+from edakit.dag.bits import ONE, bit, lowest_bit, popcount
 from edakit.dag.data import MOST_BITS, count_table, merge_duplicates
 from edakit.dag.families import (
     Counter,
@@ -33,12 +33,10 @@ __all__ = [
     "family_score",
     "graph_score",
     "hash_of",
-    "inner",
     "lowest_bit",
     "merge_duplicates",
     "new_reach",
     "popcount",
     "reaches",
-    "signed",
     "topological_order",
 ]

@@ -1,28 +1,15 @@
 """Sets held as bits, for use inside kernels."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from edakit.compiled import inner
 
 ONE = np.uint64(1)
-
-signed = cast(Callable[[Any], int], np.int64)
-"""Makes an argument a plain integer: each other type, and each literal, compiles a callee anew."""
-
-
-def inner(function: Function) -> Function:
-    """Mark a function that only kernels call, and that neither makes nor returns an array.
-
-    It is inlined, and has no Python entry and no reference counts. For a tuple of arrays these
-    cost more than the function itself: a call alone takes over 100 ns.
-    """
-    register = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
-    return cast(Function, register(function))
 
 
 def _popcount(typing_context: Any, word: Any) -> Any:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers, Words
-from edakit.dag.bits import inner, popcount, signed
+from edakit.compiled import inner, signed
+from edakit.dag.bits import popcount
 from edakit.dag.data import Data
 from edakit.dag.terms import Rule, configurations, prior_of_cell, term
 
@@ -103,7 +104,7 @@ def fit_by_bits(
 
 
 @inner
-def _tally(data: Data, words: NDArray[np.uint32], masks: Words, tally: Integers) -> None:
+def tally_states(data: Data, words: NDArray[np.uint32], masks: Words, tally: Integers) -> None:
     """How many of these rows have each state of each variable."""
     bits, log_weight, entry = data.bits, data.log_weight, 0
     for state in range(len(tally)):
@@ -180,7 +181,9 @@ def extend_by_bits(
                 break  # the child is certain here, so the likelihood is 1 however the rows split
             if rows:
                 end = _select(data.bits, groups, side, group, state, signed(0))
-                _tally(data, groups.words[1 - side, :end], groups.masks[1 - side, :end], in_cell)
+                tally_states(
+                    data, groups.words[1 - side, :end], groups.masks[1 - side, :end], in_cell
+                )
                 _add_terms(data.n_log_n, memo, tallies, in_cell, rows, signed(1), 1.0)
                 for other in range(len(in_cell)):
                     in_configuration[other] += in_cell[other]

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Words
-from edakit.dag.bits import ONE, inner, popcount, signed
+from edakit.compiled import inner, signed
+from edakit.dag.bits import ONE, popcount
 from edakit.dag.data import Data
 from edakit.dag.terms import term
 from edakit.streams import STEP

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Words
-from edakit.dag.bits import inner
+from edakit.compiled import inner
 from edakit.dag.by_bits import Groups, Tallies, extend_by_bits, fit_by_bits
 from edakit.dag.by_rows import Keys, fit_by_rows
 from edakit.dag.data import Data

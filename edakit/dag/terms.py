@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Floats, Integers
-from edakit.dag.bits import inner
+from edakit.compiled import inner
 from edakit.streams import STEP
 
 SCORES = ("bic", "aic", "bdeu", "k2")

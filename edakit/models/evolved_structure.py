@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import whole
 from edakit.compiled import kernel
-from edakit.dag import connect, new_reach, popcount, reaches
-from edakit.dag.data import lay_out
+from edakit.dag import connect, new_reach, reaches
+from edakit.dag.by_bits import tally_states
+from edakit.dag.data import Data, lay_out
 from edakit.operators.genetic import tournament, worst
 from edakit.streams import below, next_word, streams, uniform
 
@@ -59,35 +61,23 @@ class EvolvedStructure:
 def arc_fitness(selected: Solutions, sizes: Integers) -> Floats:
     """What each parent (a column) adds to the fitness of a family of each child (a row)."""
     data = lay_out(selected, sizes, None)
-    return _arc_fitness(data.bits, data.occupied, data.first_state, sizes, len(selected))
+    return _arc_fitness(data, np.arange(len(data.bits), dtype=np.uint32))
 
 
 @kernel
-def _tally(bits: Words, rows: Words, tally: Integers) -> None:
-    """How many of these rows have each state of each variable."""
-    for state in range(len(tally)):
-        tally[state] = 0
-    for word in range(len(bits)):
-        mask = rows[word]
-        for state in range(len(tally)):
-            tally[state] += popcount(bits[word, state] & mask)
-
-
-@kernel
-def _arc_fitness(
-    bits: Words, everyone: Words, first: Integers, sizes: Integers, rows: int
-) -> Floats:
+def _arc_fitness(data: Data, words: NDArray[np.uint32]) -> Floats:
+    bits, first, sizes = data.bits, data.first_state, data.sizes
     terms = np.empty((len(sizes), len(sizes)))
     alone, together = np.empty(bits.shape[1], np.int64), np.empty(bits.shape[1], np.int64)
     with_commonest = np.empty(len(bits), np.uint64)
-    _tally(bits, everyone, alone)
+    tally_states(data, words, data.occupied, alone)
     for child in range(len(sizes)):
         commonest = first[child]
         for state in range(first[child], first[child] + sizes[child]):
             commonest = state if alone[state] > alone[commonest] else commonest
         for word in range(len(bits)):
             with_commonest[word] = bits[word, commonest]
-        _tally(bits, with_commonest, together)
+        tally_states(data, words, with_commonest, together)
         for parent in range(len(sizes)):
             # The state that best predicts the commonest one; of equals, the more frequent.
             joint, given = 0, 1
@@ -95,7 +85,7 @@ def _arc_fitness(
                 lead = together[state] * given - joint * alone[state]
                 if lead > 0 or (lead == 0 and together[state] > joint):
                     joint, given = together[state], alone[state]
-            terms[child, parent] = math.log(joint / rows)
+            terms[child, parent] = math.log(joint / data.total)
     return terms
 
 

@@ -48,7 +48,7 @@ def quantile_cuts(values: Floats, weights: Floats, bins: int) -> list[float]:
     wanted = reached[-1] * np.arange(1, bins) / bins
     halfway = (reached[:-2] + reached[1:-1]) / 2
     nearest = np.unique(np.searchsorted(halfway, wanted))
-    return [_short_cut(distinct[index], distinct[index + 1]) for index in nearest]
+    return [_short_cut(*distinct[index : index + 2].tolist()) for index in nearest]
 
 
 def _short_cut(low: float, high: float) -> float:

@@ -90,7 +90,7 @@ def _columns_of_rows(rows: Sequence[Any]) -> tuple[list[str], list[Any]]:
 
 def _categories(column: Any) -> list[Any]:
     """The categories of a pandas categorical or a polars enum, in their order."""
-    categories = getattr(getattr(column, "dtype", None), "categories", None)
+    categories: Any = getattr(getattr(column, "dtype", None), "categories", None)
     return list(categories.to_list()) if hasattr(categories, "to_list") else []
 
 

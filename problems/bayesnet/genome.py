@@ -6,18 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers, Solutions, Words
-from edakit.compiled import kernel
+from edakit.compiled import inner, kernel, signed
 from edakit.dag import (
     ONE,
     Counter,
     Scorer,
     connect,
     graph_score,
-    inner,
     lowest_bit,
     new_reach,
     reaches,
-    signed,
 )
 from edakit.streams import shuffle, streams
 from edakit.threads import split_rows

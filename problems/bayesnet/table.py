@@ -127,7 +127,7 @@ class Table:
             source="the table",
             header=header,
             texts=[as_text(state) for states in self.states for state in states],
-            cells=self.codes + (np.cumsum(self.sizes) - self.sizes).astype(np.int32),
+            cells=np.add(self.codes, np.cumsum(self.sizes) - self.sizes, dtype=np.int32),
             lines=np.arange(1, len(self.codes) + 1),
             line_word="row",
         )

@@ -47,7 +47,9 @@ def _bins(bins: Any) -> dict[str | None, int | tuple[float, ...]]:
     for name, rule in (bins if isinstance(bins, Mapping) else {None: bins}).items():
         if name is not None and isinstance(rule, Iterable):
             cuts = list(rule)
-            if not cuts or not all(isinstance(cut, Real) and abs(cut) < 1e308 for cut in cuts):
+            if not cuts or not all(
+                isinstance(cut, Real) and abs(float(cut)) < 1e308 for cut in cuts
+            ):
                 raise ValueError(f"the cut points of {name!r} must be finite numbers, not {rule!r}")
             rules[as_text(name)] = tuple(sorted(set(map(float, cuts))))
         else:

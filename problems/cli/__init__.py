@@ -22,7 +22,7 @@ def main(arguments: list[str] | None = None) -> int:
     app = App(name="edakit", help="Estimation-of-distribution algorithms.", version=_version)
     for name, summary in COMMANDS.items():
         app.command(f"problems.cli.{name}:{name}", name=name, help=summary)
-    warnings.formatwarning = lambda message, *_: f"edakit: {message}\n"  # type: ignore[assignment]
+    warnings.formatwarning = lambda message, *_: f"edakit: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # no name may cost the answer
     try:

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Solutions
-from edakit.compiled import kernel
-from edakit.dag import inner
+from edakit.compiled import inner, kernel
 
 if TYPE_CHECKING:
     from problems.knapsack.instance import Knapsack

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers
-from edakit.dag import inner
+from edakit.compiled import inner
 from problems.knapsack.lanes import (
     FULL,
     TWICE,

@@ -83,7 +83,7 @@ def parse_numbers(texts: Sequence[str], decimal: str | None = None, usual: str =
 
 
 def _both_readings(texts: Iterable[str]) -> tuple[Floats, Floats]:
-    pairs = np.fromiter(map(readings, texts), np.dtype((np.float64, 2)))
+    pairs = np.fromiter(map(readings, texts), (np.float64, 2)).astype(np.float64, copy=False)
     return pairs[:, 0], pairs[:, 1]
 
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Flags, Floats, Integers, Words
-from edakit.dag import Counter, configurations, family_hash, inner
+from edakit.compiled import inner
+from edakit.dag import Counter, configurations, family_hash
 from problems.bayesnet.genome import Graph
 from problems.bayesnet.ordering.parent_sets import ParentSets, Places, offer
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Integers, Words
-from edakit.compiled import kernel
-from edakit.dag import Counter, extension_scores, family_score, inner, signed
+from edakit.compiled import inner, kernel, signed
+from edakit.dag import Counter, extension_scores, family_score
 from edakit.streams import below, uniform
 from problems.bayesnet.ordering.expansion import (
     Growth,

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from edakit.arrays import Words
-from edakit.compiled import kernel
-from edakit.dag import inner, signed
+from edakit.compiled import inner, kernel, signed
 from edakit.streams import below, uniform
 from problems.bayesnet.ordering.moves import (
     CHOICE,

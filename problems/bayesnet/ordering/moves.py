@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers, Words
-from edakit.dag import ONE, bit, inner, lowest_bit, signed
+from edakit.compiled import inner, signed
+from edakit.dag import ONE, bit, lowest_bit
 from edakit.streams import below, uniform
 from problems.bayesnet.ordering.parent_sets import ParentSets, Places, latest_member, size_of
 from problems.bayesnet.ordering.uses import Uses, first_allowed, watched_from

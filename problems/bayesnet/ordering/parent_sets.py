@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers, Words
-from edakit.dag import bit, inner
+from edakit.compiled import inner
+from edakit.dag import bit
 
 Places: TypeAlias = NDArray[np.int32]
 """A number for each variable, such as its position in an order."""

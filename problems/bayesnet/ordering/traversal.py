@@ -50,8 +50,8 @@ def random_order(genome: Genome, solution: Solutions, rng: np.random.Generator) 
     """An order that keeps the required edges, and as far as cycles allow the solution's."""
     required, drawn = genome.required, np.flatnonzero(solution)
     variables = len(required.starts) - 1
-    parents = np.append(required.parents, genome.parents[drawn])
-    children = np.append(
+    parents: Integers = np.append(required.parents, genome.parents[drawn])
+    children: Integers = np.append(
         np.repeat(np.arange(variables), np.diff(required.starts)), genome.children[drawn]
     )
     edges = rng.permutation(len(parents))

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Integers, Words
-from edakit.compiled import kernel
-from edakit.dag import ONE, inner
+from edakit.compiled import inner, kernel
+from edakit.dag import ONE
 from problems.bayesnet.ordering.parent_sets import ParentSets, Places, latest_member, size_of
 
 WATCHED = 64

@@ -1,0 +1,37 @@
+"""Checkpoints as each format version wrote them. Never write these files again."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import edakit as ek
+from problems.bayesnet import StructureLearning, k2_ga
+from problems.benchmarks import Trap
+from problems.knapsack import Knapsack
+
+TABLE = {
+    name: [str(row * row // step % 3) for row in range(60)] for step, name in enumerate("abcd", 1)
+}
+WEIGHTS = [[(item * step) ** 2 % 997 for item in range(1, 201)] for step in range(3, 14)]
+KNAPSACK = Knapsack([sum(column) for column in zip(*WEIGHTS, strict=True)], WEIGHTS, [20_000] * 11)
+RUNS = {
+    "black-box": (Trap(20), None, 500),
+    "pbil-rs": (Trap(20), ek.pbil_rs(population=20), 50),
+    "ebna": (Trap(20), ek.ebna_ga(population=20), 50),
+    "ssga": (Trap(20), ek.ssga(population=20), 50),
+    "structure": (StructureLearning(TABLE), None, 30),
+    "k2-ga": (StructureLearning(TABLE), k2_ga(), 30),
+    "knapsack": (KNAPSACK, None, 20),
+}
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_version_1_resumes(name, tmp_path):
+    problem, algorithm, saved = RUNS[name]
+    path = shutil.copy(Path(__file__).parent / "stored" / f"{name}-1.checkpoint", tmp_path)
+    stored = ek.optimize(problem, algorithm, evaluations=1, checkpoint=path)
+    assert (stored.seed, stored.evaluations) == (7, saved)
+    longer = ek.optimize(problem, algorithm, evaluations=saved + 100, checkpoint=path)
+    assert longer.evaluations == saved + 100
+    assert longer.value >= stored.value
