@@ -22,12 +22,15 @@ _NO_VALUE = re.compile(r"\W*|#.*|n\W?a\W?|nan|null|none|missing|unknown|-?inf(in
 _UNIT_FILLER = re.compile(r"\W*|[(\[].*[)\]]|units?|text", re.I)
 
 
-def find_header(rows: Sequence[Record]) -> int:
-    """Which of the opening rows, none of them empty, holds the names of the columns."""
+def find_header(rows: Sequence[Record], places: Sequence[int]) -> int:
+    """Which of the opening rows, none of them empty, holds the names of the columns.
+
+    `places` count the empty rows too. Lines would not do: a cell may span several.
+    """
     filled = [sum(map(bool, row.cells)) for row in rows]
     header = 0
     for index in range(1, min(len(rows) - 1, OPENING_ROWS // 2)):
-        (line, cells), below = rows[index], rows[index + 1 :]
+        cells, below = rows[index].cells, rows[index + 1 :]
         recurring = _recurring(cells, below)
         new_words = sum(not is_number(cell) for cell in cells if cell and cell not in recurring)
         if recurring and 2 * new_words <= filled[index]:  # it is data
@@ -37,7 +40,7 @@ def find_header(rows: Sequence[Record]) -> int:
             # Names may be numbers, such as years, but a word and a number alone are data.
             under_title = 2 * filled[header] <= filled[index] and new_words > (filled[index] == 2)
             # What is above may be as wide as a narrow table: only a gap then sets it apart.
-            set_apart = rows[index - 1].line + 1 < line == below[0].line - 1
+            set_apart = places[index - 1] + 1 < places[index] == places[index + 1] - 1
             if under_title or (
                 filled[header] < filled[index] + set_apart
                 and not recurring

@@ -102,11 +102,12 @@ class _Reader:
     def split_header(self, records: Iterator[Record]) -> tuple[Record, Iterator[Record]]:
         given = self.options.header_line
         filled = (
-            record
-            for record in records
+            (place, record)
+            for place, record in enumerate(records)
             if record.line >= (given or 0) and any(map(read_cell, record.cells))
         )
-        raw = list(islice(filled, layout.OPENING_ROWS))
+        by_place = dict(islice(filled, layout.OPENING_ROWS))
+        raw = list(by_place.values())
         opening = [Record(line, list(map(read_cell, cells))) for line, cells in raw]
         if given and (not opening or opening[0].line != given):
             raise ValueError(f"{self.where(given)}: there is no header here")
@@ -114,7 +115,7 @@ class _Reader:
             raise ValueError(f"{self.source} is empty: it has no header and no rows")
         if given == 0:
             return Record(0, [""] * len(opening[0].cells)), chain(raw, records)
-        index = 0 if given else layout.find_header(opening)
+        index = 0 if given else layout.find_header(opening, list(by_place))
         if index:
             skipped = self.span(opening[0].line, opening[index - 1].line)
             title = listed(filter(None, opening[0].cells), 2)

@@ -279,3 +279,9 @@ def test_a_workbook_gives_its_cells_as_they_are_shown(tmp_path):
         read_sheet(path, sheet="data")
     with pytest.raises(ValueError, match="is empty"):
         read_sheet(path, sheet="Empty")
+
+
+@pytest.mark.parametrize("wrapped", ["weight\n(kg)", "weight\n"])
+def test_a_wrapped_heading_is_no_gap_under_a_title(tmp_path, wrapped):
+    (path := tmp_path / "t.csv").write_text(as_csv([("id", wrapped), ("a", "b"), ("1", "2")]))
+    assert read_sheet(path).rows == [("a", "b"), ("1", "2")]
