@@ -10,7 +10,7 @@ from edakit.run.run import Run
 from edakit.workers import Workers
 
 # Long enough to hide a round trip to a worker. A batch objective is split only when it is slow.
-CHUNK_SECONDS = 0.1
+CHUNK_SECONDS = 0.25
 BATCH_SECONDS = 1.0
 
 
@@ -39,12 +39,16 @@ class Evaluator:
             self._raise(min(self.faults))
 
     def _chunks(self, rows: Integers, sent: list[Integers]) -> Iterator[Solutions]:
-        context = self.run.context
-        while len(rows) and not self.faults and not (sent and context.expired()):
-            # Chunks shrink towards the end, so that the workers finish together.
-            size = max(1, int(min(self.affordable, math.ceil(len(rows) / self.workers.width))))
+        """In rounds of one equal chunk a worker, so that the workers finish together."""
+        width, left_in_round = self.workers.width, 0
+        while len(rows) and not self.faults and not (sent and self.run.context.expired()):
+            if not left_in_round:
+                most = max(1, int(min(self.affordable, len(rows))))
+                left_in_round = width
+                parts = width * math.ceil(len(rows) / (width * most))
+            size = math.ceil(len(rows) / parts)
             sent.append(rows[:size])
-            rows = rows[size:]
+            rows, parts, left_in_round = rows[size:], parts - 1, left_in_round - 1
             yield self.run.batch.solutions[sent[-1]]
 
     def _raise(self, row: int) -> None:

@@ -12,7 +12,7 @@ from edakit.arrays import Floats, Solutions
 from edakit.problem import FunctionProblem, as_number, as_numbers, refuse_truth
 
 # A chunk that turns out slow comes back unfinished, so that limits and checkpoints are served.
-LONGEST_CHUNK = 0.25
+LONGEST_CHUNK = 0.5
 
 
 class Fault(NamedTuple):
