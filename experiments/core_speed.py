@@ -107,9 +107,10 @@ def memory(quick):
 
 
 INTERRUPTED = """
-import time, edakit as ek
+import signal, time, edakit as ek
 from problems.bayesnet import Network, StructureLearning
 from problems.knapsack import Knapsack
+signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs lack it
 def ready(run):
     if run.context.generation == 2:
         print(flush=True)

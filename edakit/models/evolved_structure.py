@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import whole
-from edakit.compiled import kernel
+from edakit.compiled import inner, kernel
 from edakit.dag import connect, new_reach, reaches
 from edakit.dag.by_bits import tally_states
 from edakit.dag.data import Data, lay_out
@@ -89,7 +89,7 @@ def _arc_fitness(data: Data, words: NDArray[np.uint32]) -> Floats:
     return terms
 
 
-@kernel
+@inner
 def _place(families: Families, row: int, parent: int) -> int:
     """Where a parent stands in a family, or -1."""
     for place in range(families.counts[row]):
@@ -98,7 +98,7 @@ def _place(families: Families, row: int, parent: int) -> int:
     return -1
 
 
-@kernel
+@inner
 def _toggle(families: Families, row: int, parent: int) -> None:
     """Flip one bit of the mask, unless that makes a self-loop or one parent too many."""
     parents, count, place = families.parents, families.counts[row], _place(families, row, parent)
@@ -110,7 +110,7 @@ def _toggle(families: Families, row: int, parent: int) -> None:
         families.counts[row] += 1
 
 
-@kernel
+@inner
 def _finish(families: Families, row: int, terms: Floats, stream: Words) -> None:
     """Every term is negative, so a family must have a parent, or the empty one would win."""
     while families.counts[row] == 0:
@@ -120,7 +120,7 @@ def _finish(families: Families, row: int, terms: Floats, stream: Words) -> None:
         families.fitness[row] += terms[families.children[row], families.parents[row, place]]
 
 
-@kernel
+@inner
 def _breed(families: Families, terms: Floats, stream: Words) -> None:
     """Uniform crossover, then mutation of about one gene, into the last row."""
     new, variables = len(families.children) - 1, len(terms)
@@ -141,7 +141,7 @@ def _breed(families: Families, terms: Floats, stream: Words) -> None:
     _finish(families, new, terms, stream)
 
 
-@kernel
+@inner
 def _is_copy(families: Families) -> bool:
     children, counts, new = families.children, families.counts, len(families.children) - 1
     for row in range(new):

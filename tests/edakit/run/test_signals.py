@@ -12,8 +12,10 @@ import pytest
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
 
 SCRIPT = """
-import json, sys, time
+import json, signal, sys, time
 import edakit as ek
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs lack it
 
 def slow(x):
     with open("calls", "a") as log:
