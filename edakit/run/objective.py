@@ -63,7 +63,7 @@ class Objective:
         return Outcome(values, violations, time.perf_counter() - began)
 
     def _answers(self, solutions: Solutions) -> tuple[Any, Any]:
-        """`solutions` is the chunk's own copy; each hook may change the array that it gets."""
+        """Each hook gets a copy of its own, since it may change it."""
         violation = getattr(self.problem, "violation", None)
         values = self.problem.evaluate(solutions.copy())
         return values, violation(solutions.copy()) if violation else np.zeros(len(solutions))
