@@ -1,26 +1,26 @@
 """Telling whether two problems or algorithms are the same, from one process to another."""
 
-import dataclasses
-import functools
 import hashlib
 import json
 import math
+import pickle
+import random
 import re
-import sys
-import sysconfig
 import types
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
 import numpy as np
 
+from edakit.parts import Code, Parts, is_users, parts_of, pickled_parts
+
 # Longer collections are described by their hash.
 LONGEST_SHOWN = 20
 DEEPEST = 30
-LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
-
-Trail = tuple[int, ...]
+# Their state moves with every draw, and starts anywhere unless they are seeded.
+GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+LOST_IN_ARRAYS = ("index", "columns", "mask")
 
 
 def fingerprint(thing: Any) -> str:
@@ -29,141 +29,113 @@ def fingerprint(thing: Any) -> str:
 
 def describe(thing: Any) -> Any:
     """Its settings, as JSON data. The user's own code counts too, with the data that it names."""
-    return _Describer().describe(thing, ())
+    describer = _Describer()
+    description = describer.describe(thing, 0)
+    # The list grows while it is read, so a chain of any length needs no deeper recursion.
+    deeper = [describer.describe(each, 0) for each in describer.too_deep]
+    return {"above": description, "deeper": _hash(deeper)} if deeper else description
 
 
 class _Describer:
-    def __init__(self) -> None:
-        self.functions: set[types.FunctionType] = set()
+    """Whatever could be part of a cycle is described once, and then known by its number."""
 
-    def describe(self, thing: Any, trail: Trail) -> Any:
+    def __init__(self) -> None:
+        self.met: dict[int, tuple[int, Any]] = {}  # holding each, so that no other gets its id
+        self.too_deep: list[Any] = []
+        self.probe = _Probe()
+
+    def describe(self, thing: Any, depth: int) -> Any:
         if isinstance(thing, np.generic) and not isinstance(thing, np.longdouble):
             thing = thing.item()
         if isinstance(thing, float) and not math.isfinite(thing):
             return str(thing)
         if thing is None or isinstance(thing, bool | int | float | str):
             return thing
-        if isinstance(thing, types.ModuleType | types.BuiltinFunctionType):
-            return thing.__name__
-        if isinstance(thing, type) and not is_users(thing.__module__):
-            return thing.__name__
-        if id(thing) in trail or len(trail) > DEEPEST:
+        if (name := _known_by_name(thing)) is not None:
+            return name
+        if isinstance(thing, Code):
+            return fingerprint(list(thing))
+        if id(thing) in self.met:
+            return f"{type(thing).__name__} {self.met[id(thing)][0]}"
+        if depth > DEEPEST:
+            self.too_deep.append(thing)
             return type(thing).__name__
-        if isinstance(thing, types.FunctionType):
-            if thing in self.functions:
-                return thing.__qualname__
-            self.functions.add(thing)
-        trail = (*trail, id(thing))
-        if (parts := _parts(thing)) is not None:
-            described = {name: self.describe(part, trail) for name, part in parts.items()}
-            return {**described, "type": getattr(thing, "__name__", type(thing).__name__)}
-        return self._data(thing, trail)
+        if not _is_constant(thing):
+            self.met[id(thing)] = len(self.met), thing
+        if (parts := parts_of(thing)) is not None:
+            return self._whole(thing, parts, depth + 1)
+        return self._data(thing, depth + 1)
 
-    def _data(self, thing: Any, trail: Trail) -> Any:
+    def _whole(self, thing: Any, parts: Parts, depth: int) -> dict[str, Any]:
+        described = {name: self.describe(part, depth) for name, part in parts.items()}
+        if "type" in described:
+            described["its type"] = described.pop("type")
+        name = getattr(thing, "__name__", None) if callable(thing) else None
+        return {**described, "type": name if isinstance(name, str) else type(thing).__name__}
+
+    def _data(self, thing: Any, depth: int) -> Any:
         if isinstance(thing, bytes | bytearray):
             return _digest(thing)
         if hasattr(type(thing), "toarray"):  # a sparse matrix
-            return self.describe(vars(thing.tocsr()), trail)
-        if hasattr(type(thing), "__array__"):
-            array = np.asarray(thing)
-            if array.dtype.hasobject:
-                return self.describe(array.tolist(), trail)
-            return f"{array.dtype}{list(array.shape)} {_digest(array.tobytes())}"
+            rows = thing.tocsr().sorted_indices()
+            return self.describe((rows.shape, rows.indptr, rows.indices, rows.data), depth)
+        if hasattr(type(thing), "__array__") and not isinstance(thing, Mapping):
+            return self._array(thing, depth)
         if isinstance(thing, set | frozenset):
             thing = sorted(thing, key=repr)
         if isinstance(thing, Mapping | list | tuple):
             members = list(thing.items() if isinstance(thing, Mapping) else thing)
-            described = [self.describe(member, trail) for member in members]
+            described = [self.describe(member, depth) for member in members]
             is_short = len(described) <= LONGEST_SHOWN
-            return described if is_short else _digest(json.dumps(described).encode())
-        return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(thing))
+            return described if is_short else _hash(described)
+        try:
+            self.probe.dump(thing)
+            parts = pickled_parts(thing)
+        except Exception:  # a connection, a file or the like: no data, and never twice the same
+            self.probe = _Probe()
+            return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(thing))
+        return self._whole(thing, parts, depth)
+
+    def _array(self, thing: Any, depth: int) -> Any:
+        array = np.asarray(thing)
+        if array.dtype.hasobject:
+            values = self.describe(array.tolist(), depth)
+        else:
+            values = f"{array.dtype}{list(array.shape)} {_digest(array.tobytes())}"
+        extras = [getattr(thing, name) for name in LOST_IN_ARRAYS if hasattr(type(thing), name)]
+        rest = [np.asarray(extra) for extra in extras if not callable(extra)]
+        return [values, self.describe(rest, depth)] if rest else values
 
 
-def is_users(module: str | None) -> bool:
-    """Whether a module is the user's own, and not an installed library's.
+class _Probe(pickle.Pickler):
+    """Tries whether things can be pickled, leaving code aside, and keeps no bytes."""
 
-    Library code is known by its name alone, so that an upgrade changes no fingerprint.
-    """
-    package = (module or "").partition(".")[0]
-    if package in ("edakit", "problems") or package in sys.stdlib_module_names:
-        return False
-    return not (getattr(sys.modules.get(module or ""), "__file__", None) or "").startswith(
-        LIBRARIES
-    )
+    def __init__(self) -> None:
+        super().__init__(types.SimpleNamespace(write=lambda _: None))
+
+    def persistent_id(self, thing: Any) -> str | None:
+        return "code" if isinstance(thing, types.FunctionType | types.ModuleType | type) else None
 
 
-def _parts(thing: Any) -> dict[str, Any] | None:
-    """The named parts that make an object what it is, if it has such parts."""
-    if isinstance(thing, types.FunctionType):
-        return _function_parts(thing)
+def _known_by_name(thing: Any) -> str | None:
+    if isinstance(thing, GENERATORS):
+        return type(thing).__name__
     if isinstance(thing, type):
-        return _class_parts(thing)
-    if isinstance(thing, types.MethodType):
-        return {"function": thing.__func__, "self": thing.__self__}
-    if isinstance(thing, functools.partial):
-        return {"function": thing.func, "arguments": thing.args, "keywords": thing.keywords}
-    if hasattr(thing, "__wrapped__"):
-        return {"function": thing.__wrapped__}
-    kind: Any = type(thing)
-    if attrs.has(kind):
-        names = [field.name for field in attrs.fields(kind) if field.init and field.eq]
-    elif dataclasses.is_dataclass(thing):
-        names = [field.name for field in dataclasses.fields(thing) if field.init and field.compare]
-    elif (
-        is_users(kind.__module__)
-        and hasattr(thing, "__dict__")
-        and not isinstance(thing, Mapping | list)
-    ):
-        names = list(vars(thing))
-    else:
-        return None
-    return _class_parts(kind) | {name: getattr(thing, name) for name in names}
+        return None if is_users(thing.__module__) else thing.__name__
+    if isinstance(thing, types.BuiltinFunctionType):  # `sum`, but not `weights.dot`
+        return thing.__name__ if isinstance(thing.__self__, types.ModuleType | None) else None
+    return thing.__name__ if isinstance(thing, types.ModuleType) else None
 
 
-def _class_parts(kind: type) -> dict[str, Any]:
-    """The methods and constants that the user wrote in a class."""
-    parts = {}
-    for owner in [owner for owner in reversed(kind.__mro__) if is_users(owner.__module__)]:
-        for name, member in vars(owner).items():
-            if name == "__call__" or not name.startswith(("__", "_abc_")):
-                parts[name] = member.fget if isinstance(member, property) else member
-    return parts
+def _is_constant(thing: Any) -> bool:
+    """Whether it means the same shared as copied, and closes no cycle by itself."""
+    kind = type(thing)
+    is_setting = attrs.has(kind) and kind.__module__.startswith(("edakit.", "problems."))
+    return is_setting or kind in (tuple, frozenset, bytes, range)
 
 
-def _function_parts(function: types.FunctionType) -> dict[str, Any]:
-    parts: dict[str, Any] = {}
-    if is_users(function.__module__):
-        codes = list(_nested(function.__code__))
-        parts["code"] = fingerprint([_text(code) for code in codes])
-        parts["defaults"] = (function.__defaults__, function.__kwdefaults__)
-        names = sorted({name for code in codes for name in code.co_names})
-        parts |= _named("global ", function.__globals__, names, set())
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        if cell != types.CellType():
-            parts[f"variable {name}"] = cell.cell_contents
-    return parts
-
-
-def _named(prefix: str, scope: dict[str, Any], names: list[str], met: set[str]) -> dict[str, Any]:
-    """What these names may mean in a scope, or behind a dot in one of the user's modules."""
-    found = {prefix + name: scope[name] for name in names if name in scope}
-    for name, value in list(found.items()):
-        if isinstance(value, types.ModuleType) and is_users(module := value.__name__):
-            found |= {} if module in met else _named(f"{name}.", vars(value), names, met | {module})
-    return found
-
-
-def _text(code: types.CodeType) -> list[Any]:
-    """What code does, without its file, its lines or its local names."""
-    constants = [each for each in code.co_consts if not isinstance(each, types.CodeType)]
-    return [code.co_code, code.co_names, constants]
-
-
-def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _nested(constant)
+def _hash(descriptions: list[Any]) -> str:
+    return _digest(json.dumps(descriptions).encode())
 
 
 def _digest(data: bytes | bytearray) -> str:

@@ -33,7 +33,7 @@ def random_cases(
     }
     optima = Path(folder) / "optima"
     optima.mkdir(parents=True, exist_ok=True)
-    paths = {name: optima / f"{fingerprint(knapsacks[name])[:24]}.json" for name in knapsacks}
+    paths = {name: optima / f"{fingerprint(knapsacks[name])}.json" for name in knapsacks}
     unsolved = [name for name, path in paths.items() if not path.exists()]
     with (
         progress_bar("optima", len(unsolved)) as update,

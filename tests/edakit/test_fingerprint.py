@@ -1,12 +1,24 @@
+import collections
+import dataclasses
 import functools
+import logging
+import os
+import subprocess
+import sys
+import threading
 import types
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.interpolate
 import scipy.sparse
+import scipy.stats
+from sklearn.tree import DecisionTreeRegressor
 
 import edakit as ek
+from edakit.dag import Scorer
 from edakit.fingerprint import describe, fingerprint
 
 
@@ -24,6 +36,53 @@ def edited_method(sign):
     return namespace["Own"]()
 
 
+class Slotted:
+    __slots__ = ("weight",)
+
+    def __init__(self, weight):
+        self.weight = weight
+
+
+@dataclasses.dataclass
+class Uncompared:
+    weight: int = dataclasses.field(compare=False)
+
+
+@dataclasses.dataclass
+class Derived:
+    given: dataclasses.InitVar[int]
+
+    def __post_init__(self, given):
+        self.type = given
+
+
+class Weights(list):
+    pass
+
+
+def weights(scale):
+    made = Weights([1, 2])
+    made.scale = scale
+    return made
+
+
+class Node:
+    def __init__(self):
+        self.weight, self.neighbours = 0, []
+
+
+def linked(graph, last_weight):
+    nodes = [Node() for _ in graph]
+    nodes[-1].weight = last_weight
+    for one, other in graph.to_directed().edges:
+        nodes[one].neighbours.append(nodes[other])
+    return nodes[0]
+
+
+def spike(place):
+    return 1.0 * (np.arange(5000) == place)
+
+
 @pytest.mark.parametrize(
     ("make", "one", "other"),
     [
@@ -32,6 +91,24 @@ def edited_method(sign):
         (closure, {"a": 1}, {"a": 2}),
         (closure, pd.DataFrame({"a": ["x"] * 99}), pd.DataFrame({"a": ["x"] * 50 + ["y"] * 49})),
         (closure, scipy.sparse.eye(3), 2 * scipy.sparse.eye(3)),
+        (closure, pd.DataFrame({"a": [1], "b": [2]}), pd.DataFrame({"b": [1], "a": [2]})),
+        (closure, pd.Series({"a": 1, "b": 2}), pd.Series({"b": 1, "a": 2})),
+        (lambda mask: np.ma.array([1, 2], mask=mask), [0, 1], [1, 0]),
+        (nx.path_graph, 3, 4),
+        (scipy.stats.norm, 0, 1),
+        (lambda y: scipy.interpolate.CubicSpline([0, 1], y), [0, 1], [0, 2]),
+        (lambda y: DecisionTreeRegressor().fit([[0], [1]], y).predict, [0, 1], [0, 2]),
+        (lambda place: spike(place).dot, 2500, 2501),
+        (lambda value: {"a": value}.__getitem__, 1, 2),
+        (lambda place: types.SimpleNamespace(weights=spike(place)), 2500, 2501),
+        (lambda place: collections.deque([spike(place)]), 2500, 2501),
+        (lambda codes: Scorer(codes, [2, 2]).family, [[0, 0], [1, 1]], [[0, 1], [1, 1]]),
+        (Slotted, 1, 2),
+        (Uncompared, 1, 2),
+        (Derived, 1, 2),
+        (weights, 1, 2),
+        (functools.partial(linked, nx.complete_graph(40)), 1, 2),
+        (functools.partial(linked, nx.path_graph(3000)), 1, 2),
         (with_global, 1, 2),
         (edited_method, "+", "-"),
         (lambda power: functools.partial(pow, exp=power), 2, 3),
@@ -45,12 +122,36 @@ def test_equal_things_match_and_different_ones_do_not(make, one, other):
 
 def test_settings_are_readable():
     assert describe(ek.BitFlip(0.1)) == {"type": "BitFlip", "rate": 0.1}
+    assert describe(range(3)) == {"type": "range", "its arguments": [0, 3, 1]}
 
 
 def test_a_cycle_ends():
     loop = []
     loop.append(loop)
-    assert describe(loop) == ["list"]
+    assert describe(loop) == ["list 0"]
+
+
+def test_use_changes_nothing():
+    graph, noise, log = nx.path_graph(3), scipy.stats.norm(), logging.getLogger("objective")
+    things = [graph, noise, log, np.random.default_rng(), threading.Condition()]
+    before = fingerprint(things)
+    log.debug("%s", [graph.edges, graph.degree, noise.rvs(), things[3].random()])
+    assert fingerprint(things) == before
+
+
+def test_another_process_agrees():
+    script = """
+import networkx, scipy.stats
+from edakit.fingerprint import fingerprint
+print(fingerprint([networkx.path_graph("abc"), scipy.stats.norm(), set("abcdef")]))
+"""
+    prints = {
+        subprocess.check_output(
+            [sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": seed}
+        )
+        for seed in "12"
+    }
+    assert len(prints) == 1
 
 
 @pytest.mark.parametrize("call", ["own.score(x)", "own.inner.score(x)", "own.Model().score(x)"])

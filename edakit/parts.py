@@ -1,0 +1,154 @@
+"""Taking a function, a class or an object apart, into the named things that make it what it is."""
+
+import dataclasses
+import functools
+import sys
+import sysconfig
+import types
+from collections import deque
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+COLLECTIONS = (list, tuple, set, frozenset, deque)
+
+Parts = dict[str, Any]
+
+
+class Code(list[Any]):
+    """A function's instructions and constants, which are not for reading."""
+
+
+def is_users(module: str | None) -> bool:
+    """Whether a module is the user's own, and not an installed library's.
+
+    Library code is known by its name alone, so that upgrading it is no change of settings.
+    """
+    package = (module or "").partition(".")[0]
+    if package in ("edakit", "problems") or package in sys.stdlib_module_names:
+        return False
+    return not (getattr(sys.modules.get(module or ""), "__file__", None) or "").startswith(
+        LIBRARIES
+    )
+
+
+def parts_of(thing: Any) -> Parts | None:
+    """None for plain data, and for a library's object that declares no fields."""
+    kind: Any = type(thing)
+    if isinstance(thing, types.FunctionType):
+        return _function_parts(thing)
+    if isinstance(thing, type):
+        return _class_parts(thing)
+    if isinstance(thing, types.MethodType):
+        return {"function": thing.__func__, "self": thing.__self__}
+    if isinstance(thing, types.BuiltinMethodType | types.MethodWrapperType):
+        return {"self": thing.__self__}
+    if isinstance(thing, functools.partial):
+        return {"function": thing.func, "arguments": thing.args, "keywords": thing.keywords}
+    if isinstance(thing, functools.cached_property):
+        return {"function": thing.func}
+    if is_users(kind.__module__) and _has_attributes(kind):
+        return _class_parts(kind) | _attributes(thing) | _contents(thing)
+    if hasattr(kind, "__wrapped__") or "__wrapped__" in getattr(thing, "__dict__", ()):
+        return {"function": thing.__wrapped__}
+    if attrs.has(kind):
+        names = [field.name for field in attrs.fields(kind) if field.init and field.eq]
+    elif dataclasses.is_dataclass(thing):
+        names = [field.name for field in dataclasses.fields(thing) if field.init]
+    else:
+        return None
+    return {name: getattr(thing, name) for name in names}
+
+
+def pickled_parts(thing: Any) -> Parts:
+    """What pickle would save of an object."""
+    reduced = thing.__reduce_ex__(4)
+    if isinstance(reduced, str):
+        return {"name": reduced}
+    _, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
+    parts = {"its arguments": arguments, "its items": [*(items or ()), *(pairs or ())]}
+    parts = {name: part for name, part in parts.items() if part}
+    if isinstance(state, dict):
+        return parts | _uncached(thing, state)
+    return parts if state is None else parts | {"its state": state}
+
+
+def _has_attributes(kind: type) -> bool:
+    """A compiled extension's class keeps its state out of sight."""
+    return bool(kind.__dictoffset__) or hasattr(kind, "__slots__")
+
+
+def _attributes(thing: Any) -> Parts:
+    state: Any = object.__getstate__(thing)
+    in_dict, in_slots = state if isinstance(state, tuple) else (state, None)
+    return _uncached(thing, (in_dict or {}) | (in_slots or {}))
+
+
+def _uncached(thing: Any, state: dict[Any, Any]) -> Parts:
+    """A cached property appears with its first use, and changes nothing."""
+    return {
+        str(name): value
+        for name, value in state.items()
+        if not isinstance(getattr(type(thing), str(name), None), functools.cached_property)
+    }
+
+
+def _contents(thing: Any) -> Parts:
+    """What an object holds as a subclass of a collection."""
+    if isinstance(thing, np.ndarray):
+        return {"its items": np.asarray(thing)}
+    if isinstance(thing, Mapping):
+        return {"its items": dict(thing)}
+    for base in COLLECTIONS:
+        if isinstance(thing, base):
+            return {"its items": base(thing)}
+    return {}
+
+
+def _class_parts(kind: type) -> Parts:
+    """The methods and constants that the user wrote in a class."""
+    parts = {}
+    for owner in [owner for owner in reversed(kind.__mro__) if is_users(owner.__module__)]:
+        for name, member in vars(owner).items():
+            if name in ("__call__", "__getitem__") or not name.startswith(("__", "_abc_")):
+                parts[name] = member.fget if isinstance(member, property) else member
+    return parts
+
+
+def _function_parts(function: types.FunctionType) -> Parts:
+    parts: Parts = {}
+    if is_users(function.__module__):
+        codes = list(_nested(function.__code__))
+        parts["code"] = Code([_text(code) for code in codes])
+        parts["defaults"] = (function.__defaults__, function.__kwdefaults__)
+        names = sorted({name for code in codes for name in code.co_names})
+        parts |= _named("global ", function.__globals__, names, set())
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        if cell != types.CellType():
+            parts[f"variable {name}"] = cell.cell_contents
+    return parts
+
+
+def _named(prefix: str, scope: Parts, names: list[str], met: set[str]) -> Parts:
+    """What these names may mean in a scope, or behind a dot in one of the user's modules."""
+    found = {prefix + name: scope[name] for name in names if name in scope}
+    for name, value in list(found.items()):
+        if isinstance(value, types.ModuleType) and is_users(module := value.__name__):
+            found |= {} if module in met else _named(f"{name}.", vars(value), names, met | {module})
+    return found
+
+
+def _text(code: types.CodeType) -> list[Any]:
+    """What code does, without its file, its lines or its local names."""
+    constants = [each for each in code.co_consts if not isinstance(each, types.CodeType)]
+    return [code.co_code, code.co_names, constants]
+
+
+def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _nested(constant)
