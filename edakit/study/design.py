@@ -4,6 +4,7 @@ import copy
 import json
 import os
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from pathlib import Path
@@ -107,6 +108,7 @@ class Trial(NamedTuple):
     case: int
     algorithm: str
     seed: int
+    settings: str  # made by the caller, as a worker cannot tell which code is the user's
 
 
 @attrs.frozen(eq=False)
@@ -146,18 +148,17 @@ class Study:
         entries = [self._entry(trial) for trial in trials]
         if folder is not None:
             write_index(Path(folder), entries)
-        distinct = {trial.key: trial for trial in trials}
-        missing = [trial for key, trial in distinct.items() if key not in store]
+        missing = [trial for trial in trials if trial.key not in store]
         if workers is not None:
             check_whole("workers", workers)
         if executor is None:
             workers = min(workers or thread_count(), len(missing))
             workers = workers if workers > 1 else None
         with (
-            progress_bar("study", len(distinct), progress) as update,
+            progress_bar("study", len(trials), progress) as update,
             Workers(self._record, executor, workers) as pool,
         ):
-            update(done := len(distinct) - len(missing))
+            update(done := len(trials) - len(missing))
             for index, record in pool.map(missing):
                 store.save(missing[index].key, record)
                 update(done := done + 1)
@@ -186,14 +187,19 @@ class Study:
     def _trials(self) -> list[Trial]:
         """Seed by seed, so that a study stopped early is balanced."""
         common = fingerprint([__version__, self._limits(), dict(self.traces)])
-        cases = [fingerprint([case.problem, _target(case)]) for case in self.problems]
-        algorithms = {name: fingerprint(algorithm) for name, algorithm in self.algorithms.items()}
+        cases = _identities({case.name: [case.problem, _target(case)] for case in self.problems})
+        algorithms = _identities(self.algorithms)
+        settings = {name: self._settings(name) for name in self.algorithms}
         return [
-            Trial(f"{fingerprint([common, case, algorithm])[:24]}-{seed}", index, name, seed)
+            Trial(f"{fingerprint([common, case, each])}-{seed}", index, name, seed, settings[name])
             for seed in self.seeds
-            for index, case in enumerate(cases)
-            for name, algorithm in algorithms.items()
+            for index, case in enumerate(cases.values())
+            for name, each in algorithms.items()
         ]
+
+    def _settings(self, algorithm: str) -> str:
+        settings = {"algorithm": describe(self.algorithms[algorithm]), **self._limits()}
+        return json.dumps(settings, ensure_ascii=False)
 
     def _optimize(self, trial: Trial, callbacks: list[Callable[[Run], None]]) -> Result:
         case = self.problems[trial.case]
@@ -223,7 +229,6 @@ class Study:
         result = self._optimize(trial, [observe] if self.traces else [])
         cpu_seconds = time.thread_time() - began
         case = self.problems[trial.case]
-        settings = {"algorithm": describe(self.algorithms[trial.algorithm]), **self._limits()}
         row = {
             "seed": trial.seed,
             "direction": case.problem.direction,
@@ -231,7 +236,7 @@ class Study:
             "success": None if case.target is None else result.stop_reason == "target",
             **{name: _plain(getattr(result, name)) for name in _OUTCOMES},
             "cpu_seconds": cpu_seconds,
-            "settings": json.dumps(settings, ensure_ascii=False),
+            "settings": trial.settings,
             "version": __version__,
             "run": trial.key,
         }
@@ -249,6 +254,16 @@ _OUTCOMES = (
     *("value", "feasible", "violation", "evaluations", "failures", "generations"),
     *("stop_reason", "seconds"),
 )
+
+
+def _identities(things: Mapping[str, Any]) -> dict[str, str]:
+    """Two that look alike may differ in what no fingerprint sees, so their names count too."""
+    prints = {name: fingerprint(thing) for name, thing in things.items()}
+    counts = Counter(prints.values())
+    return {
+        name: each if counts[each] == 1 else fingerprint([each, name])
+        for name, each in prints.items()
+    }
 
 
 def _target(case: Case) -> float | None:

@@ -37,10 +37,13 @@ def new_axes(width: float = 6.4, height: float = 4.0) -> Axes:
     return axes
 
 
-def save(figure: Figure, path: str | os.PathLike[str]) -> None:
-    """Write a figure in the format that the path's extension names."""
+def save(figure: Figure, path: str | os.PathLike[str], *, dpi: float = 300) -> None:
+    """Write a figure for print, in the format that the path's extension names."""
+    from matplotlib import rc_context
+
     image = io.BytesIO()
-    figure.savefig(image, format=Path(path).suffix.lstrip(".") or "png")
+    with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):  # publishers refuse Type 3 fonts
+        figure.savefig(image, format=Path(path).suffix.lstrip(".") or "png", dpi=dpi)
     with atomic_write(path) as file:
         file.write(image.getvalue())
 

@@ -1,30 +1,29 @@
 """Rows of plain values, written for a spreadsheet or for a page."""
 
-import csv
-import io
 import math
 import os
 import re
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 from edakit.files import atomic_write
+from edakit.spreadsheet import byte_order_mark, field
 
 
 def write_csv(rows: Sequence[Mapping[str, Any]], path: str | os.PathLike[str]) -> None:
     """Write rows that share their columns. A missing value is an empty cell."""
-    text = io.StringIO(newline="")
-    writer = csv.DictWriter(text, list(rows[0]) if rows else [])
-    writer.writeheader()
-    writer.writerows({name: _inert(value) for name, value in row.items()} for row in rows)
+    columns = list(rows[0]) if rows else []
+    table = [columns, *([row[name] for name in columns] for row in rows)]
+    lines = [",".join(map(_field, cells)) + "\n" for cells in table]
     with atomic_write(path) as file:
-        file.write(text.getvalue().encode())
+        file.write("".join([byte_order_mark(lines), *lines]).encode())
 
 
-def _inert(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else value
+def _field(value: Any) -> str:
+    if value is None:
+        return ""
+    return str(value) if isinstance(value, Real) else field(str(value))
 
 
 def markdown(rows: Sequence[Mapping[str, Any]]) -> str:

@@ -8,10 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-# Spaces of every width, and what else an export leaves unseen at the ends of a cell.
-_BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\x1a\u200b\u2060\ufeff"
-_FORMULA = re.compile(r"['\s]*[=+\-@]")
-_HARMLESS = re.compile(r"[+\-/]+|[+\-][0-9]*\.?[0-9]+([eE][+\-]?[0-9]+)?")
+from edakit.spreadsheet import BLANKS, is_formula
 
 
 class Record(NamedTuple):
@@ -23,25 +20,14 @@ class Record(NamedTuple):
 
 def clean(text: str) -> str:
     """The same text, however a system spells its accents, line breaks and padding."""
-    text = unicodedata.normalize("NFC", text.strip(_BLANKS))
+    text = unicodedata.normalize("NFC", text.strip(BLANKS))
     return re.sub(r"\r\n?", "\n", text) if "\r" in text else text
 
 
-def guard(text: str) -> str:
-    """Put an apostrophe before what a spreadsheet would run as a formula."""
-    return "'" + text if _is_formula(text.lstrip(_BLANKS)) else text
-
-
 def read_cell(text: str) -> str:
-    """Clean a cell of a file, and undo `guard`."""
+    """Clean a cell of a file, and take off the apostrophe that guards a formula."""
     text = clean(text)
-    if text.startswith("'") and _is_formula(inner := text[1:].lstrip(_BLANKS)):
-        return inner
-    return text
-
-
-def _is_formula(text: str) -> bool:
-    return bool(_FORMULA.match(text)) and not _HARMLESS.fullmatch(text)
+    return text[1:].lstrip(BLANKS) if text.startswith("'") and is_formula(text[1:]) else text
 
 
 def number_text(number: float) -> str:

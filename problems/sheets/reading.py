@@ -9,8 +9,9 @@ from typing import Any
 import attrs
 import numpy as np
 
+from edakit.spreadsheet import guard
 from problems.sheets import layout
-from problems.sheets.cells import Record, guard, read_cell
+from problems.sheets.cells import Record, read_cell
 from problems.sheets.decision import Decision, counted, listed
 from problems.sheets.decoding import detect_encoding, read_bytes
 from problems.sheets.delimited import delimited_records, detect_delimiter

@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -12,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.files import atomic_write, check_writable
-from problems.sheets.cells import cell_text, guard
+from edakit.spreadsheet import byte_order_mark, field
+from problems.sheets.cells import cell_text
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": ","}
-_NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]')
 _CELLS_AT_ONCE = 200_000
 
 
@@ -45,17 +44,16 @@ def write_coded(
     """Write a table whose cell in each row and column is `labels[column][codes[row, column]]`."""
     check_sheet_path(path)
     delimiter = _DELIMITERS[_extension(path)]
-    fields = np.array([_field(label) for column in labels for label in column], object)
+    fields = np.array([field(label) for column in labels for label in column], object)
     offsets = np.cumsum([0, *map(len, labels)])[:-1]
-    # Without a byte-order mark, Excel takes the file to be in the local code page.
-    mark = "" if all(map(str.isascii, [*header, *fields])) else "\ufeff"
+    mark = byte_order_mark([*header, *fields])
     step = max(1, _CELLS_AT_ONCE // len(header))
     packed = str(path).lower().endswith(".gz")
     with (
         atomic_write(path) as file,
         gzip.GzipFile("", "wb", 6, file, mtime=0) if packed else nullcontext(file) as stream,
     ):
-        stream.write(f"{mark}{delimiter.join(map(_field, header))}\n".encode())
+        stream.write(f"{mark}{delimiter.join(map(field, header))}\n".encode())
         for start in range(0, len(codes), step):
             rows = fields[codes[start : start + step] + offsets].tolist()
             stream.write(("\n".join(map(delimiter.join, rows)) + "\n").encode())
@@ -63,9 +61,3 @@ def write_coded(
 
 def _extension(path: str | os.PathLike[str]) -> str:
     return Path(str(path).lower().removesuffix(".gz")).suffix
-
-
-def _field(text: str) -> str:
-    """Every likely delimiter is quoted, since a spreadsheet splits on that of its own locale."""
-    text = guard(text)
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

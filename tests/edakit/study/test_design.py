@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import attrs
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,6 +67,28 @@ def test_processes_and_threads_give_the_same_rows(plain):
     assert untimed(small().run(workers=2)) == untimed(plain)
     with ThreadPoolExecutor(3) as executor:
         assert untimed(small().run(executor=executor)) == untimed(plain)
+
+
+OWN_OPERATOR = """
+import edakit as ek
+from edakit.study import Study
+from problems.benchmarks import OneMax
+
+class Fill:
+    def mutate(self, solutions, context):
+        return solutions | 1
+
+study = Study({"ones": OneMax(5)}, {"mine": ek.pbil(operators=[Fill()])}, 2, generations=1)
+for workers in (1, 2):
+    print(study.run(workers=workers).column("settings"))
+"""
+
+
+def test_a_scripts_own_operator_has_the_same_settings_in_processes():
+    output = subprocess.check_output([sys.executable, "-c", OWN_OPERATOR], text=True)
+    inline, distributed = output.splitlines()
+    assert "Fill" in inline
+    assert inline == distributed
 
 
 def test_a_dask_cluster_gives_the_same_rows(plain, tmp_path):
@@ -157,6 +181,37 @@ def test_an_edited_operator_is_another_setting(tmp_path):
     assert study("solutions & 0").run(tmp_path, workers=1).column("value") == [0, 16]
 
 
+def cut(graph):
+    return ek.FunctionProblem(
+        lambda x: sum(int(x[a] != x[b]) for a, b in graph.edges), ek.Binary(6), "max"
+    )
+
+
+def test_problems_that_differ_inside_a_librarys_object_get_their_own_runs(tmp_path):
+    def values(**graphs):
+        problems = {name: cut(graph) for name, graph in graphs.items()}
+        study = small(problems=problems, algorithms="umda", seeds=1)
+        return study.run(tmp_path, workers=1).column("value")
+
+    path, complete = nx.path_graph(6), nx.complete_graph(6)
+    assert values(graph=path) == [5]
+    assert values(graph=complete) == [9]
+    assert values(path=path, complete=complete) == [5, 9]
+    assert len(files(tmp_path)) == 2
+
+
+def test_problems_that_look_alike_share_no_run():
+    def stored(value):
+        database = sqlite3.connect(":memory:")
+        database.execute(f"create table t as select {value}")
+        return ek.FunctionProblem(
+            lambda x: database.execute("select * from t").fetchone()[0], ek.Binary(2), "max"
+        )
+
+    study = small(problems={"one": stored(1), "two": stored(2)}, algorithms="umda", seeds=1)
+    assert study.run(workers=1).column("value") == [1, 2]
+
+
 def test_saved_gives_only_complete_repetitions(tmp_path):
     rows = small().run(tmp_path, workers=1).rows
     (tmp_path / "runs" / f"{rows[5]['run']}.npz").unlink()
@@ -240,11 +295,14 @@ def test_the_progress_bar_reaches_the_end(capsys):
 
 
 def test_names_stay_text_in_the_csv(tmp_path):
-    names = ["=1+1", 'a,"b"', "名前"]
+    names = ["=1+1", 'a,"b"', "名前", "a;=1"]
     study = small(problems=dict.fromkeys(names, OneMax(4)), algorithms="umda", seeds=1)
     study.run(workers=1).write_csv(tmp_path / "runs.csv")
-    with (tmp_path / "runs.csv").open(encoding="utf-8") as file:
+    with (tmp_path / "runs.csv").open(encoding="utf-8-sig") as file:
         assert [row["problem"] for row in csv.DictReader(file)] == ["'=1+1", *names[1:]]
+    text = (tmp_path / "runs.csv").read_text(encoding="utf-8")
+    assert text.startswith("\ufeffproblem,")
+    assert '\n"a;=1",' in text
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from matplotlib.image import imread
 
 import edakit as ek
 from edakit.study import Case, Study, plots
@@ -53,3 +54,13 @@ def test_success_needs_a_target():
     aimless = Study({"ones": OneMax(5)}, ["umda"], 1, generations=1).run()
     with pytest.raises(ValueError, match="needs runs with a target"):
         plots.success_ratio(aimless)
+
+
+def test_a_saved_figure_is_fit_for_print(results, tmp_path):
+    figure = plots.success_ratio(results)
+    for name in ("plot.png", "plot.pdf"):
+        plots.save(figure, tmp_path / name)
+    assert imread(tmp_path / "plot.png").shape[:2] == (1200, 1920)
+    pdf = (tmp_path / "plot.pdf").read_bytes()
+    assert b"/FontFile2" in pdf
+    assert b"/Type3" not in pdf
