@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Flags, Floats
-from problems.sheets import Decision, Sheet, parse_numbers, read_sheet, suggestion
+from problems.sheets import TOTAL, Decision, Sheet, parse_numbers, read_sheet, suggestion
 
 _UNIT = r"\W*(\s*[(\[].*[)\]])?"
 _NAME = re.compile(r"((item|project|product)[ _]?)?names?|items?|projects?|products?", re.I)
@@ -19,7 +19,7 @@ _COUNTER = re.compile(r"\W*|id|index|no\.?|nr\.?|row|(column|unnamed:) ?\d+", re
 _CAPACITY = re.compile(
     r"\W*(capacity|capacities|limits?|available|budget|max(imum)?)" + _UNIT, re.I
 )
-_TOTAL = re.compile(r"\b((grand |sub[ -]?)?totals?|sum)\b:?", re.I)
+_TOTAL = re.compile(rf"\b({TOTAL})\b:?", re.I)
 
 
 class ItemTable(NamedTuple):

@@ -3,6 +3,7 @@
 from problems.sheets.cells import cell_text, clean, number_text
 from problems.sheets.decision import Decision, counted, listed, suggestion
 from problems.sheets.decoding import read_text
+from problems.sheets.layout import TOTAL
 from problems.sheets.numbers import Numbers, parse_numbers
 from problems.sheets.options import SheetOptions
 from problems.sheets.reading import read_sheet
@@ -11,6 +12,7 @@ from problems.sheets.workbook import is_workbook
 from problems.sheets.writing import check_sheet_path, write_coded, write_sheet
 
 __all__ = [
+    "TOTAL",
     "Decision",
     "Numbers",
     "Sheet",

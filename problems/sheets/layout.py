@@ -14,9 +14,13 @@ OPENING_ROWS = 100
 """The header is sought among the first half of this many rows, and judged by the rest."""
 
 _MOST_FOOTER_ROWS = 20
-_SUMMARY = re.compile(
-    r"((grand )?totals?|sum|average|mean|summe|gesamt|totale|totaal|somme|suma|合計|合计):?", re.I
+TOTAL = (
+    r"(grand |sub[ -]?|sous[ -])?(totals?|totale|totaal|totalt|totaux|sum|suma|summa|somme)"
+    r"|(zwischen|teil|gesamt)?summe|(ins)?gesamt|razem|итого|всего|合計|合计|小計|小计|总计"
 )
+"""A pattern of the words that name a total."""
+
+_SUMMARY = re.compile(f"({TOTAL}|average|mean):?", re.I)
 _FOOTNOTE = re.compile(r"(source|notes?)\s*:|[*#]+ |```$", re.I)
 _NO_VALUE = re.compile(r"\W*|#.*|n\W?a\W?|nan|null|none|missing|unknown|-?inf(inity)?", re.I)
 _UNIT_FILLER = re.compile(r"\W*|[(\[].*[)\]]|units?|text", re.I)
@@ -107,11 +111,12 @@ def has_units(sheet: Sheet) -> bool:
 def starts_oddly(sheet: Sheet) -> bool:
     """Whether the first row, like a second header, shares nothing with columns of categories."""
     opening = sheet.cells[1:OPENING_ROWS]
+    enough = any if len(opening) >= 20 else all  # among few rows, a label is often alone
     return (
-        len(opening) >= 20
+        len(opening) >= 4
         and all(_is_alone(sheet, 0, column) for column in range(len(sheet.header)))
         and not any(map(is_number, _row(sheet, 0)))
-        and any(_repeats(column.tolist()) for column in opening.T)
+        and enough(_repeats(column.tolist()) for column in opening.T)
     )
 
 

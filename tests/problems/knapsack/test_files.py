@@ -131,6 +131,7 @@ def test_names_stay_text_and_an_item_may_be_called_budget(read):
     "rows",
     [
         "A,10,5\nB,20,4\nSubtotal,30,9\nC,5,3\nSub-total:,5,3\nTotal,35,12",
+        "A,10,5\nB,20,4\nZwischensumme,30,9\nC,5,3\nSous-total,5,3\n合計,35,12",
         "Food total,30,9\nA,10,5\nB,20,4\nTotal tools,5,3\nC,5,3",
     ],
 )

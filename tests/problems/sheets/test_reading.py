@@ -119,6 +119,12 @@ def test_data_is_not_mistaken_for_layout(read, text, header, rows):
     assert (sheet.header, len(sheet.rows)) == (header, rows)
 
 
+@pytest.mark.parametrize("rows", [6, 30])
+def test_a_title_as_wide_as_the_table_is_pointed_out(read, rows):
+    sheet = read("Exported,Monday\nsmokes,coughs\n" + "yes,no\nno,yes\n" * (rows // 2))
+    assert "line 2" in str(sheet.decisions[0])
+
+
 def test_lines_count_titles_gaps_and_breaks_in_cells(read):
     sheet = read('Title\n\na,b\n"x\r\ny",1\n\nz,2\n')
     assert sheet.rows == [("x\ny", "1"), ("z", "2")]
