@@ -13,7 +13,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from edakit.parts import Code, Parts, is_users, parts_of, pickled_parts
+from edakit.bytecode import Code
+from edakit.parts import Parts, is_users, parts_of, pickled_parts
 
 # Longer collections are described by their hash.
 LONGEST_SHOWN = 20
@@ -29,11 +30,14 @@ def fingerprint(thing: Any) -> str:
 
 def describe(thing: Any) -> Any:
     """Its settings, as JSON data. The user's own code counts too, with the data that it names."""
+    return _Describer().describe_all(thing)
+
+
+def generators_in(thing: Any) -> dict[int, Any]:
+    """The random generators that it holds or names, by their ids."""
     describer = _Describer()
-    description = describer.describe(thing, 0)
-    # The list grows while it is read, so a chain of any length needs no deeper recursion.
-    deeper = [describer.describe(each, 0) for each in describer.too_deep]
-    return {"above": description, "deeper": _hash(deeper)} if deeper else description
+    describer.describe_all(thing)
+    return describer.generators
 
 
 class _Describer:
@@ -42,7 +46,14 @@ class _Describer:
     def __init__(self) -> None:
         self.met: dict[int, tuple[int, Any]] = {}  # holding each, so that no other gets its id
         self.too_deep: list[Any] = []
+        self.generators: dict[int, Any] = {}
         self.probe = _Probe()
+
+    def describe_all(self, thing: Any) -> Any:
+        description = self.describe(thing, 0)
+        # The list grows while it is read, so a chain of any length needs no deeper recursion.
+        deeper = [self.describe(each, 0) for each in self.too_deep]
+        return {"above": description, "deeper": _hash(deeper)} if deeper else description
 
     def describe(self, thing: Any, depth: int) -> Any:
         if isinstance(thing, np.generic) and not isinstance(thing, np.longdouble):
@@ -51,6 +62,9 @@ class _Describer:
             return str(thing)
         if thing is None or isinstance(thing, bool | int | float | str):
             return thing
+        if isinstance(thing, GENERATORS):
+            self.generators[id(thing)] = thing
+            return type(thing).__name__
         if (name := _known_by_name(thing)) is not None:
             return name
         if isinstance(thing, Code):
@@ -118,13 +132,13 @@ class _Probe(pickle.Pickler):
 
 
 def _known_by_name(thing: Any) -> str | None:
-    if isinstance(thing, GENERATORS):
-        return type(thing).__name__
+    if isinstance(thing, types.ModuleType):
+        return None if is_users(thing.__name__) else thing.__name__
     if isinstance(thing, type):
         return None if is_users(thing.__module__) else thing.__name__
     if isinstance(thing, types.BuiltinFunctionType):  # `sum`, but not `weights.dot`
         return thing.__name__ if isinstance(thing.__self__, types.ModuleType | None) else None
-    return thing.__name__ if isinstance(thing, types.ModuleType) else None
+    return None
 
 
 def _is_constant(thing: Any) -> bool:

@@ -5,21 +5,21 @@ import functools
 import sys
 import sysconfig
 import types
-from collections import deque
-from collections.abc import Iterator, Mapping
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from importlib.machinery import PathFinder, SourceFileLoader
+from importlib.util import find_spec
 from typing import Any
 
 import attrs
 import numpy as np
 
+from edakit.bytecode import Code, imports_in, names_in, undotted_names
+
 LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 COLLECTIONS = (list, tuple, set, frozenset, deque)
 
 Parts = dict[str, Any]
-
-
-class Code(list[Any]):
-    """A function's instructions and constants, which are not for reading."""
 
 
 def is_users(module: str | None) -> bool:
@@ -42,6 +42,10 @@ def parts_of(thing: Any) -> Parts | None:
         return _function_parts(thing)
     if isinstance(thing, type):
         return _class_parts(thing)
+    if isinstance(thing, types.ModuleType):
+        return {name: value for name, value in vars(thing).items() if not name.startswith("__")}
+    if kind is defaultdict:
+        return {"default": thing.default_factory} | _contents(thing)
     if isinstance(thing, types.MethodType):
         return {"function": thing.__func__, "self": thing.__self__}
     if isinstance(thing, types.BuiltinMethodType | types.MethodWrapperType):
@@ -120,35 +124,53 @@ def _class_parts(kind: type) -> Parts:
 
 def _function_parts(function: types.FunctionType) -> Parts:
     parts: Parts = {}
+    code, scope = function.__code__, function.__globals__
     if is_users(function.__module__):
-        codes = list(_nested(function.__code__))
-        parts["code"] = Code([_text(code) for code in codes])
+        parts["code"] = Code.of(code)
         parts["defaults"] = (function.__defaults__, function.__kwdefaults__)
-        names = sorted({name for code in codes for name in code.co_names})
-        parts |= _named("global ", function.__globals__, names, set())
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        parts |= _named("global ", scope, names_in(code), undotted_names(code), set())
+        parts |= {f"attribute {name}": value for name, value in vars(function).items()}
+        _add_imports(parts, code, scope.get("__package__"), {})
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         if cell != types.CellType():
             parts[f"variable {name}"] = cell.cell_contents
     return parts
 
 
-def _named(prefix: str, scope: Parts, names: list[str], met: set[str]) -> Parts:
-    """What these names may mean in a scope, or behind a dot in one of the user's modules."""
-    found = {prefix + name: scope[name] for name in names if name in scope}
-    for name, value in list(found.items()):
-        if isinstance(value, types.ModuleType) and is_users(module := value.__name__):
-            found |= {} if module in met else _named(f"{name}.", vars(value), names, met | {module})
+def _named(prefix: str, scope: Parts, names: list[str], undotted: set[str], met: set[str]) -> Parts:
+    """What these names may mean in a scope, or behind a dot in one of the user's modules.
+
+    A module that is only read from counts with those members alone, and not as a whole.
+    """
+    found = {}
+    for name in filter(scope.__contains__, names):
+        value = found[prefix + name] = scope[name]
+        if isinstance(value, types.ModuleType) and name not in undotted:
+            module = found[prefix + name] = value.__name__
+            if is_users(module) and module not in met:
+                found |= _named(f"{prefix}{name}.", vars(value), names, undotted, met | {module})
     return found
 
 
-def _text(code: types.CodeType) -> list[Any]:
-    """What code does, without its file, its lines or its local names."""
-    constants = [each for each in code.co_consts if not isinstance(each, types.CodeType)]
-    return [code.co_code, code.co_names, constants]
+def _add_imports(parts: Parts, code: types.CodeType, package: str | None, specs: Parts) -> None:
+    """The user's modules that code imports as it runs. They are read, as importing has effects."""
+    for name in imports_in(code, package):
+        if name not in specs:
+            parent = specs.get(name.rpartition(".")[0])
+            spec = specs[name] = _users_source(name, parent)
+            if spec and isinstance(spec.loader, SourceFileLoader):
+                source = spec.loader.source_to_code(spec.loader.get_data(spec.origin), spec.origin)
+                parts[f"import {name}"] = Code.of(source)
+                _add_imports(parts, source, spec.parent, specs)
 
 
-def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _nested(constant)
+def _users_source(name: str, parent: Any) -> Any:
+    """The spec of one of the user's modules, or None."""
+    if "." in name:
+        folders = parent and parent.submodule_search_locations
+        return PathFinder.find_spec(name, list(folders)) if folders else None
+    if name == "__main__" or not is_users(name):
+        return None
+    spec = getattr(sys.modules[name], "__spec__", None) if name in sys.modules else find_spec(name)
+    places = [spec.origin or "", *(spec.submodule_search_locations or ())] if spec else []
+    return None if any(place.startswith(LIBRARIES) for place in places) else spec

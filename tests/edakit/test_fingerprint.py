@@ -30,6 +30,12 @@ def with_global(value):
     return eval("lambda x: x * weight", {"weight": value, "__name__": "script"})
 
 
+def with_attribute(value):
+    function = with_global(1)
+    function.weight = value
+    return function
+
+
 def edited_method(sign):
     namespace = {"__name__": __name__}
     exec(f"class Own:\n def evaluate(self, x): return {sign}x", namespace)
@@ -103,6 +109,8 @@ def spike(place):
         (lambda place: types.SimpleNamespace(weights=spike(place)), 2500, 2501),
         (lambda place: collections.deque([spike(place)]), 2500, 2501),
         (lambda codes: Scorer(codes, [2, 2]).family, [[0, 0], [1, 1]], [[0, 1], [1, 1]]),
+        (lambda value: collections.defaultdict(lambda: value), 1, 2),
+        (with_attribute, 1, 2),
         (Slotted, 1, 2),
         (Uncompared, 1, 2),
         (Derived, 1, 2),
@@ -164,3 +172,37 @@ def test_an_edit_behind_a_dot_in_the_users_module_counts(call):
         return eval(f"lambda x: {call}", {"own": own, "__name__": "script"})
 
     assert fingerprint(objective("+")) == fingerprint(objective("+")) != fingerprint(objective("-"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "from lazy.scores import score; return score(x)",
+        "import lazy.front; return lazy.front.score(x)",
+        "from lazy import front; return front.score(x)",
+    ],
+)
+def test_an_edit_counts_in_a_module_that_is_imported_late(body, tmp_path, monkeypatch):
+    (tmp_path / "lazy").mkdir()
+    (tmp_path / "lazy" / "front.py").write_text("import numpy, absent\nfrom .scores import score")
+    monkeypatch.syspath_prepend(tmp_path)
+    exec(f"def objective(x): {body}", namespace := {"__name__": "script"})
+
+    def edited(result):
+        (tmp_path / "lazy" / "scores.py").write_text(f"def score(x): return {result}")
+        return fingerprint(namespace["objective"])
+
+    assert edited("+x") == edited("+x  # a comment") != edited("-x")
+    assert "lazy" not in sys.modules
+
+
+@pytest.mark.parametrize(
+    ("call", "counts"), [("getattr(own, x)", True), ("use(own)", True), ("own.other", False)]
+)
+def test_a_module_that_is_passed_around_counts_whole(call, counts):
+    def objective(weight):
+        own = types.ModuleType("own")
+        own.weight, own.other = weight, 0
+        return eval(f"lambda x: {call}", {"own": own, "__name__": "script"})
+
+    assert (fingerprint(objective(1)) != fingerprint(objective(2))) == counts
