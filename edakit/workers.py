@@ -1,8 +1,11 @@
 """One function on many items: in line, in processes, or on any executor or Dask cluster."""
 
+import os
 import secrets
 import signal
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
@@ -18,7 +21,7 @@ from edakit.threads import cores, using_threads
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-# A process whose parent was killed leaves after so long without work.
+# A process leaves after so long without work, even where it cannot tell that its parent is gone.
 IDLE_SECONDS = 60
 MOST_RECEIVED = 4
 
@@ -55,7 +58,7 @@ class Workers(Generic[Item, Answer]):
             import loky
 
             self.executor = loky.ProcessPoolExecutor(
-                self.processes, timeout=IDLE_SECONDS, initializer=_leave_interrupts_to_parent
+                self.processes, timeout=IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),)
             )
         _own[self.token] = self.function
         return self
@@ -151,5 +154,14 @@ def _call(token: str, payload: bytes | None, item: Any) -> list[Any]:
         return [function(item)]
 
 
-def _leave_interrupts_to_parent() -> None:
+def _serve(parent: int) -> None:
+    """Ctrl-C is the parent's to handle, and a killed parent takes its workers with it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # only there does an orphan get another parent
+        threading.Thread(target=watch, daemon=True).start()

@@ -29,3 +29,5 @@ def test_a_private_file_stays_private(tmp_path):
 def test_an_unwritable_path_is_refused(tmp_path, name, cause):
     with pytest.raises(ValueError, match=cause):
         check_writable(tmp_path / name)
+    with pytest.raises(ValueError, match=cause), atomic_write(tmp_path / name):
+        pass

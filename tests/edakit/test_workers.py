@@ -4,6 +4,8 @@ import importlib
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -112,3 +114,24 @@ def test_workers_see_what_the_script_set_in_its_own_module(tmp_path, monkeypatch
     simulation.SIGN = -1
     result = ek.maximize(simulation.score, BITS, workers=1, **OPTIONS)
     assert result.value == simulation.score(result.best) <= 0
+
+
+ORPHAN = """
+import time
+from edakit.workers import Workers
+
+def stall(_):
+    print("busy", flush=True)
+    time.sleep(600)
+
+with Workers(stall, workers=1) as pool:
+    list(pool.map([1]))
+"""
+
+
+def test_a_busy_worker_ends_with_its_killed_parent():
+    with subprocess.Popen([sys.executable, "-c", ORPHAN], stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline() == b"busy\n"
+        parent.kill()
+        # The pipe closes only when the worker, which shares it, has gone.
+        assert parent.communicate(timeout=300)[0] == b""
