@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import io
+import math
 import os
-from collections.abc import Iterator, Mapping
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -24,6 +26,10 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#000000", "#5
 MARKERS = "os^Dv*P"
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 CURVE_POINTS = 500
+# In characters, across a figure: a legend's entry takes those of its name, and some for its line.
+LEGEND_WIDTH, ENTRY_MARGIN = 66, 8
+LINE_INCHES = 0.21
+MOST_TICKS = 12
 
 
 def new_axes(width: float = 6.4, height: float = 4.0) -> Axes:
@@ -50,7 +56,7 @@ def save(figure: Figure, path: str | os.PathLike[str], *, dpi: float = 300) -> N
 
 def success_ratio(results: Results, axes: Axes | None = None) -> Figure:
     """Success ratio against size, with 95% Wilson intervals."""
-    axes = axes or new_axes()
+    axes = axes or _axes_for(results)
     for style, sizes, groups in _by_size(results, axes):
         summaries = [group.summary(None)[0] for group in groups]
         ratio, low, high = (
@@ -64,7 +70,7 @@ def success_ratio(results: Results, axes: Axes | None = None) -> Figure:
 
 def evaluations(results: Results, axes: Axes | None = None) -> Figure:
     """Mean evaluations of the successful runs against size, with their standard errors."""
-    axes = axes or new_axes()
+    axes = axes or _axes_for(results)
     for style, sizes, groups in _by_size(results, axes):
         samples = [[row["evaluations"] for row in runs.rows if row["success"]] for runs in groups]
         means = [np.mean(sample) if sample else np.nan for sample in samples]
@@ -87,7 +93,7 @@ def convergence(
             f"convergence curves show one problem, not {len(problems)}: "
             "choose it with results.where(problem=...)"
         )
-    axes = axes or new_axes()
+    axes = axes or _axes_for(results)
     end = max(results.column("generations" if clock == "generation" else "evaluations"))
     moments = np.unique(np.linspace(0, end, CURVE_POINTS + 1).round())
     worst = -np.inf if results.rows[0]["direction"] == "max" else np.inf
@@ -99,12 +105,15 @@ def convergence(
         low, median, high = np.where(np.isfinite(quartiles), quartiles, np.nan)
         style = _line_style(index)
         axes.fill_between(moments, low, high, color=style["color"], alpha=0.18, linewidth=0)
-        axes.plot(moments, median, label=_label(name), **style)
+        remark = " (rarely feasible)" * bool(np.isnan(median).all())
+        axes.plot(moments, median, label=_label(name + remark), **style)
     return _finish(axes, clock.capitalize(), "Best value (median and quartiles)")
 
 
 def convergence_level(history: Mapping[str, NDArray[Any]], axes: Axes | None = None) -> Figure:
     """One run's convergence level, with its spreads and each improvement of its best marked."""
+    if isinstance(history, Results):
+        raise TypeError("this plot shows one run: give it results.history(row)")
     generation, level = history["generation"], history["convergence"]
     if np.isnan(level).all():
         raise ValueError("this run has no convergence level: its algorithm keeps no distribution")
@@ -131,18 +140,29 @@ def _by_size(
     if not results or None in results.column("target"):
         raise ValueError("this plot needs runs with a target: give each Case one")
     sizes = sorted(results.groups("size"))
-    axes.set_xticks(sizes)
     gap = min(np.diff(sizes), default=1)
+    ratio = min(np.divide(sizes[1:], sizes[:-1]), default=1) if sizes[0] > 0 else 1
+    # Sizes that double would crowd at the start of a linear axis.
+    is_geometric = (
+        ratio > 1 and math.log(sizes[-1] / sizes[0], ratio) < (sizes[-1] - sizes[0]) / gap / 2
+    )
+    if is_geometric:
+        axes.set_xscale("log")
+        axes.set_xticks([], minor=True)
+    shown = sizes[:: math.ceil(len(sizes) / MOST_TICKS)]
+    axes.set_xticks(shown, [f"{size:,.10g}" for size in shown])
     if len(sizes) == 1:
         axes.set_xlim(sizes[0] - gap, sizes[0] + gap)
     algorithms = results.groups("algorithm")
     for index, (name, runs) in enumerate(algorithms.items()):
         groups = dict(sorted(runs.groups("size").items()))
         # Side by side, so that one interval does not hide another.
-        shift = 0.2 * gap * (index - (len(algorithms) - 1) / 2) / len(algorithms)
+        shift = 0.2 * (index - (len(algorithms) - 1) / 2) / len(algorithms)
         marks = {"marker": MARKERS[index % len(MARKERS)], "capsize": 2, "elinewidth": 0.8}
         style = {**_line_style(index), **marks, "label": _label(name)}
-        yield style, np.array(list(groups)) + shift, list(groups.values())
+        places = np.array(list(groups))
+        places = places * ratio**shift if is_geometric else places + gap * shift
+        yield style, places, list(groups.values())
 
 
 def _line_style(index: int) -> dict[str, Any]:
@@ -151,10 +171,24 @@ def _line_style(index: int) -> dict[str, Any]:
 
 def _label(name: str) -> str:
     """Matplotlib reads $...$ as a formula, and drops a label that starts with an underscore."""
-    return " " * name.startswith("_") + name.replace("$", r"\$")
+    lines = textwrap.fill(name, LEGEND_WIDTH - ENTRY_MARGIN)
+    return " " * name.startswith("_") + lines.replace("$", r"\$")
+
+
+def _legend_columns(labels: Iterable[str]) -> int:
+    longest = max(map(len, labels), default=0)
+    return min(3, max(1, LEGEND_WIDTH // (longest + ENTRY_MARGIN)))
+
+
+def _axes_for(results: Results) -> Axes:
+    """Taller where the legend takes more than two lines."""
+    labels = [_label(name) for name in results.groups("algorithm")]
+    lines = math.ceil(sum(label.count("\n") + 1 for label in labels) / _legend_columns(labels))
+    return new_axes(height=4.0 + LINE_INCHES * max(lines - 2, 0))
 
 
 def _finish(axes: Axes, across: str, up: str) -> Figure:
     axes.set(xlabel=across, ylabel=up)
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    columns = _legend_columns(axes.get_legend_handles_labels()[1])
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns, frameon=False)
     return cast("Figure", axes.figure)

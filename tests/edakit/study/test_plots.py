@@ -1,5 +1,7 @@
 """The plots show the study's numbers."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from matplotlib.image import imread
@@ -64,3 +66,24 @@ def test_a_saved_figure_is_fit_for_print(results, tmp_path):
     pdf = (tmp_path / "plot.pdf").read_bytes()
     assert b"/FontFile2" in pdf
     assert b"/Type3" not in pdf
+
+
+@pytest.mark.parametrize("name", ["PBIL-RS, learning rate 0.05", "a long name " * 8])
+def test_long_names_and_doubling_sizes_stay_readable(name):
+    cases = [Case(size, OneMax(4), target=4, size=size) for size in 10 * 2 ** np.arange(7)]
+    algorithms = {f"{name} {index}": ek.umda(population=10) for index in range(8)}
+    figure = plots.success_ratio(Study(cases, algorithms, 1, generations=1).run(workers=1))
+    figure.draw_without_rendering()
+    (axes,) = figure.axes
+    assert all(figure.bbox.contains(*xy) for xy in axes.get_legend().get_window_extent().corners())
+    assert min(axes.bbox.width, axes.bbox.height) > 2.5 * figure.dpi
+    ticks = [label.get_window_extent() for label in axes.get_xticklabels()]
+    assert len(ticks) == 7
+    assert not any(left.overlaps(right) for left, right in pairwise(ticks))
+
+
+def test_a_missing_curve_is_explained():
+    problem = ek.FunctionProblem(sum, ek.Binary(4), violation_of=lambda x: 1.0)
+    results = Study({"never": problem}, ["umda"], 1, evaluations=10).run()
+    (label,) = plots.convergence(results).axes[0].get_legend().texts
+    assert label.get_text() == "umda (rarely feasible)"
