@@ -47,7 +47,10 @@ class Problem(Protocol):
 
 def check_problem(problem: Any) -> None:
     if callable(problem) and not isinstance(problem, type) and not hasattr(problem, "space"):
-        raise TypeError("this is a function, not a problem: pass it to maximize or minimize")
+        raise TypeError(
+            "this is a function, not a problem: pass it to maximize or minimize, "
+            "or write FunctionProblem(function, space, direction)"
+        )
     check_methods("problem", problem, "space", "direction", "evaluate")
     if not isinstance(problem.space, Space):
         raise TypeError(f"the space must be Binary or Categorical, not {problem.space!r}")

@@ -1,7 +1,8 @@
 """Repeated runs of several algorithms on several problems, with their statistics and plots."""
 
 from edakit.study import plots
-from edakit.study.design import Case, Study
+from edakit.study.arguments import Case
+from edakit.study.design import Study
 from edakit.study.results import Results
 from edakit.study.statistics import mean_interval, wilson_interval
 from edakit.study.tables import markdown, write_csv

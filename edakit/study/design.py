@@ -1,114 +1,46 @@
 """What a study consists of, and how it is run and resumed."""
 
-import copy
 import json
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from itertools import islice
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
-from edakit import PRESETS, Algorithm, Result, Run, __version__, optimize
-from edakit.checks import check_methods, check_whole, number
+from edakit import Algorithm, Result, Run, __version__, optimize
+from edakit.checks import check_whole, one_of
 from edakit.files import check_writable
 from edakit.fingerprint import describe, fingerprint
-from edakit.problem import check_problem
 from edakit.progress import progress_bar
 from edakit.run.limits import Limits
+from edakit.study.arguments import Case, as_algorithms, as_cases, as_seeds, check_run_count
 from edakit.study.index import Entry, write_index
+from edakit.study.isolation import Noise
 from edakit.study.results import Results
 from edakit.study.store import FolderStore, MemoryStore, Record, Store
 from edakit.threads import thread_count
 from edakit.workers import Workers
 
-MOST_RUNS = 1_000_000
-
-
-@attrs.frozen
-class Case:
-    """A problem in a study. A run succeeds, and ends, when it reaches `target`.
-
-    `size` places the problem in the plots; it is the number of variables unless given.
-    """
-
-    name: str = attrs.field(converter=str)
-    problem: Any = attrs.field(validator=lambda _, __, problem: check_problem(problem))
-    target: float | None = attrs.field(default=None, validator=number(optional=True))
-    size: float | None = attrs.field(default=None, validator=number(optional=True))
-
-
-def _cases(problems: Mapping[str, Any] | Iterable[Case]) -> tuple[Case, ...]:
-    if isinstance(problems, Mapping):
-        problems = [Case(name, problem) for name, problem in problems.items()]
-    cases = tuple(problems) if isinstance(problems, Iterable) else (problems,)
-    if not all(isinstance(case, Case) for case in cases):
-        raise TypeError(
-            "problems must be a dict of name: problem, or a list of Case(name, problem)"
-        )
-    _check_distinct("problems", [case.name for case in cases])
-    return cases
-
-
-def _algorithms(
-    given: Mapping[str, Algorithm | None] | Iterable[str],
-) -> dict[str, Algorithm | None]:
-    if not isinstance(given, Mapping):
-        names = [given] if isinstance(given, str | Algorithm) else list(given)
-        for name in names:
-            if not isinstance(name, str):
-                raise TypeError("algorithms must be a dict of name: algorithm, or preset names")
-            if name not in PRESETS:
-                raise ValueError(f"no algorithm is called {name!r}; there are {', '.join(PRESETS)}")
-        _check_distinct("algorithms", names)
-        given = {name: PRESETS[name]() for name in map(str, names)}
-    _check_distinct("algorithms", [str(name) for name in given])
-    for algorithm in given.values():
-        if algorithm is not None:
-            check_methods("algorithm", algorithm, "begin", "propose", "learn")
-    return {str(name): algorithm for name, algorithm in given.items()}
-
-
-def _seeds(seeds: int | Iterable[int]) -> tuple[int, ...]:
-    if not isinstance(seeds, Iterable):
-        check_whole("seeds", seeds)
-        check_run_count(seeds)
-        return tuple(range(1, seeds + 1))
-    listed = list(islice(seeds, MOST_RUNS + 1))
-    check_run_count(len(listed))
-    for seed in listed:
-        check_whole("a seed", seed, 0)
-    _check_distinct("seeds", listed)
-    return tuple(map(int, listed))
-
-
-def _check_distinct(what: str, items: list[Any]) -> None:
-    if not items:
-        raise ValueError(f"a study needs one or more {what}")
-    seen = set()
-    for item in items:
-        if item in seen:
-            raise ValueError(f"{item!r} is among the {what} twice")
-        seen.add(item)
-
-
-def check_run_count(runs: int) -> None:
-    if runs > MOST_RUNS:
-        raise ValueError(f"a study holds at most {MOST_RUNS:,} runs")
-
 
 class Trial(NamedTuple):
-    """One run of a study; `key` is the fingerprint of all that decides its outcome."""
+    """One run of a study; `setup` is the fingerprint of all that decides it, but its seed."""
 
-    key: str
+    setup: str
     case: int
     algorithm: str
     seed: int
     settings: str  # made by the caller, as a worker cannot tell which code is the user's
+
+    @property
+    def key(self) -> str:
+        return f"{self.setup}-{self.seed}"
 
 
 @attrs.frozen(eq=False)
@@ -119,16 +51,21 @@ class Study:
     Each of `traces` is a function of the `Run`, whose answer is kept for every generation.
     """
 
-    problems: tuple[Case, ...] = attrs.field(converter=_cases)
-    algorithms: dict[str, Algorithm | None] = attrs.field(converter=_algorithms)
-    seeds: tuple[int, ...] = attrs.field(default=10, converter=_seeds)
+    problems: tuple[Case, ...] = attrs.field(converter=as_cases)
+    algorithms: dict[str, Algorithm | None] = attrs.field(converter=as_algorithms)
+    seeds: tuple[int, ...] = attrs.field(default=10, converter=as_seeds)
     evaluations: int | None = None
     generations: int | None = None
     seconds: float | None = None
     traces: Mapping[str, Callable[[Run], Any]] = attrs.field(factory=dict)
+    errors: str = attrs.field(default="raise", validator=one_of("raise", "count"))
+    # What the runs changed, such as a count of calls, is no change of settings.
+    _before_running: dict[str, str] = attrs.field(factory=dict, init=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
-        self._limits()
+        if not isinstance(self.traces, Mapping) or not all(map(callable, self.traces.values())):
+            raise TypeError("traces must be a dict of name: function")
+        self._options()
         check_run_count(len(self.problems) * len(self.algorithms) * len(self.seeds))
 
     def run(
@@ -155,8 +92,9 @@ class Study:
             workers = min(workers or thread_count(), len(missing))
             workers = workers if workers > 1 else None
         with (
+            self._keeping_keys(trials) if missing and not workers else nullcontext(),
             progress_bar("study", len(trials), progress) as update,
-            Workers(self._record, executor, workers) as pool,
+            Workers(partial(self._record, self._noise()), executor, workers) as pool,
         ):
             update(done := len(trials) - len(missing))
             for index, record in pool.map(missing):
@@ -172,51 +110,80 @@ class Study:
         complete = [trial for trial in trials if trial.seed not in unfinished]
         return Results.of(map(self._entry, complete), store)
 
-    def rerun(self, row: Mapping[str, Any]) -> Result:
-        """Repeat the run of one row, which may have been read back from the CSV."""
-        for trial in self._trials():
-            if trial.key == row["run"]:
-                return self._optimize(trial, [])
+    def rerun(self, row: Any) -> Result:
+        """Repeat the run of one row, which may have been read back from the CSV or a frame."""
+        key = row["run"] if isinstance(row, Mapping) else row.run
+        trials = self._trials()
+        for trial in trials:
+            if trial.key == key:
+                with self._keeping_keys(trials):
+                    return self._optimize(self._noise(), trial, [])
         raise ValueError("that row was made under other settings, or by another version of edakit")
 
-    def _limits(self) -> dict[str, Any]:
+    def _options(self) -> dict[str, Any]:
         """Those that are set, checked."""
         limits = attrs.asdict(Limits(self.evaluations, self.generations, self.seconds, None))
-        return {name: _plain(limit) for name, limit in limits.items() if limit is not None}
+        options = {name: _plain(limit) for name, limit in limits.items() if limit is not None}
+        return options if self.errors == "raise" else options | {"errors": self.errors}
 
     def _trials(self) -> list[Trial]:
         """Seed by seed, so that a study stopped early is balanced."""
-        common = fingerprint([__version__, self._limits(), dict(self.traces)])
+        common = fingerprint([__version__, self._options(), dict(self.traces)])
         cases = _identities({case.name: [case.problem, _target(case)] for case in self.problems})
         algorithms = _identities(self.algorithms)
         settings = {name: self._settings(name) for name in self.algorithms}
-        return [
-            Trial(f"{fingerprint([common, case, each])}-{seed}", index, name, seed, settings[name])
-            for seed in self.seeds
+        keys = {
+            (index, name): fingerprint([common, case, algorithm])
             for index, case in enumerate(cases.values())
-            for name, each in algorithms.items()
+            for name, algorithm in algorithms.items()
+        }
+        return [
+            Trial(self._before_running.get(key, key), index, name, seed, settings[name])
+            for seed in self.seeds
+            for (index, name), key in keys.items()
         ]
 
+    @contextmanager
+    def _keeping_keys(self, trials: list[Trial]) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            for before, after in zip(trials, self._trials(), strict=True):
+                if after.setup != before.setup:
+                    self._before_running[after.setup] = before.setup
+
     def _settings(self, algorithm: str) -> str:
-        settings = {"algorithm": describe(self.algorithms[algorithm]), **self._limits()}
+        settings = {"algorithm": describe(self.algorithms[algorithm]), **self._options()}
         return json.dumps(settings, ensure_ascii=False)
 
-    def _optimize(self, trial: Trial, callbacks: list[Callable[[Run], None]]) -> Result:
-        case = self.problems[trial.case]
-        # On copies, so that no run inherits another's state, or its warm caches and their speed.
-        problem, algorithm = copy.deepcopy((case.problem, self.algorithms[trial.algorithm]))
-        return optimize(
-            problem,
-            algorithm,
-            **self._limits(),
-            target=case.target,
-            seed=trial.seed,
-            threads=1,
-            callbacks=callbacks,
-            progress=False,
-        )
+    def _noise(self) -> Noise:
+        problems = {f"the problem {case.name!r}": case.problem for case in self.problems}
+        algorithms = {f"the algorithm {name!r}": each for name, each in self.algorithms.items()}
+        return Noise.of(problems | algorithms)
 
-    def _record(self, trial: Trial) -> Record:
+    def _optimize(
+        self, noise: Noise, trial: Trial, callbacks: list[Callable[[Run], None]]
+    ) -> Result:
+        case = self.problems[trial.case]
+        with noise.repeatable(trial.seed):
+            # On copies, so that no run inherits another's state, or its warm caches and speed.
+            problem, algorithm = deepcopy((case.problem, self.algorithms[trial.algorithm]))
+            try:
+                return optimize(
+                    problem,
+                    algorithm,
+                    **self._options(),
+                    target=case.target,
+                    seed=trial.seed,
+                    threads=1,
+                    callbacks=callbacks,
+                    progress=False,
+                )
+            except Exception as error:
+                error.add_note(f"The run: {trial.algorithm!r} on {case.name!r}, seed {trial.seed}")
+                raise
+
+    def _record(self, noise: Noise, trial: Trial) -> Record:
         traced: dict[str, list[Any]] = {name: [] for name in self.traces}
 
         def observe(run: Run) -> None:
@@ -226,7 +193,7 @@ class Study:
                     raise TypeError(f"the trace {name!r} must give numbers, always in one shape")
 
         began = time.thread_time()
-        result = self._optimize(trial, [observe] if self.traces else [])
+        result = self._optimize(noise, trial, [observe] if self.traces else [])
         cpu_seconds = time.thread_time() - began
         case = self.problems[trial.case]
         row = {

@@ -49,17 +49,19 @@ class Results:
         return markdown(self.summary()) or "Results(no runs)"
 
     def column(self, name: str) -> list[Any]:
-        if self.rows and name not in self.rows[0]:
+        if self.rows and name not in list(self.rows[0]):
             raise ValueError(f"no column is called {name!r}; there are {', '.join(self.rows[0])}")
         return [row[name] for row in self.rows]
 
     def where(self, **values: Any) -> "Results":
-        """The runs that have these values, as in `where(algorithm="umda", size=40)`."""
+        """The runs that have these values, as in `where(algorithm="umda", size=[20, 40])`."""
         rows = self.rows
         for name, value in values.items():
-            if value not in (known := dict.fromkeys(self.column(name))):
-                raise ValueError(f"no run has {name} {value!r}; there are {list(known)[:20]}")
-            rows = [row for row in rows if row[name] == value]
+            known = dict.fromkeys(self.column(name))
+            wanted = set(value) if isinstance(value, list | tuple | set | range) else {value}
+            for absent in wanted - set(known):
+                raise ValueError(f"no run has {name} {absent!r}; there are {list(known)[:20]}")
+            rows = [row for row in rows if row[name] in wanted]
         return Results(rows, self._store)
 
     def groups(self, by: str) -> dict[Any, "Results"]:

@@ -50,6 +50,7 @@ def test_a_row_holds_what_optimize_gives(plain):
     assert json.loads(row["settings"])["algorithm"]["population"] == 30
     np.testing.assert_equal(plain.history(row), alone.history)
     assert not any(plain.where(problem="trap").column("success"))
+    assert plain.where(seed=[1, 3]).rows == plain.rows[:4] + plain.rows[8:]
     assert plain.column("seed") == [1] * 4 + [2] * 4 + [3] * 4
 
 
@@ -59,6 +60,7 @@ def test_a_row_read_from_the_csv_runs_again_alone(plain, tmp_path):
     pd.testing.assert_frame_equal(frame, pd.DataFrame(plain.rows))
     again = small().rerun(frame.iloc[7])
     assert (again.value, again.seed) == (frame.value[7], frame.seed[7])
+    assert small().rerun(list(frame.itertuples())[7]).value == again.value
     with pytest.raises(ValueError, match="other settings"):
         small(evaluations=601).rerun(frame.iloc[7])
 
@@ -314,7 +316,10 @@ def test_names_stay_text_in_the_csv(tmp_path):
         ({"problems": [Case("a", OneMax(4)), Case("a", OneMax(5))]}, "'a' is among"),
         ({"algorithms": ["umbda"]}, "no algorithm is called 'umbda'"),
         ({"algorithms": [ek.umda()]}, "a dict of name: algorithm"),
-        ({"algorithms": {"umda": ek.umda}}, "is no algorithm"),
+        ({"algorithms": {"umda": ek.umda}}, r"write umda\(\), with brackets"),
+        ({"algorithms": {"mine": "umbda"}}, "no algorithm is called 'umbda'"),
+        ({"traces": [len]}, "traces must be a dict"),
+        ({"errors": "skip"}, "errors must be one of"),
         ({"seeds": 0}, "seeds must be a whole number"),
         ({"seeds": [1, 1]}, "1 is among the seeds twice"),
         ({"seeds": 10**12}, "at most 1,000,000 runs"),
