@@ -12,8 +12,13 @@ from edakit.study.store import Row
 def parser(description: str | None, parts: list[str]) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description)
     add = options.add_argument
-    add("--out", type=Path, required=True, help="the folder for saved runs and their CSV files")
-    add("--figures", type=Path, help="the folder for figures, if not --out")
+    add(
+        "--out",
+        type=Path,
+        required=True,
+        help="the folder for saved runs, CSV files and PDF figures",
+    )
+    add("--figures", type=Path, help="the folder for PNG figures, if not --out")
     add("--parts", nargs="+", choices=parts, default=parts)
     add("--runs", type=int, help="repetitions, if not the paper's")
     add("--saved", action="store_true", help="report the complete repetitions, and run nothing")
@@ -39,9 +44,10 @@ def show(title: str, rows: list[Row]) -> None:
 
 
 def draw(figure: Figure, name: str, options: argparse.Namespace) -> None:
-    folder = options.figures or options.out
-    folder.mkdir(parents=True, exist_ok=True)
-    plots.save(figure, folder / f"{name}.png")
+    """For print, and for the screen."""
+    for path in (options.out / f"{name}.pdf", (options.figures or options.out) / f"{name}.png"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        plots.save(figure, path, dpi=130)
 
 
 def estimate(values: list[float], digits: int = 0) -> str:

@@ -52,7 +52,10 @@ def success(options: argparse.Namespace) -> None:
     draw(plots.success_ratio(results), "ebna-success", options)
     draw(plots.evaluations(results), "ebna-evaluations", options)
     show_by_size(results)
-    show_rank_tests(results)
+    show_rank_tests("ends on the better value", results, "EBNA-GA", speed=False)
+    # Means of successful runs compare unlike instances; the rank test keeps each to itself.
+    successes = results.where(success=True)
+    show_rank_tests("succeeds sooner on the same instance", successes, "SSGA", speed=True)
 
 
 def show_by_size(results: Results) -> None:
@@ -80,16 +83,17 @@ def show_by_size(results: Results) -> None:
         show(title, rows)
 
 
-def show_rank_tests(results: Results) -> None:
-    """Of the best values alone: the success ratio is what the paper compares."""
-    rows = {name: {"Against": name} for name in ALGORITHMS if name != "EBNA-GA"}
-    for test in results.rank_tests("size", speed=False) + results.rank_tests(None, speed=False):
+def show_rank_tests(title: str, results: Results, subject: str, *, speed: bool) -> None:
+    columns = [*(f"n = {size}" for size in results.groups("size")), "All"]
+    rivals = [name for name in results.groups("algorithm") if name != subject]
+    rows = {name: {"Against": name} | dict.fromkeys(columns) for name in rivals}
+    for test in results.rank_tests("size", speed=speed) + results.rank_tests(None, speed=speed):
         column = f"n = {test['size']}" if "size" in test else "All"
         wins = test["first_wins"]
         for ours, rival, share in (("first", "second", wins), ("second", "first", 1 - wins)):
-            if test[ours] == "EBNA-GA":
+            if test[ours] == subject:
                 rows[test[rival]][column] = f"{share:.2f} (p = {test['p_value']:.1g})"
-    show("How often EBNA-GA ends on the better value, ties counting half", list(rows.values()))
+    show(f"How often {subject} {title}, ties counting half", list(rows.values()))
 
 
 def batch(options: argparse.Namespace) -> None:
@@ -110,16 +114,17 @@ def arcs(options: argparse.Namespace) -> None:
             rarer = model.probabilities.min(axis=1)
             counts.append(len(model.edges))
             overall.append(rarer.mean())
-            joined += [rarer[variable] for edge in model.edges for variable in edge]
+            if ends := [variable for edge in model.edges for variable in edge]:
+                joined.append(rarer[ends].mean())
         rows.append(
             {
                 "Algorithm": name,
-                "Arcs": float(np.mean(counts)),
-                "Rarer value, all variables": float(np.mean(overall)),
-                "Rarer value, ends of arcs": float(np.mean(joined)),
+                "Arcs": estimate(counts, 1),
+                "Rarer value, all variables": estimate(overall, 3),
+                "Rarer value, ends of arcs": estimate(joined, 3),
             }
         )
-    show(f"Networks of generation {generations} at n = {size}: means of {instances}", rows)
+    show(f"Networks of generation {generations} at n = {size} (means, 95% intervals)", rows)
 
 
 def timing(options: argparse.Namespace) -> None:

@@ -2,14 +2,16 @@
 
 import argparse
 from functools import partial
-from itertools import combinations
+from itertools import chain, combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from paper_common import conduct, draw, estimate, parser, show
+from scipy import stats
 
 import edakit as ek
+from edakit.arrays import Floats
 from edakit.study import Results, Study, mean_interval, plots
 from problems.bayesnet import StructureLearning, example_table, k2_ga, pbil_tm
 
@@ -74,18 +76,26 @@ def methods(network: str, options: argparse.Namespace) -> None:
                 "AIC": estimate(runs.column("value")),
                 "PBIL-RS wins": tests.get(name, {}).get("first_wins"),
                 "p": tests.get(name, {}).get("p_value"),
-                f"Variance at {earlier}": round(values.var(ddof=1)) if len(values) > 1 else None,
+                f"Variance at {earlier}": variance(values),
                 "Generations": round(np.median(runs.column("generations"))),
-                "CPU s": float(np.median(runs.column("cpu_seconds"))),
+                "CPU s": estimate(runs.column("cpu_seconds"), 1),
             }
         )
-    show("Final AIC (mean, 95% interval); rank test against PBIL-RS; medians of effort", rows)
+    show("The methods (95% intervals; median generations), and rank tests against PBIL-RS", rows)
     # One seed gives both the same search up to the first spread, so these differences are paired.
     spreading, plain = (results.where(algorithm=name) for name in ("PBIL-RS", "PBIL"))
     gains = np.subtract(spreading.column("value"), plain.column("value"))
     spreads = [spreading.history(row)["spreads"][-1] for row in spreading.rows]
     paired = {"Gain": estimate(gains.tolist()), "Seeds that gain": int((gains > 1e-6).sum())}
     show("PBIL-RS over PBIL, seed by seed", [paired | {"Spreads a run": float(np.mean(spreads))}])
+
+
+def variance(values: Floats) -> str:
+    """With the 95% interval that holds for normal values."""
+    if (freedom := len(values) - 1) < 1:
+        return "-"
+    low, high = freedom * values.var(ddof=1) / stats.chi2.ppf([0.975, 0.025], freedom)
+    return f"{values.var(ddof=1):,.0f} ({low:,.0f}-{high:,.0f})"
 
 
 def rates(options: argparse.Namespace) -> None:
@@ -131,18 +141,22 @@ def levels(options: argparse.Namespace) -> None:
     """Figures 10, 11 and 12."""
     presets = {f"H = {H}": partial(ek.pbil_rs, level=H, step=0) for H in SPREADING_LEVELS}
     traces = {"edges": likeliest_edges}
-    results = run("levels", presets, options, runs=1, generations=1000, traces=traces)
-    distances = [hamming_distances(runs) for runs in results.groups("algorithm").values()]
+    results = run("levels", presets, options, runs=10, generations=1000, traces=traces)
+    by_run = [hamming_distances(runs) for runs in results.groups("algorithm").values()]
+    distances = [list(chain.from_iterable(runs)) for runs in by_run]
     axes = plots.new_axes()
     axes.boxplot(distances, whis=(0, 100), tick_labels=list(map(str, SPREADING_LEVELS)))
     axes.set(xlabel="Spreading level H", ylabel="Hamming distance between convergence points")
     draw(axes.figure, "pbil-hamming", options)
     rows = [
-        {"H": level, "Pairs": len(pairs)}
-        | dict(zip(("Least", "Q1", "Median", "Q3", "Most"), five_numbers(pairs), strict=True))
-        for level, pairs in zip(SPREADING_LEVELS, distances, strict=True)
+        {
+            "H": level,
+            "Pairs": sum(map(len, runs)),
+            "Distance": estimate([float(np.mean(pairs)) for pairs in runs if pairs], 1),
+        }
+        for level, runs in zip(SPREADING_LEVELS, by_run, strict=True)
     ]
-    show("Hamming distances between the convergence points of a run", rows)
+    show("A run's mean Hamming distance between convergence points (mean, 95% interval)", rows)
 
     fixed = results.where(algorithm="H = 0.2")
     draw(plots.convergence_level(fixed.history(fixed.rows[0])), "pbil-level", options)
@@ -160,17 +174,13 @@ def levels(options: argparse.Namespace) -> None:
     show_improvements({"H = 0.2": fixed, "All levels H": results})
 
 
-def hamming_distances(runs: Results) -> list[int]:
+def hamming_distances(runs: Results) -> list[list[int]]:
     """A run's convergence points are its likeliest edges on the eve of each spread."""
     distances = []
     for row in runs.rows:
         points = runs.trace(row, "edges")[np.flatnonzero(np.diff(runs.history(row)["spreads"]))]
-        distances += [int(np.bitwise_count(a ^ b).sum()) for a, b in combinations(points, 2)]
+        distances.append([int(np.bitwise_count(a ^ b).sum()) for a, b in combinations(points, 2)])
     return distances
-
-
-def five_numbers(values: list[int]) -> list[float | None]:
-    return np.percentile(values, [0, 25, 50, 75, 100]).tolist() if values else [None] * 5
 
 
 def after_first_spread(runs: Results) -> Any:
@@ -202,7 +212,7 @@ def show_improvements(groups: dict[str, Results]) -> None:
 
 def long(options: argparse.Namespace) -> None:
     """Figure 13."""
-    results = run("long", {"PBIL-RS": ek.pbil_rs}, options, runs=1, generations=3000)
+    results = run("long", {"PBIL-RS": ek.pbil_rs}, options, runs=10, generations=3000)
     draw(plots.convergence_level(results.history(results.rows[0])), "pbil-long", options)
     moments = [results.rows[0]["generations"] * sixths // 6 for sixths in (1, 2, 4, 6)]
     rows = []
