@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import inspect
 import sys
 import sysconfig
 import types
@@ -16,7 +17,9 @@ import numpy as np
 
 from edakit.bytecode import Code, imports_in, names_in, undotted_names
 
-LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+# attrs writes a hash that differs from process to process.
+IDLE_METHODS = ("__hash__", "__repr__")
 COLLECTIONS = (list, tuple, set, frozenset, deque)
 
 Parts = dict[str, Any]
@@ -30,9 +33,11 @@ def is_users(module: str | None) -> bool:
     package = (module or "").partition(".")[0]
     if package in ("edakit", "problems") or package in sys.stdlib_module_names:
         return False
-    return not (getattr(sys.modules.get(module or ""), "__file__", None) or "").startswith(
-        LIBRARIES
-    )
+    return not _is_installed(getattr(sys.modules.get(module or ""), "__file__", None) or "")
+
+
+def _is_installed(path: str) -> bool:
+    return path.startswith(STANDARD_LIBRARY) or "site-packages" in path or "dist-packages" in path
 
 
 def parts_of(thing: Any) -> Parts | None:
@@ -117,7 +122,8 @@ def _class_parts(kind: type) -> Parts:
     parts = {}
     for owner in [owner for owner in reversed(kind.__mro__) if is_users(owner.__module__)]:
         for name, member in vars(owner).items():
-            if name in ("__call__", "__getitem__") or not name.startswith(("__", "_abc_")):
+            is_method = inspect.isroutine(member) and name not in IDLE_METHODS
+            if is_method or not name.startswith(("__", "_abc_")):
                 parts[name] = member.fget if isinstance(member, property) else member
     return parts
 
@@ -173,4 +179,4 @@ def _users_source(name: str, parent: Any) -> Any:
         return None
     spec = getattr(sys.modules[name], "__spec__", None) if name in sys.modules else find_spec(name)
     places = [spec.origin or "", *(spec.submodule_search_locations or ())] if spec else []
-    return None if any(place.startswith(LIBRARIES) for place in places) else spec
+    return None if any(map(_is_installed, places)) else spec

@@ -20,6 +20,7 @@ from sklearn.tree import DecisionTreeRegressor
 import edakit as ek
 from edakit.dag import Scorer
 from edakit.fingerprint import describe, fingerprint
+from edakit.parts import is_users
 
 
 def closure(data):
@@ -34,6 +35,12 @@ def with_attribute(value):
     function = with_global(1)
     function.weight = value
     return function
+
+
+def edited_constructor(value):
+    source = f"class Model:\n def __init__(self): self.weight = {value}"
+    exec(source, namespace := {"__name__": "script"})
+    return eval("lambda x: x * Model().weight", namespace)
 
 
 def edited_method(sign):
@@ -111,6 +118,7 @@ def spike(place):
         (lambda codes: Scorer(codes, [2, 2]).family, [[0, 0], [1, 1]], [[0, 1], [1, 1]]),
         (lambda value: collections.defaultdict(lambda: value), 1, 2),
         (with_attribute, 1, 2),
+        (edited_constructor, 1, 2),
         (Slotted, 1, 2),
         (Uncompared, 1, 2),
         (Derived, 1, 2),
@@ -149,9 +157,18 @@ def test_use_changes_nothing():
 
 def test_another_process_agrees():
     script = """
-import networkx, scipy.stats
+import attrs, dataclasses, networkx, scipy.stats
 from edakit.fingerprint import fingerprint
-print(fingerprint([networkx.path_graph("abc"), scipy.stats.norm(), set("abcdef")]))
+
+@attrs.frozen
+class One:
+    weight: int = attrs.field(default=1, validator=attrs.validators.gt(0))
+
+@dataclasses.dataclass(frozen=True)
+class Other:
+    weights: list = dataclasses.field(default_factory=list)
+
+print(fingerprint([networkx.path_graph("abc"), scipy.stats.norm(), set("abcdef"), One(), Other()]))
 """
     prints = {
         subprocess.check_output(
@@ -206,3 +223,12 @@ def test_a_module_that_is_passed_around_counts_whole(call, counts):
         return eval(f"lambda x: {call}", {"own": own, "__name__": "script"})
 
     assert (fingerprint(objective(1)) != fingerprint(objective(2))) == counts
+
+
+@pytest.mark.parametrize(
+    ("folder", "own"),
+    [("/home/project", True), ("/home/.local/site-packages", False), ("/lib/dist-packages", False)],
+)
+def test_a_library_may_be_installed_anywhere(folder, own, monkeypatch):
+    monkeypatch.setitem(sys.modules, "some", types.SimpleNamespace(__file__=f"{folder}/some.py"))
+    assert is_users("some") == own
