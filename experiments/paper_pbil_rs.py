@@ -2,7 +2,7 @@
 
 import argparse
 from functools import partial
-from itertools import chain, combinations
+from itertools import chain, combinations, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -162,14 +162,14 @@ def levels(options: argparse.Namespace) -> None:
     draw(plots.convergence_level(fixed.history(fixed.rows[0])), "pbil-level", options)
     axes = plots.new_axes()
     for runs, style in (
-        (results, {"label": "All levels H", "color": plots.COLOURS[-1], "s": 8}),
-        (fixed, {"label": "H = 0.2", "color": plots.COLOURS[1], "s": 18}),
+        (results, {"label": "All levels H", "color": plots.COLOURS[-1], "s": 3}),
+        (fixed, {"label": "H = 0.2", "color": plots.COLOURS[1], "s": 7}),
     ):
         level, gain, _ = after_first_spread(runs)
         axes.scatter(gain[gain > 0], level[gain > 0], **style)
     axes.axhline(LOW_LEVEL, color="black", linestyle=":", label=f"S = {LOW_LEVEL}")
     axes.set(xlabel="Gain in AIC", ylabel="Convergence level S", xscale="log", yscale="log")
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, markerscale=2)
     draw(axes.figure, "pbil-improvements", options)
     show_improvements({"H = 0.2": fixed, "All levels H": results})
 
@@ -223,7 +223,11 @@ def long(options: argparse.Namespace) -> None:
             | {f"AIC at {at}": round(value) for at, value in zip(moments, values, strict=True)}
             | {"Last improvement": history["generation"][plots.improvements(history)][-1]}
         )
-    show("The long run", rows)
+    show("The long runs", rows)
+    gains = np.diff(results.best_at(moments)).T.tolist()
+    spans = [f"{start} to {end}" for start, end in pairwise(moments)]
+    row = dict(zip(spans, map(estimate, gains), strict=True))
+    show("Gain in AIC between generations (mean, 95% interval)", [row])
     show_improvements({"PBIL-RS": results})
 
 

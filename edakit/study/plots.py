@@ -7,6 +7,7 @@ import math
 import os
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -176,8 +177,9 @@ def _label(name: str) -> str:
 
 
 def _legend_columns(labels: Iterable[str]) -> int:
-    longest = max(map(len, labels), default=0)
-    return min(3, max(1, LEGEND_WIDTH // (longest + ENTRY_MARGIN)))
+    """As many as fit, up to three, even if each holds one of the longest labels."""
+    widest = sorted((len(label) + ENTRY_MARGIN for label in labels), reverse=True)[:3]
+    return max(1, sum(width <= LEGEND_WIDTH for width in accumulate(widest)))
 
 
 def _axes_for(results: Results) -> Axes:
