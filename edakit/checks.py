@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from numbers import Integral, Real
-from types import FunctionType
 from typing import Any, TypeAlias
 
 import attrs
@@ -57,8 +56,6 @@ def check_methods(role: str, part: Any, *methods: str) -> None:
     if isinstance(part, type):
         raise TypeError(f"{role} must be an instance: write {part.__name__}(), with brackets")
     if missing := [method for method in methods if not hasattr(part, method)]:
-        if isinstance(part, FunctionType) and role == "algorithm":
-            raise TypeError(f"a function is no algorithm: write {part.__name__}(), with brackets")
         raise TypeError(f"{type(part).__name__} is no {role}: it lacks {', '.join(missing)}")
 
 

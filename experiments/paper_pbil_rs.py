@@ -165,7 +165,7 @@ def levels(options: argparse.Namespace) -> None:
         (results, {"label": "All levels H", "color": plots.COLOURS[-1], "s": 3}),
         (fixed, {"label": "H = 0.2", "color": plots.COLOURS[1], "s": 7}),
     ):
-        level, gain, _ = after_first_spread(runs)
+        level, gain = after_first_spread(runs)
         axes.scatter(gain[gain > 0], level[gain > 0], **style)
     axes.axhline(LOW_LEVEL, color="black", linestyle=":", label=f"S = {LOW_LEVEL}")
     axes.set(xlabel="Gain in AIC", ylabel="Convergence level S", xscale="log", yscale="log")
@@ -184,19 +184,19 @@ def hamming_distances(runs: Results) -> list[list[int]]:
 
 
 def after_first_spread(runs: Results) -> Any:
-    """Level, gain and number of each later generation. The first descent gains all the way."""
+    """Level and gain of each later generation. The first descent gains all the way."""
     parts = []
     for history in map(runs.history, runs.rows):
         gain = np.diff(history["best"], prepend=np.nan) * plots.improvements(history)
         later = history["generation"] > first_generation(history, history["spreads"] > 0)
-        parts.append(np.array([history["convergence"], gain, history["generation"]])[:, later])
+        parts.append(np.array([history["convergence"], gain])[:, later])
     return np.hstack(parts)
 
 
 def show_improvements(groups: dict[str, Results]) -> None:
     rows = []
     for name, runs in groups.items():
-        level, gain, _ = after_first_spread(runs)
+        level, gain = after_first_spread(runs)
         low = level <= LOW_LEVEL
         rows.append(
             {

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from edakit.arrays import Solutions
+from edakit.checks import check_methods
 from edakit.context import Context
 from edakit.population import Population
 from edakit.problem import Problem
@@ -69,3 +70,10 @@ class Algorithm(ABC):
     def inspect(self, state: Any, context: Context) -> Any:
         """What `result.model` holds."""
         return None
+
+
+def check_algorithm(given: Any) -> None:
+    if isinstance(given, str) or (callable(given) and not isinstance(given, type)):
+        hint = f": write {given.__name__}(), with brackets" if hasattr(given, "__name__") else ""
+        raise TypeError(f"algorithm must be made by a call such as ek.pbil(), not {given!r}{hint}")
+    check_methods("algorithm", given, "begin", "propose", "learn", "finished")

@@ -6,9 +6,9 @@ from typing import Any, TypedDict, Unpack
 
 import attrs
 
-from edakit.algorithms.base import Algorithm
+from edakit.algorithms.base import Algorithm, check_algorithm
 from edakit.algorithms.default import black_box
-from edakit.checks import check_methods, check_whole
+from edakit.checks import check_whole
 from edakit.problem import FunctionProblem, Problem
 from edakit.progress import progress_bar
 from edakit.run.checkpoint import Checkpoint, Keeper
@@ -121,9 +121,7 @@ def _loop(
 
 
 def _check(algorithm: Any, threads: int | None, errors: str) -> None:
-    if isinstance(algorithm, str) or (callable(algorithm) and not isinstance(algorithm, type)):
-        raise TypeError(f"algorithm must be made by a call such as ek.pbil(), not {algorithm!r}")
-    check_methods("algorithm", algorithm, "begin", "propose", "learn", "finished")
+    check_algorithm(algorithm)
     if threads is not None:
         check_whole("threads", threads)
     if errors not in ("raise", "count"):

@@ -7,7 +7,8 @@ from typing import Any
 import attrs
 
 from edakit import PRESETS, Algorithm
-from edakit.checks import check_methods, check_whole, number
+from edakit.algorithms.base import check_algorithm
+from edakit.checks import check_whole, number
 from edakit.problem import check_problem
 
 MOST_RUNS = 1_000_000
@@ -57,7 +58,7 @@ def _algorithm(given: Algorithm | str | None) -> Algorithm | None:
             raise ValueError(f"no algorithm is called {given!r}; there are {', '.join(PRESETS)}")
         return PRESETS[given]()
     if given is not None:
-        check_methods("algorithm", given, "begin", "propose", "learn")
+        check_algorithm(given)
     return given
 
 

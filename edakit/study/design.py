@@ -94,7 +94,7 @@ class Study:
         with (
             self._keeping_keys(trials) if missing and not workers else nullcontext(),
             progress_bar("study", len(trials), progress) as update,
-            Workers(partial(self._record, self._noise()), executor, workers) as pool,
+            Workers(partial(self._record, self._noise(missing)), executor, workers) as pool,
         ):
             update(done := len(trials) - len(missing))
             for index, record in pool.map(missing):
@@ -117,7 +117,7 @@ class Study:
         for trial in trials:
             if trial.key == key:
                 with self._keeping_keys(trials):
-                    return self._optimize(self._noise(), trial, [])
+                    return self._optimize(self._noise([trial]), trial, [])
         raise ValueError("that row was made under other settings, or by another version of edakit")
 
     def _options(self) -> dict[str, Any]:
@@ -156,10 +156,13 @@ class Study:
         settings = {"algorithm": describe(self.algorithms[algorithm]), **self._options()}
         return json.dumps(settings, ensure_ascii=False)
 
-    def _noise(self) -> Noise:
-        problems = {f"the problem {case.name!r}": case.problem for case in self.problems}
-        algorithms = {f"the algorithm {name!r}": each for name, each in self.algorithms.items()}
-        return Noise.of(problems | algorithms)
+    def _noise(self, trials: list[Trial]) -> Noise:
+        things = {}
+        for trial in trials:
+            case = self.problems[trial.case]
+            things[f"the problem {case.name!r}"] = case.problem
+            things[f"the algorithm {trial.algorithm!r}"] = self.algorithms[trial.algorithm]
+        return Noise.of(things)
 
     def _optimize(
         self, noise: Noise, trial: Trial, callbacks: list[Callable[[Run], None]]

@@ -38,11 +38,12 @@ class Noise(NamedTuple):
     @contextmanager
     def repeatable(self, seed: int) -> Iterator[None]:
         """Seed the global generators for one run, and put all back as they were after it."""
-        seeded = [*GLOBAL, *self.aliases]
+        seeded = {*GLOBAL, *self.aliases}
+        word = int(np.random.SeedSequence(seed).generate_state(1)[0])
         with _turn if self.own else nullcontext():
             states = [(each, _state(each)) for each in (*seeded, *self.own)]
             for each in seeded:
-                each.seed(int(np.random.SeedSequence(seed).generate_state(1)[0]))
+                each.seed(word)
             try:
                 yield
             finally:

@@ -6,7 +6,7 @@ import io
 import math
 import os
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -140,7 +140,19 @@ def _by_size(
     """For each algorithm: its style, its places along the size axis, and its runs at each."""
     if not results or None in results.column("target"):
         raise ValueError("this plot needs runs with a target: give each Case one")
-    sizes = sorted(results.groups("size"))
+    shifted = _size_axis(axes, sorted(results.groups("size")))
+    algorithms = results.groups("algorithm")
+    for index, (name, runs) in enumerate(algorithms.items()):
+        groups = dict(sorted(runs.groups("size").items()))
+        # Side by side, so that one interval does not hide another.
+        shift = 0.2 * (index - (len(algorithms) - 1) / 2) / len(algorithms)
+        marks = {"marker": MARKERS[index % len(MARKERS)], "capsize": 2, "elinewidth": 0.8}
+        style = {**_line_style(index), **marks, "label": _label(name)}
+        yield style, shifted(np.array(list(groups)), shift), list(groups.values())
+
+
+def _size_axis(axes: Axes, sizes: list[float]) -> Callable[[NDArray[Any], float], NDArray[Any]]:
+    """Lay out the axis. The answer moves places along it by a share of the least gap."""
     gap = min(np.diff(sizes), default=1)
     ratio = min(np.divide(sizes[1:], sizes[:-1]), default=1) if sizes[0] > 0 else 1
     # Sizes that double would crowd at the start of a linear axis.
@@ -154,16 +166,7 @@ def _by_size(
     axes.set_xticks(shown, [f"{size:,.10g}" for size in shown])
     if len(sizes) == 1:
         axes.set_xlim(sizes[0] - gap, sizes[0] + gap)
-    algorithms = results.groups("algorithm")
-    for index, (name, runs) in enumerate(algorithms.items()):
-        groups = dict(sorted(runs.groups("size").items()))
-        # Side by side, so that one interval does not hide another.
-        shift = 0.2 * (index - (len(algorithms) - 1) / 2) / len(algorithms)
-        marks = {"marker": MARKERS[index % len(MARKERS)], "capsize": 2, "elinewidth": 0.8}
-        style = {**_line_style(index), **marks, "label": _label(name)}
-        places = np.array(list(groups))
-        places = places * ratio**shift if is_geometric else places + gap * shift
-        yield style, places, list(groups.values())
+    return lambda places, share: places * ratio**share if is_geometric else places + gap * share
 
 
 def _line_style(index: int) -> dict[str, Any]:

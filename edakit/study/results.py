@@ -49,7 +49,7 @@ class Results:
         return markdown(self.summary()) or "Results(no runs)"
 
     def column(self, name: str) -> list[Any]:
-        if self.rows and name not in list(self.rows[0]):
+        if self.rows and name not in list(self.rows[0]):  # `name` may be unhashable
             raise ValueError(f"no column is called {name!r}; there are {', '.join(self.rows[0])}")
         return [row[name] for row in self.rows]
 
