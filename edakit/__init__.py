@@ -7,7 +7,7 @@
 
 from edakit.algorithms.base import Algorithm
 from edakit.algorithms.default import black_box
-from edakit.algorithms.eda import EDA, Search
+from edakit.algorithms.eda import EDA
 from edakit.algorithms.portfolio import Member, Portfolio
 from edakit.algorithms.presets import (
     PRESETS,
@@ -23,14 +23,16 @@ from edakit.algorithms.presets import (
 from edakit.algorithms.pyramid import Pyramid
 from edakit.algorithms.steady_state import SteadyStateGA
 from edakit.context import Context
+from edakit.loop import maximize, minimize, optimize
 from edakit.models.base import Model
-from edakit.models.bayesian_network import BayesianNetwork
-from edakit.models.evolved_structure import EvolvedStructure
-from edakit.models.greedy_structure import GreedyBIC
-from edakit.models.guided_mutation import GuidedMutation
-from edakit.models.linkage_tree import LinkageTree
-from edakit.models.probability_vector import ProbabilityVector
+from edakit.models.categorical.bayesian_network.evolved_structure import EvolvedStructure
+from edakit.models.categorical.bayesian_network.greedy_structure import GreedyBIC
+from edakit.models.categorical.bayesian_network.model import BayesianNetwork
+from edakit.models.categorical.guided_mutation import GuidedMutation
+from edakit.models.categorical.linkage_tree.model import LinkageTree
+from edakit.models.categorical.probability_vector import ProbabilityVector
 from edakit.operators.ageing import Ageing
+from edakit.operators.base import Search
 from edakit.operators.mutation import BitFlip, ProbabilityMutation
 from edakit.operators.novelty import Novelty
 from edakit.operators.repeated_search import RepeatedSearch, StopWhenConverged
@@ -39,7 +41,6 @@ from edakit.operators.selection import Tournament, Truncation
 from edakit.population import Population
 from edakit.problem import FunctionProblem, Problem
 from edakit.run.checkpoint import Checkpoint
-from edakit.run.optimize import maximize, minimize, optimize
 from edakit.run.result import Interrupted, ObjectiveError, Result
 from edakit.run.run import Run
 from edakit.spaces import Binary, Categorical, Space

@@ -8,11 +8,13 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Solutions
+from edakit.cache import Cache
 from edakit.compiled import clock
-from edakit.run.cache import Cache
 from edakit.spaces import Space
+from edakit.storage import stored
 
 
+@stored("best", version_1="edakit.context:Best")
 class Best(NamedTuple):
     """The best feasible solution so far, or else the least violating one, and when it came."""
 

@@ -18,7 +18,7 @@ import highspy
 import numpy as np
 
 import edakit as ek
-from edakit.workers import Workers
+from edakit.parallel import Workers
 from problems.knapsack import Knapsack
 
 TUNED_ON = (0, 10, 20)

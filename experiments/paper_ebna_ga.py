@@ -8,8 +8,8 @@ from paper_common import conduct, draw, estimate, parser, show
 
 import edakit as ek
 from edakit.arrays import Integers, Solutions
+from edakit.parallel import using_threads
 from edakit.study import Results, Study, mean_interval, plots
-from edakit.threads import using_threads
 from problems.knapsack import Knapsack
 from problems.knapsack.cases import random_cases
 

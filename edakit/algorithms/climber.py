@@ -7,11 +7,13 @@ import numpy as np
 
 from edakit.algorithms.moves import Moves, apply
 from edakit.arrays import Floats, Integers, Solutions
+from edakit.cache import Cache
 from edakit.compiled import kernel
 from edakit.population import Population
-from edakit.run.cache import Cache
+from edakit.storage import stored
 
 
+@stored("pyramid.climber", version_1="edakit.algorithms.climber:Climber")
 @attrs.define
 class Climber:
     """Takes the best of its trials, unless that is worse than where it stands.

@@ -5,8 +5,8 @@ from edakit.algorithms.portfolio import Member, Portfolio
 from edakit.algorithms.pyramid import Pyramid
 from edakit.checks import check_whole
 from edakit.models.base import Model
-from edakit.models.guided_mutation import GuidedMutation
-from edakit.models.probability_vector import ProbabilityVector
+from edakit.models.categorical.guided_mutation import GuidedMutation
+from edakit.models.categorical.probability_vector import ProbabilityVector
 from edakit.operators.ageing import Ageing
 from edakit.operators.novelty import Novelty
 

@@ -1,6 +1,5 @@
 """The estimation-of-distribution algorithm: a model and operators, composed."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,43 +7,14 @@ import attrs
 import numpy as np
 
 from edakit.algorithms.base import Algorithm
-from edakit.arrays import Floats, Integers, Solutions
+from edakit.arrays import Floats, Solutions
 from edakit.checks import having, whole
 from edakit.context import Context
 from edakit.models.base import Model, convergence_level
+from edakit.operators.base import Search
 from edakit.operators.replacement import Elitist, Replacement
 from edakit.operators.selection import Selection, Truncation
 from edakit.population import Population
-
-
-@attrs.define
-class Search:
-    """An EDA's state in one run, as an operator's `adapt` sees and changes it."""
-
-    model: Any
-    distribution: Any
-    prior: Floats
-    population: Population | None = None
-    selected: Population | None = None
-    known: Population | None = None
-    convergence: float = math.nan
-    spreads: int = 0
-    finished: bool = False
-    memory: dict[str, Any] = attrs.Factory(dict)
-
-    def marginals(self) -> Floats:
-        probabilities: Floats = self.model.marginals(self.distribution)
-        return probabilities
-
-    def blend(self, variables: Integers, targets: Floats, share: float) -> None:
-        """Move these variables' probabilities by `share` towards the rows of `targets`."""
-        self.distribution = self.model.blend(self.distribution, variables, targets, share)
-
-    def spread(self, variables: Integers, targets: Floats) -> None:
-        """Reset these variables, and drop the survivors, who would pull the search back."""
-        self.blend(variables, targets, 1.0)
-        self.population = None
-        self.spreads += 1
 
 
 def _as_tuple(operators: Iterable[Any]) -> tuple[Any, ...]:

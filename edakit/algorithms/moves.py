@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Integers, Solutions, Words
-from edakit.compiled import kernel
-from edakit.models.linkage_tree import Tree
+from edakit.compiled import below, kernel, streams
+from edakit.models.categorical.linkage_tree.model import Tree
 from edakit.spaces import Space
-from edakit.streams import below, streams
+from edakit.storage import stored
 
 
+@stored("pyramid.moves", version_1="edakit.algorithms.moves:Moves")
 class Moves(NamedTuple):
     """Move m gives `variables[bounds[m] : bounds[m + 1]]` the `labels` at the same places."""
 

@@ -12,6 +12,7 @@ from edakit.arrays import Solutions
 from edakit.checks import having, number, whole
 from edakit.context import Context
 from edakit.population import Population
+from edakit.storage import stored
 
 # Credit fades with this power of the run's length: to an eighth when the run has doubled.
 FADING = 3
@@ -26,6 +27,7 @@ class Member:
     follows: bool = False
 
 
+@stored("portfolio.member", version_1="edakit.algorithms.portfolio:Account")
 @attrs.define
 class Account:
     """A member's own state, and its standing in the portfolio."""
@@ -39,6 +41,7 @@ class Account:
     finished: bool = False
 
 
+@stored("portfolio", version_1="edakit.algorithms.portfolio:Ledger")
 @attrs.define
 class Ledger:
     accounts: list[Account]

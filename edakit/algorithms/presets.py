@@ -8,10 +8,10 @@ import attrs
 from edakit.algorithms.base import Algorithm
 from edakit.algorithms.eda import EDA
 from edakit.algorithms.steady_state import SteadyStateGA
-from edakit.models.bayesian_network import BayesianNetwork
-from edakit.models.evolved_structure import EvolvedStructure
-from edakit.models.greedy_structure import GreedyBIC
-from edakit.models.probability_vector import ProbabilityVector
+from edakit.models.categorical.bayesian_network.evolved_structure import EvolvedStructure
+from edakit.models.categorical.bayesian_network.greedy_structure import GreedyBIC
+from edakit.models.categorical.bayesian_network.model import BayesianNetwork
+from edakit.models.categorical.probability_vector import ProbabilityVector
 from edakit.operators.mutation import BitFlip, ProbabilityMutation
 from edakit.operators.repeated_search import RepeatedSearch, StopWhenConverged
 from edakit.operators.replacement import Elitist

@@ -11,9 +11,10 @@ from edakit.algorithms.moves import group_moves, single_moves
 from edakit.arrays import Solutions
 from edakit.checks import having, number, whole
 from edakit.context import Context
-from edakit.models.linkage_tree import FittedTree, LinkageTree, describe
+from edakit.models.categorical.linkage_tree.model import FittedTree, LinkageTree, describe
 from edakit.operators.novelty import Novelty
 from edakit.population import Population
+from edakit.storage import stored
 
 # A level keeps its latest solutions only, so memory is bounded.
 MOST_LEVELS = 32
@@ -30,6 +31,7 @@ ROWS_PER_LANE = 4
 MOST_STAGES_A_BATCH = 16
 
 
+@stored("pyramid.lane", version_1="edakit.algorithms.pyramid:Lane")
 @attrs.define
 class Lane:
     """One solution's way up: passes of single changes, then one mix with each level."""
@@ -40,6 +42,7 @@ class Lane:
     rows: int = 0  # in the open batch
 
 
+@stored("pyramid", version_1="edakit.algorithms.pyramid:Levels")
 @attrs.define
 class Levels:
     solutions: list[Solutions] = attrs.Factory(list)

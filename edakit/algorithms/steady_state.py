@@ -6,15 +6,15 @@ import numpy as np
 from edakit.algorithms.base import Algorithm
 from edakit.arrays import Floats, Solutions, Words
 from edakit.checks import number, whole
-from edakit.compiled import kernel
+from edakit.compiled import kernel, next_word, streams, uniform
 from edakit.context import Context
 from edakit.models.base import convergence_level, frequencies
-from edakit.operators.genetic import tournament, worst
 from edakit.operators.mutation import flip
-from edakit.population import Population
-from edakit.streams import next_word, streams, uniform
+from edakit.population import Population, tournament, worst
+from edakit.storage import stored
 
 
+@stored("steady-state", version_1="edakit.algorithms.steady_state:Pool")
 @attrs.define
 class Pool:
     stream: Words

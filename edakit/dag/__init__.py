@@ -5,7 +5,6 @@ A graph is a sequence that holds each variable's parents. `Scorer`, `count_table
 """
 
 from edakit.dag.acyclicity import connect, new_reach, reaches, topological_order
-from edakit.dag.bits import ONE, bit, lowest_bit, popcount
 from edakit.dag.data import MOST_BITS, count_table, merge_duplicates
 from edakit.dag.families import (
     Counter,
@@ -20,11 +19,9 @@ from edakit.dag.terms import SCORES, configurations
 
 __all__ = [
     "MOST_BITS",
-    "ONE",
     "SCORES",
     "Counter",
     "Scorer",
-    "bit",
     "configurations",
     "connect",
     "count_table",
@@ -33,10 +30,8 @@ __all__ = [
     "family_score",
     "graph_score",
     "hash_of",
-    "lowest_bit",
     "merge_duplicates",
     "new_reach",
-    "popcount",
     "reaches",
     "topological_order",
 ]

@@ -6,8 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 
 from edakit.arrays import Words
-from edakit.compiled import inner
-from edakit.dag.bits import ONE, bit, lowest_bit
+from edakit.compiled import ONE, bit, inner, lowest_bit
 
 DESCENDANTS, ANCESTORS = 0, 1
 

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers, Words
-from edakit.compiled import inner, signed
-from edakit.dag.bits import popcount
+from edakit.compiled import as_int64, inner, popcount
 from edakit.dag.data import Data
 from edakit.dag.terms import Rule, configurations, prior_of_cell, term
 
@@ -180,11 +179,11 @@ def extend_by_bits(
             if rows == total and tallies.priors[0] == 0:
                 break  # the child is certain here, so the likelihood is 1 however the rows split
             if rows:
-                end = _select(data.bits, groups, side, group, state, signed(0))
+                end = _select(data.bits, groups, side, group, state, as_int64(0))
                 tally_states(
                     data, groups.words[1 - side, :end], groups.masks[1 - side, :end], in_cell
                 )
-                _add_terms(data.n_log_n, memo, tallies, in_cell, rows, signed(1), 1.0)
+                _add_terms(data.n_log_n, memo, tallies, in_cell, rows, as_int64(1), 1.0)
                 for other in range(len(in_cell)):
                     in_configuration[other] += in_cell[other]
                 entries, passes = entries + end, passes + 1

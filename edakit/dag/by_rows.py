@@ -5,11 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Words
-from edakit.compiled import inner, signed
-from edakit.dag.bits import ONE, popcount
+from edakit.compiled import ONE, STEP, as_int64, inner, popcount
 from edakit.dag.data import Data
 from edakit.dag.terms import term
-from edakit.streams import STEP
 
 LARGEST_KEY = 2.0**63
 
@@ -76,7 +74,7 @@ def _merge(keys: Keys, counts: Integers, bound: float) -> int:
         keys.cell_counts[index], totals[slot] = totals[slot], 0
         if hashed:
             of_row[index], owners[slot] = owners[slot] - ONE, 0
-    return signed(found)
+    return as_int64(found)
 
 
 @inner

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edakit.arrays import Floats, Integers, Words
-from edakit.compiled import kernel
-from edakit.dag.bits import bit
+from edakit.compiled import bit, kernel
 
 MOST_BITS = 2**34
 """The most that (states of all variables) x (rows) may come to: 2 GiB."""

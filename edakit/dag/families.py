@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Words
-from edakit.compiled import inner
+from edakit.compiled import STEP, inner, mix
 from edakit.dag.by_bits import Groups, Tallies, extend_by_bits, fit_by_bits
 from edakit.dag.by_rows import Keys, fit_by_rows
 from edakit.dag.data import Data
 from edakit.dag.terms import Rule, configurations, prior_of_cell
-from edakit.streams import STEP, mix
 
 MOST_CELLS_BY_BITS = 100
 NEGLIGIBLE = 1e-9

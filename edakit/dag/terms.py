@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Floats, Integers
-from edakit.compiled import inner
-from edakit.streams import STEP
+from edakit.compiled import STEP, inner
 
 SCORES = ("bic", "aic", "bdeu", "k2")
 

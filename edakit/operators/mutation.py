@@ -6,12 +6,11 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from edakit.algorithms.eda import Search
 from edakit.arrays import Integers, Solutions, Words
 from edakit.checks import number
-from edakit.compiled import kernel
+from edakit.compiled import below, kernel, streams, uniform
 from edakit.context import Context
-from edakit.streams import below, streams, uniform
+from edakit.operators.base import Search
 
 
 @attrs.frozen

@@ -6,10 +6,10 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from edakit.algorithms.eda import Search
 from edakit.checks import number, whole
 from edakit.context import Context
 from edakit.models.base import uncertainty
+from edakit.operators.base import Search
 
 FULL_RESET = 0.5
 

@@ -6,8 +6,9 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers, Solutions
+from edakit.cache import Cache
 from edakit.compiled import kernel
-from edakit.run.cache import Cache
+from edakit.storage import stored
 
 # One number orders all outcomes. Values reach down to LOWEST_VALUE; violations, scaled by a
 # power of two so that none merge, lie below it; a failure is minus infinity.
@@ -15,6 +16,7 @@ LOWEST_VALUE = -(2.0**800)
 VIOLATION_SCALE = -(2.0**900)
 
 
+@stored("batch", version_1="edakit.run.batch:Batch")
 @attrs.define
 class Batch:
     solutions: Solutions

@@ -10,10 +10,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from edakit.files import atomic_write, check_writable
-from edakit.fingerprint import describe
 from edakit.run.run import Run
-from edakit.run.state import Packer, Unpacker, settings_of
+from edakit.storage.files import atomic_write, check_writable
+from edakit.storage.identity import describe
+from edakit.storage.state import Packer, Unpacker, settings_of
 
 FORMAT = "edakit checkpoint"
 VERSION = 1

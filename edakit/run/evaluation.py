@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Iterator
 
 from edakit.arrays import Integers, Solutions
+from edakit.parallel import Workers
 from edakit.run.objective import Fault, Objective, Outcome
 from edakit.run.result import ObjectiveError
 from edakit.run.run import Run
-from edakit.workers import Workers
 
 # Long enough to hide a round trip to a worker. A batch objective is split only when it is slow.
 CHUNK_SECONDS = 0.25

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats
+from edakit.storage import stored
 
 MOST_ROWS = 10_000
 
@@ -20,6 +21,7 @@ class Row(NamedTuple):
     spreads: int
 
 
+@stored("history", version_1="edakit.run.history:History")
 @attrs.define
 class History:
     """Every `stride`-th generation. When it is full, every second row goes."""

@@ -8,16 +8,17 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Solutions
+from edakit.cache import Cache
 from edakit.checks import check_whole
 from edakit.compiled import clock
 from edakit.context import Best, Context
 from edakit.population import Population
 from edakit.problem import Problem, as_numbers, check_problem, refuse_truth
 from edakit.run.batch import Batch, fill, rank, summarise
-from edakit.run.cache import Cache
 from edakit.run.history import History, Row
 from edakit.run.result import Result
 from edakit.spaces import Space
+from edakit.storage import stored
 
 if TYPE_CHECKING:
     from edakit.algorithms.base import Algorithm
@@ -36,6 +37,7 @@ class _Told:
     evaluate: None = None
 
 
+@stored("run", version_1="edakit.run.run:Tally")
 @attrs.define
 class Tally:
     """The run's own bookkeeping."""

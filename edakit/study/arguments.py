@@ -6,8 +6,8 @@ from typing import Any
 
 import attrs
 
-from edakit import PRESETS, Algorithm
-from edakit.algorithms.base import check_algorithm
+from edakit.algorithms.base import Algorithm, check_algorithm
+from edakit.algorithms.presets import PRESETS
 from edakit.checks import check_whole, number
 from edakit.problem import check_problem
 

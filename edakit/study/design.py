@@ -16,17 +16,16 @@ import numpy as np
 
 from edakit import Algorithm, Result, Run, __version__, optimize
 from edakit.checks import check_whole, one_of
-from edakit.files import check_writable
-from edakit.fingerprint import describe, fingerprint
+from edakit.parallel import Workers, thread_count
 from edakit.progress import progress_bar
 from edakit.run.limits import Limits
+from edakit.storage.files import check_writable
+from edakit.storage.identity import describe, fingerprint
 from edakit.study.arguments import Case, as_algorithms, as_cases, as_seeds, check_run_count
 from edakit.study.index import Entry, write_index
 from edakit.study.isolation import Noise
 from edakit.study.results import Results
 from edakit.study.store import FolderStore, MemoryStore, Record, Store
-from edakit.threads import thread_count
-from edakit.workers import Workers
 
 
 class Trial(NamedTuple):

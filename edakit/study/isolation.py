@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edakit.fingerprint import generators_in
+from edakit.storage.identity import generators_in
 
 # The generators behind `random.random()` and `np.random.rand()`.
 GLOBAL = tuple(draw.__self__ for draw in (random.random, np.random.rand))  # type: ignore[attr-defined]

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Flags
-from edakit.files import atomic_write
+from edakit.storage.files import atomic_write
 from edakit.study.results import Results
 
 if TYPE_CHECKING:

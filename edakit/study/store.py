@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.files import atomic_write
+from edakit.storage.files import atomic_write
 
 FORMAT = 1
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
 
-from edakit.files import atomic_write
-from edakit.spreadsheet import byte_order_mark, field
+from edakit.storage.files import atomic_write
+from edakit.storage.spreadsheet import byte_order_mark, field
 
 
 def write_csv(rows: Sequence[Mapping[str, Any]], path: str | os.PathLike[str]) -> None:

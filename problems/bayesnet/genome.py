@@ -6,19 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers, Solutions, Words
-from edakit.compiled import inner, kernel, signed
-from edakit.dag import (
-    ONE,
-    Counter,
-    Scorer,
-    connect,
-    graph_score,
-    lowest_bit,
-    new_reach,
-    reaches,
-)
-from edakit.streams import shuffle, streams
-from edakit.threads import split_rows
+from edakit.compiled import ONE, as_int64, inner, kernel, lowest_bit, shuffle, streams
+from edakit.dag import Counter, Scorer, connect, graph_score, new_reach, reaches
+from edakit.parallel import split_rows
 from problems.bayesnet.probabilities import Parents
 
 
@@ -133,7 +123,7 @@ def _repair(
     required = genome.required
     for child in range(len(vacancies)):
         for edge in range(required.starts[child], required.starts[child + 1]):
-            connect(required_reach, signed(required.parents[edge]), child)
+            connect(required_reach, as_int64(required.parents[edge]), child)
     for row in range(len(solutions)):
         solution = solutions[row]
         edges = drawn[: _ones(solution, drawn)]
@@ -147,7 +137,7 @@ def _admit(
 ) -> None:
     for index in range(len(edges)):
         edge = np.uint64(edges[index])
-        parent, child = signed(genome.parents[edge]), signed(genome.children[edge])
+        parent, child = as_int64(genome.parents[edge]), as_int64(genome.children[edge])
         # Arithmetic, since a branch would be mispredicted half of the time.
         admitted = (vacancies[child] > 0) > reaches(reach, child, parent)
         solution[edge] = admitted

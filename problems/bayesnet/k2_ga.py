@@ -10,6 +10,7 @@ import edakit as ek
 from edakit.arrays import Floats, Integers, Solutions
 from edakit.checks import number, whole
 from edakit.dag import Scorer
+from edakit.storage import stored
 from problems.bayesnet.probabilities import Parents
 from problems.bayesnet.problem import StructureLearning
 
@@ -20,6 +21,7 @@ LEAST_GAIN = 1e-9
 _remembered: WeakKeyDictionary[Scorer, dict[tuple[int, ...], list[int]]] = WeakKeyDictionary()
 
 
+@stored("k2-ga", version_1="problems.bayesnet.k2_ga:Orders")
 @attrs.define
 class Orders:
     """The population, best first, and the children that await their scores."""

@@ -11,9 +11,8 @@ import numpy as np
 import edakit as ek
 from edakit.checks import check_whole
 from edakit.dag import topological_order
+from edakit.parallel import Workers, thread_count
 from edakit.progress import progress_bar
-from edakit.threads import thread_count
-from edakit.workers import Workers
 from problems.bayesnet.equivalence import Arc, compelled_arcs
 from problems.bayesnet.network import Network
 from problems.bayesnet.probabilities import Parents

@@ -6,11 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from edakit.checks import check_whole
-from edakit.files import atomic_write
-from edakit.fingerprint import fingerprint
+from edakit.parallel import Workers
 from edakit.progress import progress_bar
+from edakit.storage import atomic_write, fingerprint
 from edakit.study import Case
-from edakit.workers import Workers
 from problems.knapsack.instance import Knapsack
 
 FORMAT = 1

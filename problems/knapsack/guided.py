@@ -7,7 +7,8 @@ import numpy as np
 
 import edakit as ek
 from edakit.arrays import Floats, Solutions
-from edakit.threads import thread_map
+from edakit.parallel import thread_map
+from edakit.storage import stored
 from problems.knapsack.items import repair, useful_items
 from problems.knapsack.proof import exhaust
 from problems.knapsack.relaxation import Relaxation, relax, relax_around
@@ -43,6 +44,7 @@ def default_algorithm() -> ek.EDA:
     )
 
 
+@stored("knapsack", version_1="problems.knapsack.guided:State")
 @attrs.define
 class State:
     """`leaders` holds the value and the number of items of the best solutions."""

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 import edakit as ek
 from edakit.arrays import Floats, Solutions
 from edakit.checks import check_whole, number
-from edakit.threads import split_rows
+from edakit.parallel import split_rows
 from problems.knapsack.amounts import EXACT, Amounts, overweights, totals, whole_amounts
 from problems.knapsack.exact import Optimum, solve_exactly
 from problems.knapsack.formats import Instance, holds_instances, read_instances

@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers, Solutions, Words
-from edakit.compiled import inner, kernel
-from edakit.streams import mix, uniform
+from edakit.compiled import inner, kernel, mix, uniform
 from problems.knapsack.lanes import FULL, TWICE, WIDTH, least, load, plus, zeros
 from problems.knapsack.swaps import (
     NOBODY,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edakit.spreadsheet import BLANKS, is_formula
+from edakit.storage import BLANKS, is_formula
 
 
 class Record(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from edakit.spreadsheet import guard
+from edakit.storage import guard
 from problems.sheets import layout
 from problems.sheets.cells import Record, read_cell
 from problems.sheets.decision import Decision, counted, listed

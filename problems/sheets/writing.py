@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.files import atomic_write, check_writable
-from edakit.spreadsheet import byte_order_mark, field
+from edakit.storage import atomic_write, byte_order_mark, check_writable, field
 from problems.sheets.cells import cell_text
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": ","}

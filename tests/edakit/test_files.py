@@ -1,6 +1,6 @@
 import pytest
 
-from edakit.files import atomic_write, check_writable
+from edakit.storage.files import atomic_write, check_writable
 
 
 def test_a_failed_write_leaves_the_old_file_alone(tmp_path):

@@ -19,8 +19,8 @@ from sklearn.tree import DecisionTreeRegressor
 
 import edakit as ek
 from edakit.dag import Scorer
-from edakit.fingerprint import describe, fingerprint
 from edakit.parts import is_users
+from edakit.storage.identity import describe, fingerprint
 
 
 def closure(data):
@@ -158,7 +158,7 @@ def test_use_changes_nothing():
 def test_another_process_agrees():
     script = """
 import attrs, dataclasses, networkx, scipy.stats
-from edakit.fingerprint import fingerprint
+from edakit.storage.identity import fingerprint
 
 @attrs.frozen
 class One:

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edakit.streams import below, draw, next_word, shuffle, uniform
+from edakit.compiled import below, draw, next_word, shuffle, uniform
 
 
 def plain_splitmix(state):

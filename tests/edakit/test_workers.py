@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import edakit as ek
-from edakit.workers import Workers
+from edakit.parallel import Workers
 
 BITS = ek.Binary(30)
 OPTIONS = {"evaluations": 400, "seed": 1}
@@ -118,7 +118,7 @@ def test_workers_see_what_the_script_set_in_its_own_module(tmp_path, monkeypatch
 
 ORPHAN = """
 import time
-from edakit.workers import Workers
+from edakit.parallel import Workers
 
 def stall(_):
     print("busy", flush=True)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from edakit.files import atomic_write, check_writable
+from edakit.storage import atomic_write, check_writable
 from problems.bayesnet.formats.bif_reader import from_bif
 from problems.bayesnet.formats.bif_writer import to_bif
 from problems.bayesnet.formats.json_file import from_json, to_json

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from edakit.arrays import Flags, Floats, Integers, Words
 from edakit.compiled import inner
 from edakit.dag import Counter, configurations, family_hash
+from edakit.storage import stored
 from problems.bayesnet.genome import Graph
 from problems.bayesnet.ordering.parent_sets import ParentSets, Places, offer
 
@@ -16,6 +17,7 @@ LISTED = 4
 LISTED_THAT_PRECEDE = 2
 
 
+@stored("order-search.expanded", version_1="problems.bayesnet.ordering.expansion:Expanded")
 class Expanded(NamedTuple):
     """The sets that each variable has expanded, by hash. A newer one takes an older one's slot."""
 

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Integers, Words
-from edakit.compiled import inner, kernel, signed
+from edakit.compiled import as_int64, below, inner, kernel, uniform
 from edakit.dag import Counter, extension_scores, family_score
-from edakit.streams import below, uniform
 from problems.bayesnet.ordering.expansion import (
     Growth,
     Scratch,
@@ -73,7 +72,7 @@ def _best_start(
 
     Gives its rank, past the last if there is none, and the size of what is now in `parents`.
     """
-    sets, best = growth.sets, signed(0)
+    sets, best = growth.sets, as_int64(0)
     while latest_member(sets, growth.position, child, best) >= limit:
         best += 1
     for rank in range(max(first, best), sets.counts[child]):
@@ -113,25 +112,25 @@ def grow(
     """Carry out the plan for these children, touching no other's sets. Returns the work done."""
     total, parents = 0, scratch.parents
     for child in children:
-        stream, limit = seeds[child], signed(growth.position[child])
+        stream, limit = seeds[child], as_int64(growth.position[child])
         if uniform(stream) < LOOK_AHEAD_SHARE:  # sets that would make a later position pay
             limit += below(stream, len(growth.position) - limit)
         # Steps below zero are proposals. The scoring is called here, and once, since every
         # caller between it and the kernel would compile it again.
         last = plan.first_proposal[child + 1]
-        step, cursor, work = plan.first_proposal[child] - last, signed(0), 0
+        step, cursor, work = plan.first_proposal[child] - last, as_int64(0), 0
         while step < plan.least_expansions or work < plan.quota:
             floor, size = -np.inf, 0
             blind = step > 0 and uniform(stream) < BLIND_SHARE
             if step < 0:
-                size = load(growth, child, plan.proposals[last + step], signed(-1), parents)
+                size = load(growth, child, plan.proposals[last + step], as_int64(-1), parents)
             elif not blind:
                 rank, size = _best_start(growth, child, cursor, limit, parents)
                 work, cursor = work + 10 * max(rank - cursor, 0), rank
                 blind = rank == growth.sets.counts[child]
             if blind:
                 size, floor = _blind_start(growth, child, parents, stream)
-            score, gainers = family_score(counter, child, parents[:size]), signed(0)
+            score, gainers = family_score(counter, child, parents[:size]), as_int64(0)
             bar = max(score, floor) + growth.sets.tolerance
             if step >= 0 and can_grow(growth, counter, child, parents[:size], bar):
                 work += extension_scores(counter, child, parents[:size], scratch.scores)

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from edakit.arrays import Words
-from edakit.compiled import inner, kernel, signed
-from edakit.streams import below, uniform
+from edakit.compiled import as_int64, below, inner, kernel, uniform
 from problems.bayesnet.ordering.moves import (
     CHOICE,
     HEAD,
@@ -36,10 +35,10 @@ def _pull(sets: ParentSets, uses: Uses, walk: Walk, variable: int, target: int) 
     start, end, waiting = position[target], position[variable], walk.options
     moved, free, pulled[variable] = 0, end, True
     for place in range(end, start - 1, -1):
-        current = signed(order[place])
+        current = as_int64(order[place])
         if pulled[current]:
             pulled[current], waiting[moved, 0], moved = False, current, moved + 1
-            rank = signed(walk.state[CHOICE, current])
+            rank = as_int64(walk.state[CHOICE, current])
             for parent in sets.members[current, rank, : size_of(sets, current, rank)]:
                 pulled[parent] = position[parent] > start
         else:
@@ -56,22 +55,22 @@ def _kick(sets: ParentSets, uses: Uses, walk: Walk) -> float:
     """Reverse an edge, or make way for a better set. The gain; -inf if it breaks a constraint."""
     position, choice, stream = walk.state[POSITION], walk.state[CHOICE], walk.stream
     target = variable = below(stream, len(sets.counts))
-    rank = signed(choice[variable])
+    rank = as_int64(choice[variable])
     size = size_of(sets, variable, rank)
     reverses = size > 0 and (rank == 0 or uniform(stream) < REVERSAL_SHARE)
     if reverses:
-        target, size = signed(sets.members[variable, rank, below(stream, size)]), 1
+        target, size = as_int64(sets.members[variable, rank, below(stream, size)]), 1
     else:
         rank = int(rank * uniform(stream) ** 2)
         size = size_of(sets, variable, rank)
     for index in range(size):
-        pulled = variable if reverses else signed(sets.members[variable, rank, index])
+        pulled = variable if reverses else as_int64(sets.members[variable, rank, index])
         if position[pulled] > position[target]:
             _pull(sets, uses, walk, pulled, target)
     gain = 0.0
     for place in range(walk.saved[POSITION, target], position[target] + 1):
-        child = signed(walk.state[ORDER, place])
-        first = signed(0 if child == target else choice[child])
+        child = as_int64(walk.state[ORDER, place])
+        first = as_int64(0 if child == target else choice[child])
         rank = first_allowed(sets, uses, position, child, first, place, walk.later[child])
         if rank < 0:
             return -np.inf
@@ -93,10 +92,10 @@ def search(sets: ParentSets, uses: Uses, walk: Walk, budget: int) -> int:
     """Sweep until that gains nothing, then kick until the budget is spent. Returns the work."""
     size, position = len(sets.counts), walk.state[POSITION]
     for child in range(size):
-        limit = signed(position[child])
+        limit = as_int64(position[child])
         later = walk.later[child] = watched_from(uses, position, child, limit)
         walk.state[CHOICE, child] = first_allowed(
-            sets, uses, position, child, signed(0), limit, later
+            sets, uses, position, child, as_int64(0), limit, later
         )
     climbing, kicks = True, 0
     while climbing or walk.counters[WORK] < budget:

@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers, Words
-from edakit.compiled import inner, signed
-from edakit.dag import ONE, bit, lowest_bit
-from edakit.streams import below, uniform
+from edakit.compiled import ONE, as_int64, below, bit, inner, lowest_bit, uniform
 from problems.bayesnet.ordering.parent_sets import ParentSets, Places, latest_member, size_of
 from problems.bayesnet.ordering.uses import Uses, first_allowed, watched_from
 
@@ -79,9 +77,9 @@ def choose(sets: ParentSets, walk: Walk, child: int, rank: int) -> float:
     walk.state[CHOICE, child] = rank
     if sets.last_used[child, rank] != walk.stamp:  # threads share it, and all write the same
         sets.last_used[child, rank] = walk.stamp
-    for either in (rank, signed(old)):
+    for either in (rank, as_int64(old)):
         for member in sets.members[child, either, : size_of(sets, child, either)]:
-            enqueue(walk, signed(member))
+            enqueue(walk, as_int64(member))
     enqueue(walk, child)
     return float(sets.scores[child, rank] - sets.scores[child, old])
 
@@ -96,7 +94,7 @@ def _step(walk: Walk, gap: int, change: float) -> None:
 def note_move(uses: Uses, walk: Walk, variable: int) -> None:
     """Bring `later` up to date, for the variable and for those that watch it."""
     position, later, place = walk.state[POSITION], walk.later, walk.state[POSITION, variable]
-    later[variable] = watched_from(uses, position, variable, signed(place))
+    later[variable] = watched_from(uses, position, variable, as_int64(place))
     for run in range(np.uint64(uses.first_run[variable]), np.uint64(uses.first_run[variable + 1])):
         child, own = uses.children[run], uses.bits[run]
         later[child] = later[child] & ~own | own * np.uint64(place > position[child])
@@ -109,11 +107,11 @@ def _find_dependants(sets: ParentSets, uses: Uses, walk: Walk, variable: int) ->
     position[variable] = -1
     for run in range(np.uint64(uses.first_run[variable]), np.uint64(uses.first_run[variable + 1])):
         index = uses.children[run]
-        child, chosen, later = signed(index), signed(choice[index]), walk.later[index]
+        child, chosen, later = as_int64(index), as_int64(choice[index]), walk.later[index]
         entry, end = np.uint64(uses.first_entry[run]), uses.first_entry[run + ONE]
         while entry < end and uses.ranks[entry] <= chosen:
             if not uses.others[entry] & later:
-                rank, limit = signed(uses.ranks[entry]), signed(position[child])
+                rank, limit = as_int64(uses.ranks[entry]), as_int64(position[child])
                 if latest_member(sets, position, child, rank) < limit:
                     position[variable], barred = len(position), later | uses.bits[run]
                     without = first_allowed(sets, uses, position, child, chosen, limit, barred)
@@ -122,7 +120,7 @@ def _find_dependants(sets: ParentSets, uses: Uses, walk: Walk, variable: int) ->
                     count, work = count + 1, work + 40 + max(without - chosen, 0) // 2
                     break
             entry += ONE
-        work += 5 + signed(entry - uses.first_entry[run]) // 2
+        work += 5 + as_int64(entry - uses.first_entry[run]) // 2
     walk.counters[WORK] += work
     return count
 
@@ -130,8 +128,8 @@ def _find_dependants(sets: ParentSets, uses: Uses, walk: Walk, variable: int) ->
 @inner
 def _find_options(sets: ParentSets, uses: Uses, walk: Walk, variable: int, floor: float) -> int:
     """The variable's best set for every gap, as far as they score above `floor`."""
-    position, count, rank = walk.state[POSITION], 0, signed(-1)
-    gap, barred = signed(len(position) + 1), np.uint64(0)
+    position, count, rank = walk.state[POSITION], 0, as_int64(-1)
+    gap, barred = as_int64(len(position) + 1), np.uint64(0)
     while gap > 0:
         better = rank
         rank = first_allowed(sets, uses, position, variable, rank + 1, gap - 1, barred)
@@ -176,7 +174,7 @@ def _shift(walk: Walk, source: int, target: int) -> None:
 def move(sets: ParentSets, uses: Uses, walk: Walk, variable: int) -> float:
     """Move a variable to its best position, with ties broken at random. Returns the gain."""
     position, dependants, options = walk.state[POSITION], walk.dependants, walk.options
-    source, last = signed(position[variable]), len(position) - 1
+    source, last = as_int64(position[variable]), len(position) - 1
     # Moving earlier is not worth more of its own score than its dependants would gain.
     floor = sets.scores[variable, walk.state[CHOICE, variable]] - sets.tolerance
     dependant_count = _find_dependants(sets, uses, walk, variable)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers, Words
-from edakit.compiled import inner
-from edakit.dag import bit
+from edakit.compiled import bit, inner
+from edakit.storage import stored
 
 Places: TypeAlias = NDArray[np.int32]
 """A number for each variable, such as its position in an order."""
@@ -19,6 +19,7 @@ QUAD = 4
 """Members are tested four at a time, which saves more in branches than it costs."""
 
 
+@stored("order-search.parent-sets", version_1="problems.bayesnet.ordering.parent_sets:ParentSets")
 class ParentSets(NamedTuple):
     """Arrays of variables x ranks. A variable's last set is its required parents alone.
 

@@ -4,6 +4,8 @@ from bisect import bisect_right
 
 import attrs
 
+from edakit.storage import stored
+
 SECOND = 10**9  # of work, roughly
 LEAST_GENERATIONS = 10
 LEAST_WORK_A_VARIABLE = SECOND // 40
@@ -12,6 +14,7 @@ SMALL_GAIN = 1e-5
 SMALL_GAIN_WHEN_LONG = 1e-4
 
 
+@stored("order-search.progress", version_1="problems.bayesnet.ordering.progress:Progress")
 @attrs.define
 class Progress:
     """The work done so far; and the work and the score at each new best."""

@@ -7,9 +7,11 @@ from numpy.typing import NDArray
 
 from edakit.arrays import Flags, Solutions
 from edakit.compiled import kernel
+from edakit.storage import stored
 from problems.bayesnet.ordering.parent_sets import Families, Places
 
 
+@stored("order-search.slots", version_1="problems.bayesnet.ordering.slots:Slots")
 class Slots(NamedTuple):
     """Each variable has a row of bits. A bit stands for a parent from when a graph first has it.
 

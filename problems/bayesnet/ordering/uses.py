@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Integers, Words
-from edakit.compiled import inner, kernel
-from edakit.dag import ONE
+from edakit.compiled import ONE, inner, kernel
 from problems.bayesnet.ordering.parent_sets import ParentSets, Places, latest_member, size_of
 
 WATCHED = 64

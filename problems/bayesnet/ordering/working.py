@@ -12,9 +12,10 @@ import numpy as np
 
 import edakit as ek
 from edakit.arrays import Floats, Integers, Solutions
+from edakit.compiled import streams
 from edakit.dag import Scorer
-from edakit.streams import streams
-from edakit.threads import thread_map
+from edakit.parallel import thread_map
+from edakit.storage import stored
 from problems.bayesnet.constraints import Constraints
 from problems.bayesnet.genome import Genome, Graph
 from problems.bayesnet.network import Network
@@ -46,6 +47,7 @@ def _effort(context: ek.Context) -> float:
     return min(1.0, context.generation / RAMP) ** 2
 
 
+@stored("order-search", version_1="problems.bayesnet.ordering.working:State")
 @attrs.define
 class State:
     sets: ParentSets

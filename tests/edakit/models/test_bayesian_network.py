@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import edakit as ek
 from edakit.dag import Scorer, count_table
-from edakit.models.evolved_structure import arc_fitness
+from edakit.models.categorical.bayesian_network.evolved_structure import arc_fitness
 
 seeds = st.integers(0, 2**32)
 spaces = st.lists(st.integers(1, 3), min_size=1, max_size=6).map(ek.Categorical)

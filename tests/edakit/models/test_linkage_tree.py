@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import edakit as ek
-from edakit.models.dependence import distances
+from edakit.models.categorical.linkage_tree.dependence import distances
 from problems.benchmarks import Trap
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import edakit as ek
-from edakit.run.cache import Cache
+from edakit.cache import Cache
 
 spaces = st.lists(st.integers(1, 4), min_size=1, max_size=6).map(ek.Categorical)
 

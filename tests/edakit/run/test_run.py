@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import edakit as ek
+from edakit.cache import Cache
 from edakit.run.batch import rank, summarise
-from edakit.run.cache import Cache
 from edakit.run.history import MOST_ROWS
 from problems.benchmarks import OneMax
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import edakit as ek
+from edakit.compiled import shuffle, streams
 from edakit.dag import SCORES, topological_order
-from edakit.fingerprint import fingerprint
-from edakit.streams import shuffle, streams
+from edakit.storage.identity import fingerprint
 from problems.bayesnet import (
     Network,
     StructureLearning,

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import edakit as ek
-from edakit.fingerprint import fingerprint
+from edakit.storage.identity import fingerprint
 from problems.knapsack import Knapsack
 
 

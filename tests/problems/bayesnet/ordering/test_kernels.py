@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from numba import njit
 
 import edakit as ek
+from edakit.compiled import streams
 from edakit.dag import topological_order
-from edakit.streams import streams
 from problems.bayesnet import Network, StructureLearning
 from problems.bayesnet.ordering import working
 from problems.bayesnet.ordering.local_search import search

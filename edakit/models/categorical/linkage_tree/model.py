@@ -7,14 +7,15 @@ import numpy as np
 
 from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import whole
-from edakit.compiled import kernel
+from edakit.compiled import below, kernel, streams
 from edakit.models.base import frequencies
-from edakit.models.dependence import distances
-from edakit.models.probability_vector import ProbabilityVector, Vector
+from edakit.models.categorical.linkage_tree.dependence import distances
+from edakit.models.categorical.probability_vector import ProbabilityVector, Vector
 from edakit.spaces import Space
-from edakit.streams import below, streams
+from edakit.storage import stored
 
 
+@stored("linkage-tree.tree", version_1="edakit.models.linkage_tree:Tree")
 class Tree(NamedTuple):
     """Group g is `variables[starts[g] : starts[g] + sizes[g]]`. Parts come before their whole."""
 
@@ -29,6 +30,7 @@ class Tree(NamedTuple):
         return np.flatnonzero(self.heights[self.parents[:-1]] > 0)
 
 
+@stored("linkage-tree", version_1="edakit.models.linkage_tree:Linkage")
 class Linkage(NamedTuple):
     """Solutions to copy from, and their tree. Variables are drawn from `free` by `freedom`."""
 

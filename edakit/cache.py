@@ -4,14 +4,15 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers, Solutions, Words
-from edakit.compiled import kernel
+from edakit.compiled import STEP, below, kernel, mix, streams
 from edakit.spaces import Space
-from edakit.streams import STEP, below, mix, streams
+from edakit.storage import stored
 
 # So many random changes in vain mean that the space is nearly full, and a sweep is quicker.
 LONGEST_WALK = 64
 
 
+@stored("cache", version_1="edakit.run.cache:Cache")
 @attrs.define
 class Cache:
     """Entries in order of arrival, known by a 128-bit hash. When full, it drops the older half."""

@@ -9,13 +9,13 @@ import numpy as np
 
 from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import having, number
-from edakit.compiled import kernel
+from edakit.compiled import draw, kernel, streams
 from edakit.dag import topological_order
 from edakit.models.base import frequencies
-from edakit.models.greedy_structure import GreedyBIC
+from edakit.models.categorical.bayesian_network.greedy_structure import GreedyBIC
+from edakit.parallel import split_rows
 from edakit.spaces import Space
-from edakit.streams import draw, streams
-from edakit.threads import split_rows
+from edakit.storage import stored
 
 MOST_VARIABLES = 10_000
 MOST_CELLS = 2**27
@@ -28,6 +28,7 @@ class Structure(Protocol):
         """Each variable's parents, in a graph with no cycle."""
 
 
+@stored("bayesian-network", version_1="edakit.models.bayesian_network:Network")
 class Network(NamedTuple):
     """Flat, for the sampler. Variable v owns `parents[parent_ends[v] : parent_ends[v + 1]]`, and
     likewise a part of `tables`: a row of probabilities for each configuration of its parents.

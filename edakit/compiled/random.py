@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Words
-from edakit.compiled import kernel
+from edakit.compiled.kernels import kernel
 
 STEP = np.uint64(0x9E3779B97F4A7C15)
 

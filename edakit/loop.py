@@ -9,6 +9,7 @@ import attrs
 from edakit.algorithms.base import Algorithm, check_algorithm
 from edakit.algorithms.default import black_box
 from edakit.checks import check_whole
+from edakit.parallel import Workers, using_threads
 from edakit.problem import FunctionProblem, Problem
 from edakit.progress import progress_bar
 from edakit.run.checkpoint import Checkpoint, Keeper
@@ -18,8 +19,6 @@ from edakit.run.objective import Objective
 from edakit.run.result import Interrupted, ObjectiveError, Result
 from edakit.run.run import Run
 from edakit.spaces import Space
-from edakit.threads import using_threads
-from edakit.workers import Workers
 
 Callback = Callable[[Run], object]
 

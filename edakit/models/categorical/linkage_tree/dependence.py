@@ -3,8 +3,7 @@
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Solutions, Words
-from edakit.compiled import kernel
-from edakit.dag import popcount
+from edakit.compiled import kernel, popcount
 
 # Labels are counted row by row, some 64 times slower than bits, so from the last rows only.
 MOST_COUNTED_ROWS = 512

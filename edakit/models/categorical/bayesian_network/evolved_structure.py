@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import whole
-from edakit.compiled import inner, kernel
+from edakit.compiled import below, inner, kernel, next_word, streams, uniform
 from edakit.dag import connect, new_reach, reaches
 from edakit.dag.by_bits import tally_states
 from edakit.dag.data import Data, lay_out
-from edakit.operators.genetic import tournament, worst
-from edakit.streams import below, next_word, streams, uniform
+from edakit.population import tournament, worst
 
 MOST_CELLS = 2**20
 

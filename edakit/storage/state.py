@@ -4,14 +4,14 @@ Reading it back imports nothing and calls no code of the stored classes.
 """
 
 import dataclasses
-import sys
 from collections.abc import Mapping
-from functools import reduce
 from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
+
+from edakit.storage.tags import class_of, migrations, tag_of
 
 
 def _fields(kind: type) -> list[str] | None:
@@ -20,12 +20,6 @@ def _fields(kind: type) -> list[str] | None:
     if dataclasses.is_dataclass(kind):
         return [field.name for field in dataclasses.fields(kind)]
     return list(kind._fields) if issubclass(kind, tuple) and hasattr(kind, "_fields") else None
-
-
-def _class_named(name: str) -> Any:
-    module, _, qualified = name.partition(":")
-    start: Any = sys.modules.get(module)
-    return reduce(lambda owner, part: getattr(owner, part, None), qualified.split("."), start)
 
 
 def settings_of(algorithm: Any) -> list[Any]:
@@ -60,7 +54,7 @@ class Packer:
 
     def _contents(self, thing: Any) -> dict[str, Any]:
         kind = type(thing)
-        name = f"{kind.__module__}:{kind.__qualname__}"
+        name = tag_of(kind)
         if kind is np.ndarray and not thing.dtype.hasobject:
             return {"array": self._array(thing)}
         if kind in (list, tuple):
@@ -69,7 +63,7 @@ class Packer:
             return {"dict": [[self.pack(key), self.pack(value)] for key, value in thing.items()]}
         if kind is np.random.Generator and isinstance(thing.bit_generator, np.random.PCG64):
             return {"generator": thing.bit_generator.state}
-        if (fields := _fields(kind)) is not None and _class_named(name) is kind:
+        if (fields := _fields(kind)) is not None and class_of(name) is kind:
             return {"record": [name, {field: self.pack(getattr(thing, field)) for field in fields}]}
         raise TypeError(
             f"a checkpoint cannot hold a {kind.__name__}: keep state in arrays, numbers, text, "
@@ -118,12 +112,15 @@ class Unpacker:
         raise ValueError(f"it holds an unknown kind of data, {kind!r}")
 
     def _record(self, name: str, fields: dict[str, Any]) -> Any:
-        kind = _class_named(name)
-        if not isinstance(kind, type) or _fields(kind) != list(fields):
-            raise ValueError(f"it holds a {name} with fields that this program does not know")
+        kind = class_of(name)
         values = {field: self.unpack(value) for field, value in fields.items()}
+        if name in migrations:
+            values = migrations[name].upgrade(values)
+        known = _fields(kind) if isinstance(kind, type) else None
+        if known is None or set(known) != set(values):
+            raise ValueError(f"it holds a {name} with fields that this program does not know")
         if issubclass(kind, tuple):
-            return tuple.__new__(kind, values.values())
+            return tuple.__new__(kind, [values[field] for field in known])
         record: Any = object.__new__(kind)
         for field, value in values.items():
             object.__setattr__(record, field, value)

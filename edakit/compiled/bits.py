@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from edakit.compiled import inner
+from edakit.compiled.kernels import inner
 
 ONE = np.uint64(1)
 

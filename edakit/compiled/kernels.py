@@ -17,7 +17,7 @@ from numba.extending import register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-signed = cast(Callable[[Any], int], np.int64)
+as_int64 = cast(Callable[[Any], int], np.int64)
 """Makes an argument a plain integer: each other type, and each literal, compiles a callee anew."""
 
 

@@ -7,13 +7,14 @@ import numpy as np
 
 from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import number
-from edakit.compiled import kernel
+from edakit.compiled import draw, kernel, streams
 from edakit.models.base import frequencies
+from edakit.parallel import split_rows
 from edakit.spaces import Space
-from edakit.streams import draw, streams
-from edakit.threads import split_rows
+from edakit.storage import stored
 
 
+@stored("probability-vector", version_1="edakit.models.probability_vector:Vector")
 class Vector(NamedTuple):
     probabilities: Floats
     sizes: Integers

@@ -7,16 +7,17 @@ import numpy as np
 
 from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import number
-from edakit.compiled import kernel
-from edakit.models.probability_vector import FittedVector, ProbabilityVector, Vector
+from edakit.compiled import below, kernel, streams, uniform
+from edakit.models.categorical.probability_vector import FittedVector, ProbabilityVector, Vector
 from edakit.spaces import Space
-from edakit.streams import below, streams, uniform
+from edakit.storage import stored
 
 # A label that no good solution has is still taken, at this share of a certain label's rate.
 CURIOSITY = 0.03
 MOST_TRIES = 200
 
 
+@stored("guided-mutation", version_1="edakit.models.guided_mutation:Guide")
 class Guide(NamedTuple):
     parents: Solutions
     vector: Vector

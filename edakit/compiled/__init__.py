@@ -1,0 +1,24 @@
+"""The toolkit for compiled code: decorators, random streams and sets held as bits."""
+
+from edakit.compiled.bits import ONE, bit, lowest_bit, popcount
+from edakit.compiled.kernels import as_int64, clock, inner, kernel
+from edakit.compiled.random import STEP, below, draw, mix, next_word, shuffle, streams, uniform
+
+__all__ = [
+    "ONE",
+    "STEP",
+    "as_int64",
+    "below",
+    "bit",
+    "clock",
+    "draw",
+    "inner",
+    "kernel",
+    "lowest_bit",
+    "mix",
+    "next_word",
+    "popcount",
+    "shuffle",
+    "streams",
+    "uniform",
+]

@@ -1,0 +1,1 @@
+"""Models of `Binary` and `Categorical` spaces."""

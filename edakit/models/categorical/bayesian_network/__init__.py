@@ -1,0 +1,1 @@
+"""EBNA's model, and the two ways to find its arcs."""

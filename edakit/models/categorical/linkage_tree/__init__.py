@@ -1,0 +1,1 @@
+"""The linkage tree, and the distances between variables that it clusters."""
