@@ -20,7 +20,7 @@ from edakit.algorithms.presets import (
     ssga,
     umda,
 )
-from edakit.algorithms.pyramid import Pyramid
+from edakit.algorithms.pyramid.algorithm import Pyramid
 from edakit.algorithms.steady_state import SteadyStateGA
 from edakit.context import Context
 from edakit.loop import maximize, minimize, optimize
@@ -38,14 +38,13 @@ from edakit.operators.novelty import Novelty
 from edakit.operators.repeated_search import RepeatedSearch, StopWhenConverged
 from edakit.operators.replacement import Elitist, RestrictedTournament
 from edakit.operators.selection import Tournament, Truncation
-from edakit.population import Population
+from edakit.population import Population, Proposal
 from edakit.problem import FunctionProblem, Problem
 from edakit.run.checkpoint import Checkpoint
-from edakit.run.result import Interrupted, ObjectiveError, Result
+from edakit.run.result import CheckpointError, Interrupted, ObjectiveError, Result
 from edakit.run.run import Run
-from edakit.spaces import Binary, Categorical, Space
-
-__version__ = "0.1.0"
+from edakit.spaces import Binary, Categorical, LabelSpace, Space
+from edakit.version import __version__
 
 __all__ = [
     "EDA",
@@ -57,6 +56,7 @@ __all__ = [
     "BitFlip",
     "Categorical",
     "Checkpoint",
+    "CheckpointError",
     "Context",
     "Elitist",
     "EvolvedStructure",
@@ -64,6 +64,7 @@ __all__ = [
     "GreedyBIC",
     "GuidedMutation",
     "Interrupted",
+    "LabelSpace",
     "LinkageTree",
     "Member",
     "Model",
@@ -74,6 +75,7 @@ __all__ = [
     "ProbabilityMutation",
     "ProbabilityVector",
     "Problem",
+    "Proposal",
     "Pyramid",
     "RepeatedSearch",
     "RestrictedTournament",
@@ -85,6 +87,7 @@ __all__ = [
     "StopWhenConverged",
     "Tournament",
     "Truncation",
+    "__version__",
     "black_box",
     "ebna_bic",
     "ebna_ga",

@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Solutions: TypeAlias = NDArray[np.signedinteger[Any]]
-"""One row a solution, one column a variable; each entry is the index of a label."""
+Solutions: TypeAlias = NDArray[Any]
+"""One row a solution, one column a variable; the space says what the numbers mean."""
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]

@@ -3,50 +3,38 @@
 import attrs
 import numpy as np
 
-from edakit.arrays import Flags, Floats, Integers, Solutions, Words
-from edakit.compiled import STEP, below, kernel, mix, streams
-from edakit.spaces import Space
+from edakit.arrays import Flags, Floats, Integers, Words
+from edakit.compiled import kernel
 from edakit.storage import stored
-
-# So many random changes in vain mean that the space is nearly full, and a sweep is quicker.
-LONGEST_WALK = 64
 
 
 @stored("cache", version_1="edakit.run.cache:Cache")
 @attrs.define
 class Cache:
-    """Entries in order of arrival, known by a 128-bit hash. When full, it drops the older half."""
+    """Entries in order of arrival, known by `Space.keys`. When full, it drops the older half."""
 
     limit: int
     count: int = 0
     keys: Words = attrs.Factory(lambda: np.zeros((0, 2), np.uint64))
     outcomes: Floats = attrs.Factory(lambda: np.zeros((0, 2)))
     slots: Integers = attrs.Factory(lambda: np.zeros(1, np.int64))  # entry + 1, or 0 if free
-    swept: int = 0  # how far `renew` has counted through the space
+    swept: int = 0  # how far `Novelty` has counted through the space
 
-    def enter(self, solutions: Solutions) -> tuple[Integers, Flags]:
-        """Each solution's row in `outcomes`, and whether that row is new and yet to be filled."""
-        self._make_room(len(solutions))
-        entries, new = np.empty(len(solutions), np.int64), np.empty(len(solutions), np.bool_)
-        self.count = _enter(solutions, self.keys, self.slots, self.count, entries, new)
+    def enter(self, keys: Words) -> tuple[Integers, Flags]:
+        """Each key's row in `outcomes`, and whether that row is new and yet to be filled."""
+        self.make_room(len(keys))
+        entries, new = np.empty(len(keys), np.int64), np.empty(len(keys), np.bool_)
+        self.count = _enter(keys, self.keys, self.slots, self.count, entries, new)
         return entries, new
 
-    def unseen(self, solutions: Solutions) -> Integers:
+    def unseen(self, keys: Words) -> Integers:
         """The rows that would cost an evaluation: neither remembered nor repeated."""
-        rows = self.enter(solutions)[1].nonzero()[0]
+        rows = self.enter(keys)[1].nonzero()[0]
         self.count -= len(rows)
-        _withdraw(self.keys, self.slots, self.count, len(rows))
+        withdraw(self.keys, self.slots, self.count, len(rows))
         return rows
 
-    def renew(self, solutions: Solutions, space: Space, rng: np.random.Generator) -> None:
-        """Change each row, a random variable at a time, until it is unseen or nothing is left."""
-        self._make_room(len(solutions))
-        full, stream = int(min(space.size, self.count + len(solutions))), streams(rng, 1)[0]
-        self.swept = _renew(
-            solutions, space.sizes, self.keys, self.slots, self.count, full, self.swept, stream
-        )
-
-    def _make_room(self, needed: int) -> None:
+    def make_room(self, needed: int) -> None:
         if self.count + needed <= len(self.keys):
             return
         kept = self.count if self.count < self.limit else self.limit // 2
@@ -79,67 +67,28 @@ def _index(keys: Words, slots: Integers, count: int) -> None:
 
 
 @kernel
-def _withdraw(keys: Words, slots: Integers, first: int, count: int) -> None:
+def withdraw(keys: Words, slots: Integers, first: int, count: int) -> None:
     """Take out the latest entries. Last first, so that no other key's path is broken."""
     for entry in range(first + count - 1, first - 1, -1):
         slots[_slot(keys, slots, entry)] = 0
 
 
 @kernel
-def _entry(solution: Solutions, keys: Words, slots: Integers, count: int) -> int:
-    """The solution's entry: `count` itself, if it is new and has just been given that one."""
-    first = second = np.uint64(0)
-    for variable in range(len(solution)):
-        word = mix(np.uint64(variable * 65536 + solution[variable] + 1) * STEP)
-        first += word
-        second += mix(word)
-    keys[count, 0], keys[count, 1] = first, second
-    slot = _slot(keys, slots, count)
+def claim(keys: Words, slots: Integers, entry: int) -> int:
+    """Enter the key in row `entry`, unless an earlier entry has it. Gives the entry that has it."""
+    slot = _slot(keys, slots, entry)
     if slots[slot] == 0:
-        slots[slot] = count + 1
+        slots[slot] = entry + 1
     return int(slots[slot] - 1)
 
 
 @kernel
 def _enter(
-    solutions: Solutions, keys: Words, slots: Integers, count: int, entries: Integers, new: Flags
+    given: Words, keys: Words, slots: Integers, count: int, entries: Integers, new: Flags
 ) -> int:
-    for row in range(len(solutions)):
-        entries[row] = _entry(solutions[row], keys, slots, count)
+    for row in range(len(given)):
+        keys[count, 0], keys[count, 1] = given[row, 0], given[row, 1]
+        entries[row] = claim(keys, slots, count)
         new[row] = entries[row] == count
         count += new[row]
     return count
-
-
-@kernel
-def _renew(
-    solutions: Solutions,
-    sizes: Integers,
-    keys: Words,
-    slots: Integers,
-    count: int,
-    full: int,
-    swept: int,
-    stream: Words,
-) -> int:
-    for row in range(full - count):
-        solution, steps = solutions[row], 0
-        while _entry(solution, keys, slots, count + row) != count + row:
-            steps += 1
-            if steps <= LONGEST_WALK:
-                variable = below(stream, len(sizes))
-                step = 1 + below(stream, sizes[variable] - 1)
-                solution[variable] = (solution[variable] + step) % sizes[variable]
-            else:
-                _spell(swept, sizes, solution)
-                swept += 1
-    _withdraw(keys, slots, count, full - count)
-    return swept
-
-
-@kernel
-def _spell(number: int, sizes: Integers, solution: Solutions) -> None:
-    """Write the solution that has this number, with the variables as its digits."""
-    for variable in range(len(sizes)):
-        solution[variable] = number % sizes[variable]
-        number //= sizes[variable]

@@ -1,13 +1,14 @@
-"""Validators for attrs fields, whose errors name the parameter and what it must be."""
+"""Checks of settings and parts, whose errors name what is wrong and what it must be."""
 
 import math
 from collections.abc import Callable
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import attrs
 
 Validator: TypeAlias = Callable[[Any, "attrs.Attribute[Any]", Any], None]
+Hooks = TypeVar("Hooks", bound=attrs.AttrsInstance)
 
 
 def check_whole(name: str, value: Any, least: int = 1) -> None:
@@ -61,3 +62,15 @@ def check_methods(role: str, part: Any, *methods: str) -> None:
 
 def having(*methods: str) -> Validator:
     return lambda _, field, value: check_methods(field.name, value, *methods)
+
+
+def resolve_hooks(hooks: type[Hooks], part: Any) -> Hooks:
+    """Look up a part's optional methods, which are the fields of `hooks`. An absent one is None."""
+    methods = {field.name: getattr(part, field.name, None) for field in attrs.fields(hooks)}
+    for name, method in methods.items():
+        if method is not None and not callable(method):
+            raise TypeError(
+                f"{type(part).__name__}.{name} must be a method, not {method!r:.60}: "
+                "edakit calls it. If it means something else, give it another name"
+            )
+    return hooks(**methods)

@@ -10,11 +10,13 @@ import numpy as np
 from edakit.arrays import Solutions
 from edakit.cache import Cache
 from edakit.compiled import clock
-from edakit.spaces import Space
-from edakit.storage import stored
+from edakit.spaces import LabelSpace, Space
+from edakit.storage import Migration, stored
+
+MAX_BYTES = 4_000_000_000
 
 
-@stored("best", version_1="edakit.context:Best")
+@stored("best", Migration("edakit.context:Best", added=lambda _: {"found_at": None}))
 class Best(NamedTuple):
     """The best feasible solution so far, or else the least violating one, and when it came."""
 
@@ -22,7 +24,8 @@ class Best(NamedTuple):
     value: float
     violation: float
     generation: int
-    evaluations: int
+    evaluations: int  # at the end of that generation
+    found_at: int | None  # the evaluation that gave it, which version 1 did not record
 
 
 @attrs.define(slots=False)
@@ -36,11 +39,31 @@ class Context:
     evaluations: int = 0
     best: Best | None = None
     cache: Cache | None = None
+    decodes_batches: bool = False  # whether whole generations are copied for the user
 
     @cached_property
     def space(self) -> Space:
         space: Space = self.problem.space
         return space
+
+    @cached_property
+    def label_space(self) -> LabelSpace:
+        """The space, for a part that works on labels only."""
+        if not isinstance(self.space, LabelSpace):
+            raise TypeError(f"this search needs a Binary or Categorical space, not {self.space}")
+        return self.space
+
+    def check_room(self, population: int, kept: int = 0) -> None:
+        """Refuse a search whose generation, with `kept` more solutions, would fill the memory."""
+        space = self.space
+        needed = (population + kept) * len(space) * space.dtype.itemsize
+        needed += population * len(space) * 8 * self.decodes_batches
+        if (needed := max(needed, space.model_bytes())) > MAX_BYTES:
+            copy = ", with its 64-bit copy for the objective," * self.decodes_batches
+            raise ValueError(
+                f"a population of {population:,} on {len(space):,} variables{copy} needs "
+                f"{needed / 1e9:,.1f} GB: more than the limit of {MAX_BYTES / 1e9:g} GB"
+            )
 
     def expired(self) -> bool:
         """Whether the run's time is up: slow work should return what it has."""

@@ -10,9 +10,9 @@ from edakit.algorithms.base import Algorithm, check_algorithm
 from edakit.algorithms.default import black_box
 from edakit.checks import check_whole
 from edakit.parallel import Workers, using_threads
-from edakit.problem import FunctionProblem, Problem
-from edakit.progress import progress_bar
-from edakit.run.checkpoint import Checkpoint, Keeper
+from edakit.problem import FunctionProblem, Problem, ProblemHooks
+from edakit.progress import notice, progress_bar
+from edakit.run.checkpoint import Checkpoint, Checkpointer
 from edakit.run.evaluation import Evaluator
 from edakit.run.limits import Limits
 from edakit.run.objective import Objective
@@ -21,6 +21,7 @@ from edakit.run.run import Run
 from edakit.spaces import Space
 
 Callback = Callable[[Run], object]
+ERROR_POLICIES = ("raise", "count")
 
 
 def optimize(
@@ -57,32 +58,56 @@ def optimize(
         progress: Show a bar; by default, only on a terminal.
         errors: "raise" stops at an exception in the objective; "count" takes it as a failure.
     """
-    if algorithm is None:
-        algorithm = getattr(problem, "default_algorithm", black_box)()
+    algorithm = default_algorithm(problem) if algorithm is None else algorithm
     _check(algorithm, threads, errors)
     limits = Limits(evaluations, generations, seconds, target)
-    callbacks = [callbacks] if callable(callbacks) else list(callbacks)
-    keeper = None if checkpoint is None else Keeper(checkpoint, problem, algorithm, seed)
+    checkpointer = (
+        None if checkpoint is None else Checkpointer(checkpoint, problem, algorithm, seed)
+    )
     with using_threads(threads):
-        run = Run(algorithm, problem, seed=keeper.seed if keeper else seed, seconds=seconds)
-        if keeper:
-            keeper.resume(run)
-        objective = Objective(run.context.problem, count_errors=errors == "count")
-        if run.context.problem is not problem and hasattr(run.context.problem, "state"):
-            executor = workers = None  # a worker's copy would not follow the state
+        seed = checkpointer.seed if checkpointer else seed
+        run = Run(algorithm, problem, seed=seed, seconds=seconds, keeps_samples=bool(checkpointer))
+        callbacks = [callbacks] if callable(callbacks) else list(callbacks)
+        return drive(run, limits, callbacks, errors, progress, checkpointer, executor, workers)
+
+
+def default_algorithm(problem: Problem) -> Algorithm:
+    algorithm: Algorithm = (ProblemHooks.of(problem).default_algorithm or black_box)()
+    return algorithm
+
+
+def drive(
+    run: Run,
+    limits: Limits,
+    callbacks: list[Callback],
+    errors: str,
+    progress: bool | None = False,
+    checkpointer: Checkpointer | None = None,
+    executor: Any = None,
+    workers: int | None = None,
+) -> Result:
+    """Take a new run to its end. Whatever ends it early carries the best so far."""
+    objective = Objective(run.context.problem, run.hooks.violation, errors == "count")
+    if run.problem_has_state:
+        executor = workers = None  # a worker's copy would not follow the state
+    with Workers(objective, executor, workers) as pool:
+        evaluator = Evaluator(run, objective, pool)
+        verdict = checkpointer.resume(run, evaluator) if checkpointer else None
+        if checkpointer and verdict and progress is not False:
+            notice(
+                f"resuming {checkpointer.path} after {run.context.evaluations:,} evaluations; "
+                f"{verdict.evaluations} more found its values {verdict.agreement}"
+            )
         try:
-            with (
-                Workers(objective, executor, workers) as pool,
-                progress_bar("searching", None if limits.is_open_ended else 1, progress) as show,
-            ):
+            with progress_bar("searching", None if limits.is_open_ended else 1, progress) as show:
 
                 def attend() -> None:
-                    if keeper:
-                        keeper.save_if_due(run)
+                    if checkpointer:
+                        checkpointer.save_if_due(run)
                     if show.is_due():
                         show(limits.share_spent(run), _status(run))
 
-                reason = _loop(run, limits, Evaluator(run, objective, pool), callbacks, attend)
+                reason = _loop(run, limits, evaluator, callbacks, attend)
         except KeyboardInterrupt:
             interrupted = Interrupted("the best so far is in this exception's .result")
             interrupted.result = attrs.evolve(run.result, stop_reason="interrupted")
@@ -91,12 +116,12 @@ def optimize(
             error.result = attrs.evolve(run.result, stop_reason="error")
             raise
         finally:
-            if keeper:
-                keeper.save_last(run)
-        result = run.result
+            if checkpointer:
+                checkpointer.save_last(run)
+    result = run.result
     if result.feasible and limits.reaches_target(result.value, run.sign):
         reason = "target"  # the last generation may have been cut short
-    return attrs.evolve(result, stop_reason=reason)
+    return attrs.evolve(result, stop_reason=reason, checks=verdict.evaluations if verdict else 0)
 
 
 def _loop(
@@ -123,7 +148,7 @@ def _check(algorithm: Any, threads: int | None, errors: str) -> None:
     check_algorithm(algorithm)
     if threads is not None:
         check_whole("threads", threads)
-    if errors not in ("raise", "count"):
+    if errors not in ERROR_POLICIES:
         raise ValueError(f"errors must be 'raise' or 'count', not {errors!r}")
 
 
@@ -166,6 +191,7 @@ def maximize(
         function: Takes a vector of integers or, if the space has labels, a dict of them.
         vectorized: The functions take a batch, and give a value a row.
         violation: How far a solution is from feasible; 0 or less where it is feasible.
+            It may give several amounts, and those above 0 add up.
         initial: Known solutions, evaluated first.
 
     >>> import edakit as ek

@@ -1,14 +1,27 @@
-"""Evaluated solutions, and the choices among them that kernels make."""
+"""Solutions before and after their evaluation, and the choices among them that kernels make."""
+
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.compiled import below, kernel
-from edakit.storage import stored
+from edakit.storage import Migration, stored
 
 
-@stored("population", version_1="edakit.population:Population")
+class Proposal(NamedTuple):
+    """Solutions to evaluate, with whatever `learn` will need to know of how they were made."""
+
+    solutions: Solutions
+    memo: Any = None
+
+    @classmethod
+    def of(cls, proposed: "Solutions | Proposal") -> "Proposal":
+        return proposed if isinstance(proposed, Proposal) else cls(proposed)
+
+
+@stored("population", Migration("edakit.population:Population", added=lambda _: {"memo": None}))
 @attrs.frozen(eq=False)
 class Population:
     """Solutions with their fitness, which is higher for the better one in either direction.
@@ -18,6 +31,8 @@ class Population:
 
     solutions: Solutions
     fitness: Floats
+    memo: Any = None
+    """In `Algorithm.learn`, the memo of the `Proposal` that these solutions came from."""
 
     def __len__(self) -> int:
         return len(self.fitness)

@@ -1,39 +1,30 @@
-"""The Problem protocol, and a plain function as a problem."""
+"""The Problem protocol, its optional hooks, and a plain function as a problem."""
 
+import difflib
+import inspect
 from collections.abc import Callable, Sequence
-from decimal import Decimal
-from numbers import Real
 from typing import Any, Protocol
 
 import attrs
 import numpy as np
+from numpy.typing import ArrayLike
 
+from edakit.answers import as_value, as_violation
 from edakit.arrays import Floats, Solutions
-from edakit.checks import check_methods, one_of
+from edakit.checks import check_methods, one_of, resolve_hooks
+from edakit.context import Context
 from edakit.spaces import Space
 
 DIRECTIONS = ("max", "min")
+# One slip in six letters, the shortest hook's length, leaves 5/6 of a name.
+MISSPELLING_LIKENESS = 0.83
 
 
 class Problem(Protocol):
     """A space, a direction and a batch `evaluate`. Nothing has to be inherited or registered.
 
-    A problem may add any of these:
-
-    - `violation(solutions)`: 0 where feasible. Feasible solutions rank first, unless there is a
-    - `penalty(violations)`, which is then charged to the value instead.
-    - `repair(solutions, rng)`: the solutions made valid, before every evaluation.
-    - `decode(solution)`: what `result.best` holds.
-    - `initial`: known solutions, evaluated first.
-    - `default_algorithm()`: what runs when the user names none.
-
-    Only a guided algorithm, and so none of the published ones, uses these:
-
-    - `prior`: probabilities to start from and spread to, as variables x labels.
-    - `improve(solutions, context)`: local search, after repair.
-    - `prepare(context)`: the run's own working problem, which then serves every hook. It keeps
-      what changes in `state`, which checkpoints save. It may end a run with `solved(context)`,
-      and a run that has no limit with `settled(context)`.
+    A problem may add the methods of `ProblemHooks`, and two attributes: `initial` holds known
+    solutions, which are evaluated first, and `prior` is what a guided algorithm starts from.
     """
 
     @property
@@ -42,11 +33,93 @@ class Problem(Protocol):
     @property
     def direction(self) -> str: ...
 
-    def evaluate(self, solutions: Solutions, /) -> Floats: ...
+    def evaluate(self, solutions: Solutions, /) -> ArrayLike: ...
+
+
+class Violation(Protocol):
+    def __call__(self, solutions: Solutions, /) -> ArrayLike:
+        """An amount for each solution, or several: 0 or less where it is feasible."""
+
+
+class Penalty(Protocol):
+    def __call__(self, violations: Floats, /) -> ArrayLike:
+        """What to charge to each value. Without it, feasible solutions rank first."""
+
+
+class Repair(Protocol):
+    def __call__(self, solutions: Solutions, rng: np.random.Generator, /) -> Solutions:
+        """The solutions made valid, before every evaluation."""
+
+
+class Improve(Protocol):
+    def __call__(self, solutions: Solutions, context: Context, /) -> Solutions:
+        """Local search, after repair. Only a guided algorithm uses it."""
+
+
+class Prepare(Protocol):
+    def __call__(self, context: Context, /) -> Problem:
+        """A guided run's own working problem, which then serves every hook.
+
+        It keeps what changes in its attribute `state`, which checkpoints save.
+        """
+
+
+class StopRule(Protocol):
+    def __call__(self, context: Context, /) -> bool: ...
+
+
+@attrs.frozen
+class ProblemHooks:
+    """A problem's optional methods, looked up once at the start of a run."""
+
+    violation: Violation | None
+    penalty: Penalty | None
+    repair: Repair | None
+    improve: Improve | None
+    prepare: Prepare | None
+    solved: StopRule | None
+    """Whether the best is proven optimal, which ends any run."""
+    settled: StopRule | None
+    """Whether a run that has no limit should end."""
+    decode: Callable[[Solutions], Any] | None
+    """What `result.best` holds."""
+    original_solution: Callable[[Solutions], Solutions] | None
+    """A working problem's solution, in the space of the problem that prepared it."""
+    default_algorithm: Callable[[], Any] | None
+    """What runs when the user names no algorithm."""
+
+    @classmethod
+    def of(cls, problem: Any) -> "ProblemHooks":
+        _refuse_misspellings(problem)
+        return resolve_hooks(cls, problem)
+
+
+def _refuse_misspellings(problem: Any) -> None:
+    """A hook that went unseen would make an infeasible solution feasible."""
+    hooks, present = {*attrs.fields_dict(ProblemHooks), "initial"}, set(dir(problem))
+    absent = hooks - present - {"solved", "settled"}  # `solve` is an ordinary name
+    if isinstance(problem, FunctionProblem) and type(problem) is not FunctionProblem:
+        absent |= {"violation"} - vars(type(problem)).keys()  # the inherited one is no constraint
+    for name in sorted(present - hooks - set(dir(FunctionProblem))):
+        # `encode`, `decoder` and `repaired` are ordinary names too.
+        similar = [hook for hook in absent if hook[0] == name[0].lower()]
+        if not similar or name.endswith(("ed", "er")):
+            continue
+        singular = name.lower().replace("ies", "y")
+        for hook in difflib.get_close_matches(singular, similar, 1, MISSPELLING_LIKENESS):
+            if hook == "initial" or callable(inspect.getattr_static(problem, name, None)):
+                raise TypeError(
+                    f"{type(problem).__name__}.{name} would be ignored: the hook is called "
+                    f"{hook}. If it means something else, add `{hook} = None` to the class"
+                )
+
+
+def is_function(thing: Any) -> bool:
+    return callable(thing) and not isinstance(thing, type) and not hasattr(thing, "space")
 
 
 def check_problem(problem: Any) -> None:
-    if callable(problem) and not isinstance(problem, type) and not hasattr(problem, "space"):
+    if is_function(problem):
         raise TypeError(
             "this is a function, not a problem: pass it to maximize or minimize, "
             "or write FunctionProblem(function, space, direction)"
@@ -56,39 +129,6 @@ def check_problem(problem: Any) -> None:
         raise TypeError(f"the space must be Binary or Categorical, not {problem.space!r}")
     if problem.direction not in DIRECTIONS:
         raise ValueError(f"direction must be 'max' or 'min', not {problem.direction!r}")
-
-
-def as_number(answer: Any, source: str) -> float:
-    """One solution's value. Text and None are mistakes, however well they would convert."""
-    if isinstance(answer, float | int | np.integer | np.floating):
-        return float(answer)
-    single = np.asarray(answer, dtype=object if isinstance(answer, list | tuple) else None)
-    if single.size == 1 and isinstance(single.item(), Real | Decimal):
-        return float(single.item())
-    raise TypeError(f"{source} must give one real number for a solution, not {answer!r:.80}")
-
-
-def as_numbers(answers: Any, count: int, source: str) -> Floats:
-    """The values of `count` solutions, in a new array."""
-    array = np.asarray(answers)
-    if array.shape not in ((count,), (count, 1)):
-        raise ValueError(
-            f"{source} must give {count} values, one a solution, "
-            f"not {type(answers).__name__} of shape {array.shape}"
-        )
-    if array.dtype.kind not in "biuf":
-        return np.array([as_number(answer, source) for answer in array])
-    return array.astype(np.float64).reshape(count)
-
-
-def refuse_truth(violation: Any) -> Any:
-    """True could mean "holds" as well as "is broken", and the wrong guess inverts a constraint."""
-    if isinstance(violation, bool) or getattr(violation, "dtype", None) == np.bool_:
-        raise TypeError(
-            "a violation must be a number, 0 or less where feasible, and not true or false: "
-            "for x.sum() <= 5, give x.sum() - 5"
-        )
-    return violation
 
 
 @attrs.frozen
@@ -111,15 +151,27 @@ class FunctionProblem:
     def initial(self) -> Solutions | None:
         return None if self.known is None else self.space.encode(self.known)
 
+    @property
+    def is_one_at_a_time(self) -> bool:
+        """Whether a run may call `value_at` itself, and so stop between two solutions."""
+        own, ours = type(self), FunctionProblem
+        is_overridden = own.evaluate is not ours.evaluate or own.violation is not ours.violation
+        return not (self.vectorized or is_overridden)
+
     def evaluate(self, solutions: Solutions) -> Any:
-        return self._call(self.function, solutions)
+        if self.vectorized:
+            return self.function(self.space.decode_batch(solutions))
+        return np.array([as_value(self.value_at(each), "the objective") for each in solutions])
 
     def violation(self, solutions: Solutions) -> Any:
         if self.violation_of is None:
             return np.zeros(len(solutions))
-        return self._call(self.violation_of, solutions)
-
-    def _call(self, function: Callable[[Any], Any], solutions: Solutions) -> Any:
         if self.vectorized:
-            return function(self.space.decode_batch(solutions))
-        return np.array([function(self.space.decode(solution)) for solution in solutions])
+            return self.violation_of(self.space.decode_batch(solutions))
+        return np.array([as_violation(self.violation_at(each)) for each in solutions])
+
+    def value_at(self, solution: Solutions) -> Any:
+        return self.function(self.space.decode(solution))
+
+    def violation_at(self, solution: Solutions) -> Any:
+        return 0.0 if self.violation_of is None else self.violation_of(self.space.decode(solution))

@@ -1,12 +1,18 @@
-"""A progress bar on standard error."""
+"""A progress bar, and notices, on standard error."""
 
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 REFRESH_SECONDS = 0.1
+
+
+def notice(text: str) -> None:
+    """A closed stream must not end a run."""
+    with suppress(OSError, ValueError):
+        print(f"edakit: {text}", file=sys.stderr)
 
 
 class Bar:

@@ -64,7 +64,7 @@ def show_by_size(results: Results) -> None:
         return "{success_ratio:.2f} ({success_low:.2f}-{success_high:.2f})".format(**row)
 
     def needed(runs: Results) -> str:
-        counts = [row["evaluations"] / 1000 for row in runs.rows if row["success"]]
+        counts = [row["hit_at"] / 1000 for row in runs.rows if row["success"]]
         return f"{np.mean(counts):,.1f} ({np.median(counts):,.1f})" if counts else "-"
 
     def expected(runs: Results) -> str:
@@ -72,7 +72,7 @@ def show_by_size(results: Results) -> None:
 
     for title, cell in {
         "Success ratio (95% Wilson interval)": ratio,
-        "Thousands of evaluations in successful runs: mean (median)": needed,
+        "Thousands of evaluations to the first hit: mean (median)": needed,
         "Expected running time, in thousands of evaluations": expected,
     }.items():
         rows = [

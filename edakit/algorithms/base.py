@@ -1,22 +1,28 @@
 """What every algorithm offers to the one loop that runs it."""
 
+import inspect
 import math
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Generic
+
+from typing_extensions import TypeVar
 
 from edakit.arrays import Solutions
 from edakit.checks import check_methods
 from edakit.context import Context
-from edakit.population import Population
+from edakit.population import Population, Proposal
 from edakit.problem import Problem
 from edakit.run.run import Run
 from edakit.spaces import Space
 
+State = TypeVar("State", default=Any)
+
+# A run with no limit waits at least this long for a new best: a fraction of a second if cheap.
 PATIENT_EVALUATIONS = 20_000
 PATIENT_GENERATIONS = 100
 
 
-class Algorithm(ABC):
+class Algorithm(ABC, Generic[State]):
     """Settings only, so one algorithm serves many runs. What changes is its `state`.
 
     A subclass gives `begin`, `propose` and `learn`; the other hooks have defaults.
@@ -35,25 +41,29 @@ class Algorithm(ABC):
         return Run(self, problem, direction=direction, seed=seed)
 
     @abstractmethod
-    def begin(self, context: Context) -> Any:
+    def begin(self, context: Context) -> State:
         """The state of a new run."""
 
     @abstractmethod
-    def propose(self, state: Any, context: Context) -> Solutions:
-        """The next generation, which the run repairs and evaluates."""
+    def propose(self, state: State, context: Context) -> Solutions | Proposal:
+        """The next generation, which the run repairs and evaluates.
+
+        What `learn` needs to know of it goes in a `Proposal`'s memo, and not in the state, so
+        that several generations can be out at once.
+        """
 
     @abstractmethod
-    def learn(self, state: Any, population: Population, context: Context) -> None:
-        """Update the state from the generation last proposed, as it was evaluated."""
+    def learn(self, state: State, population: Population, context: Context) -> None:
+        """Update the state from a generation that it proposed, as it was evaluated."""
 
-    def adopt(self, state: Any, population: Population, context: Context) -> None:  # noqa: B027
+    def adopt(self, state: State, population: Population, context: Context) -> None:
         """Take in the problem's known solutions, before the first generation."""
 
-    def finished(self, state: Any, context: Context) -> bool:
+    def finished(self, state: State, context: Context) -> bool:
         """Whether it has converged for good, which ends any run."""
         return False
 
-    def settled(self, state: Any, context: Context) -> bool:
+    def settled(self, state: State, context: Context) -> bool:
         """Whether a run with no limit has gone long enough without a new best."""
         best = context.best
         generation, evaluations = (best.generation, best.evaluations) if best else (0, 0)
@@ -63,17 +73,17 @@ class Algorithm(ABC):
             and context.generation - generation >= PATIENT_GENERATIONS
         )
 
-    def statistics(self, state: Any, context: Context) -> tuple[float, int]:
+    def statistics(self, state: State, context: Context) -> tuple[float, int]:
         """The convergence level and the number of spreads so far, for the history."""
         return math.nan, 0
 
-    def inspect(self, state: Any, context: Context) -> Any:
+    def inspect(self, state: State, context: Context) -> Any:
         """What `result.model` holds."""
         return None
 
 
 def check_algorithm(given: Any) -> None:
     if isinstance(given, str) or (callable(given) and not isinstance(given, type)):
-        hint = f": write {given.__name__}(), with brackets" if hasattr(given, "__name__") else ""
+        hint = f": write {given.__name__}(), with brackets" if inspect.isfunction(given) else ""
         raise TypeError(f"algorithm must be made by a call such as ek.pbil(), not {given!r}{hint}")
     check_methods("algorithm", given, "begin", "propose", "learn", "finished")

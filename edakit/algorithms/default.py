@@ -2,7 +2,7 @@
 
 from edakit.algorithms.eda import EDA
 from edakit.algorithms.portfolio import Member, Portfolio
-from edakit.algorithms.pyramid import Pyramid
+from edakit.algorithms.pyramid.algorithm import Pyramid
 from edakit.checks import check_whole
 from edakit.models.base import Model
 from edakit.models.categorical.guided_mutation import GuidedMutation
@@ -24,6 +24,7 @@ def black_box(cache: int = 2**20, batch: int = 32) -> Portfolio:
         elite = min(elite, batch)
         return EDA(model, batch, elite, replacement=Ageing(elite), operators=[Novelty()])
 
+    # The weights and rates were tuned on the problems of docs/black-box-benchmarks.md.
     members = [
         Member(Pyramid(batch=batch), 0.55),
         Member(eda(ProbabilityVector(0.15, margin="auto"), 6), 0.25),

@@ -1,17 +1,19 @@
 """The estimation-of-distribution algorithm: a model and operators, composed."""
 
+import copy
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import attrs
-import numpy as np
 
 from edakit.algorithms.base import Algorithm
-from edakit.arrays import Floats, Solutions
-from edakit.checks import having, whole
+from edakit.arrays import Solutions
+from edakit.checks import check_methods, having, whole
 from edakit.context import Context
-from edakit.models.base import Model, convergence_level
-from edakit.operators.base import Search
+from edakit.models.base import Model, ModelHooks, check_serves
+from edakit.operators.base import OperatorHooks, Search
+from edakit.operators.repeated_search import ConvergenceTest
 from edakit.operators.replacement import Elitist, Replacement
 from edakit.operators.selection import Selection, Truncation
 from edakit.population import Population
@@ -24,12 +26,10 @@ def _as_tuple(operators: Iterable[Any]) -> tuple[Any, ...]:
 
 
 @attrs.frozen
-class EDA(Algorithm):
+class EDA(Algorithm[Search]):
     """Sample `population` solutions, select `selected` of them, update the model, and repeat.
 
-    An operator has `mutate(solutions, context)`, applied to each sample, or
-    `adapt(search, context)`, applied after each update. It may list in `needs` the optional model
-    methods that it calls, and refuse a problem in `check(problem)`.
+    `Model` and `OperatorHooks` say what the parts may do.
 
     >>> import edakit as ek
     >>> algorithm = ek.EDA(ek.ProbabilityVector(0.2), 50, 10, operators=[ek.RepeatedSearch()])
@@ -37,7 +37,7 @@ class EDA(Algorithm):
     30.0
     """
 
-    model: Model = attrs.field(validator=having("start", "sample", "update"))
+    model: Model = attrs.field(validator=having("start", "sample"))
     population: int = attrs.field(default=100, validator=whole())
     selected: int = attrs.field(validator=whole())
     selection: Selection = attrs.field(default=Truncation(), validator=having("select"))
@@ -55,44 +55,63 @@ class EDA(Algorithm):
             raise ValueError(
                 f"selected ({self.selected}) cannot be more than population ({self.population})"
             )
-        for operator in self.operators:
-            _check_operator(operator, self.model)
+        if not ModelHooks.of(self.model).update_from_generation:
+            check_methods("model", self.model, "update")
+        self._operator_hooks  # noqa: B018  (it refuses an operator that does not fit)
         # Both would keep their count of generations in the same place, and act at the same time.
-        deciders = [type(each).__name__ for each in self.operators if hasattr(each, "converged")]
+        deciders = [
+            type(each).__name__ for each in self.operators if isinstance(each, ConvergenceTest)
+        ]
         if len(deciders) > 1:
             raise ValueError(f"{' and '.join(deciders)} both act on convergence: keep one")
 
+    @cached_property
+    def _operator_hooks(self) -> list[OperatorHooks]:
+        return [OperatorHooks.of(operator, self.model) for operator in self.operators]
+
     def begin(self, context: Context) -> Search:
-        context.space.check_room(self.population)
-        for check in self._hooks("check"):
-            check(context.problem)
-        prior = self._prior(context)
-        return Search(self.model, self.model.start(context.space, prior.copy()), prior)
+        check_serves(self.model, context.space)
+        context.check_room(self.population)
+        for operator in self._operator_hooks:
+            if operator.check:
+                operator.check(context.problem)
+        prior = context.space.prior(
+            getattr(context.problem, "prior", None) if self.guided else None
+        )
+        return Search(self.model, self.model.start(context.space, copy.copy(prior)), prior)
 
     def propose(self, state: Search, context: Context) -> Solutions:
         solutions = self.model.sample(state.distribution, self.population, context.rng)
-        for mutate in self._hooks("mutate"):
-            solutions = mutate(context.space.check(solutions, "sample or mutate"), context)
-        return solutions  # type: ignore[no-any-return]
+        for operator in self._operator_hooks:
+            if operator.mutate:
+                checked = context.space.check(solutions, "sample or mutate")
+                solutions = operator.mutate(checked, context)
+        return solutions
 
     def adopt(self, state: Search, population: Population, context: Context) -> None:
         state.known = population
 
     def learn(self, state: Search, population: Population, context: Context) -> None:
+        pool, hooks = population, state.hooks
         if state.known is not None:
-            population, state.known = state.known + population, None
+            pool, state.known = state.known + pool, None
         if state.population is not None:
-            population = self.replacement.replace(state.population, population, context.rng)
-        state.population = population
-        state.selected = self.selection.select(population, self.selected, context.rng)
-        selected = state.selected.solutions
-        state.distribution = self.model.update(state.distribution, selected, context.rng)
-        if state.distribution is None:
+            pool = self.replacement.replace(state.population, pool, context.rng)
+        selected = self.selection.select(pool, self.selected, context.rng)
+        state.population, state.selected = pool, selected
+        if hooks.update_from_generation:
+            ranked = population.best(len(population))
+            updated = hooks.update_from_generation(state.distribution, ranked, selected, context)
+        else:
+            updated = self.model.update(state.distribution, selected.solutions, context.rng)
+        if updated is None:
             raise TypeError(f"{type(self.model).__name__}.update must return the distribution")
-        if hasattr(self.model, "marginals"):
-            state.convergence = convergence_level(state.marginals(), context.space)
-        for adapt in self._hooks("adapt"):
-            adapt(state, context)
+        state.distribution = updated
+        if hooks.convergence_level:
+            state.convergence = hooks.convergence_level(updated, context.space)
+        for operator in self._operator_hooks:
+            if operator.adapt:
+                operator.adapt(state, context)
 
     def finished(self, state: Search, context: Context) -> bool:
         collapsed = state.convergence == 0 and not self.operators and not self.guided
@@ -102,34 +121,5 @@ class EDA(Algorithm):
         return state.convergence, state.spreads
 
     def inspect(self, state: Search, context: Context) -> Any:
-        inspect = getattr(self.model, "inspect", None)
+        inspect = state.hooks.inspect
         return inspect(state.distribution, context.space) if inspect else state.distribution
-
-    def _hooks(self, name: str) -> list[Any]:
-        return [getattr(each, name) for each in self.operators if hasattr(each, name)]
-
-    def _prior(self, context: Context) -> Floats:
-        uniform = context.space.uniform()
-        given = getattr(context.problem, "prior", None) if self.guided else None
-        if given is None:
-            return uniform
-        prior = np.array(given, dtype=np.float64, order="C")
-        if prior.shape != uniform.shape:
-            raise ValueError(f"the prior must have shape {uniform.shape}, not {prior.shape}")
-        if (prior < 0).any() or prior[uniform == 0].any() or not np.allclose(prior.sum(axis=1), 1):
-            raise ValueError(
-                "each row of the prior must be probabilities of that variable's labels"
-            )
-        return prior
-
-
-def _check_operator(operator: Any, model: Model) -> None:
-    if isinstance(operator, type):
-        raise TypeError(f"an operator must be an instance: write {operator.__name__}()")
-    name = type(operator).__name__
-    if not hasattr(operator, "mutate") and not hasattr(operator, "adapt"):
-        raise TypeError(f"{name} does not belong in operators: it has neither mutate nor adapt")
-    if missing := [need for need in getattr(operator, "needs", ()) if not hasattr(model, need)]:
-        raise TypeError(
-            f"{name} cannot go with {type(model).__name__}, which lacks {' and '.join(missing)}"
-        )

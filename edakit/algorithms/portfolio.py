@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import attrs
 
 from edakit.algorithms.base import Algorithm
-from edakit.arrays import Solutions
 from edakit.checks import having, number, whole
 from edakit.context import Context
-from edakit.population import Population
-from edakit.storage import stored
+from edakit.population import Population, Proposal
+from edakit.storage import Migration, stored
 
 # Credit fades with this power of the run's length: to an eighth when the run has doubled.
 FADING = 3
@@ -29,7 +28,7 @@ class Member:
 
 @stored("portfolio.member", version_1="edakit.algorithms.portfolio:Account")
 @attrs.define
-class Account:
+class MemberState:
     """A member's own state, and its standing in the portfolio."""
 
     state: Any
@@ -41,11 +40,18 @@ class Account:
     finished: bool = False
 
 
-@stored("portfolio", version_1="edakit.algorithms.portfolio:Ledger")
+@stored(
+    "portfolio",
+    Migration(
+        "edakit.algorithms.portfolio:Ledger",
+        renamed={"accounts": "members"},
+        moved_to_memo=("turn",),
+        memo=lambda old, memo_of: (old["turn"], memo_of(old["accounts"][old["turn"]].state)),
+    ),
+)
 @attrs.define
-class Ledger:
-    accounts: list[Account]
-    turn: int = 0
+class PortfolioState:
+    members: list[MemberState]
     best: float = -math.inf
 
 
@@ -63,7 +69,7 @@ def _members(given: Iterable[Member | Algorithm]) -> tuple[Member, ...]:
 
 
 @attrs.frozen
-class Portfolio(Algorithm):
+class Portfolio(Algorithm[PortfolioState]):
     """Each generation is one member's. All use the portfolio's cache, in place of their own.
 
     Solutions are shared out by weight plus credit. The weights are scaled to sum to 1, and each
@@ -84,72 +90,81 @@ class Portfolio(Algorithm):
         if any(member.algorithm.guided for member in self.members):
             raise ValueError("a member cannot be guided: it would search a problem of its own")
 
-    def begin(self, context: Context) -> Ledger:
-        return Ledger([Account(member.algorithm.begin(context)) for member in self.members])
+    def begin(self, context: Context) -> PortfolioState:
+        return PortfolioState(
+            [MemberState(member.algorithm.begin(context)) for member in self.members]
+        )
 
-    def adopt(self, state: Ledger, population: Population, context: Context) -> None:
+    def adopt(self, state: PortfolioState, population: Population, context: Context) -> None:
         state.best = max(state.best, float(population.fitness.max()))
-        for member, account in zip(self.members, state.accounts, strict=True):
-            member.algorithm.adopt(account.state, population, _view(context, account))
+        for member, standing in zip(self.members, state.members, strict=True):
+            member.algorithm.adopt(standing.state, population, _view(context, standing))
 
-    def propose(self, state: Ledger, context: Context) -> Solutions:
-        claims = [(not account.finished, account.owed) for account in state.accounts]
-        state.turn = claims.index(max(claims))
-        algorithm, account = self.members[state.turn].algorithm, state.accounts[state.turn]
-        return algorithm.propose(account.state, _view(context, account))
+    def propose(self, state: PortfolioState, context: Context) -> Proposal:
+        """The turn goes to the member that is owed most. The memo holds the turn and its memo."""
+        claims = [(not standing.finished, standing.owed) for standing in state.members]
+        turn = claims.index(max(claims))
+        algorithm, standing = self.members[turn].algorithm, state.members[turn]
+        solutions, memo = Proposal.of(algorithm.propose(standing.state, _view(context, standing)))
+        return Proposal(solutions, (turn, memo))
 
-    def learn(self, state: Ledger, population: Population, context: Context) -> None:
-        algorithm, account = self.members[state.turn].algorithm, state.accounts[state.turn]
-        account.generations += 1
-        account.solutions += len(population)
+    def learn(self, state: PortfolioState, population: Population, context: Context) -> None:
+        turn, memo = population.memo
+        algorithm, standing = self.members[turn].algorithm, state.members[turn]
+        standing.generations += 1
+        standing.solutions += len(population)
         if (best := float(population.fitness.max())) > state.best:
-            state.best, account.improved_at = best, account.generations
-            account.credit += 1
-            self._announce(state, population.best(1), context)
-        view = _view(context, account)
-        algorithm.learn(account.state, population, view)
-        self._share_out(state, len(population))
-        account.finished = algorithm.finished(account.state, view)
+            state.best, standing.improved_at = best, standing.generations
+            standing.credit += 1
+            self._announce(state, turn, population.best(1), context)
+        view = _view(context, standing)
+        algorithm.learn(
+            standing.state, Population(population.solutions, population.fitness, memo), view
+        )
+        self._share_out(state, turn, len(population))
+        standing.finished = algorithm.finished(standing.state, view)
 
-    def finished(self, state: Ledger, context: Context) -> bool:
-        return all(account.finished for account in state.accounts)
+    def finished(self, state: PortfolioState, context: Context) -> bool:
+        return all(standing.finished for standing in state.members)
 
-    def statistics(self, state: Ledger, context: Context) -> tuple[float, int]:
+    def statistics(self, state: PortfolioState, context: Context) -> tuple[float, int]:
         """The mean convergence level of the members that have one, and all their spreads."""
         each = [
-            member.algorithm.statistics(account.state, context)
-            for member, account in zip(self.members, state.accounts, strict=True)
+            member.algorithm.statistics(standing.state, context)
+            for member, standing in zip(self.members, state.members, strict=True)
         ]
         levels = [level for level, _ in each if not math.isnan(level)]
         return sum(levels) / len(levels) if levels else math.nan, sum(count for _, count in each)
 
-    def inspect(self, state: Ledger, context: Context) -> list[Contribution]:
+    def inspect(self, state: PortfolioState, context: Context) -> list[Contribution]:
         return [
-            Contribution(account.solutions, member.algorithm.inspect(account.state, context))
-            for member, account in zip(self.members, state.accounts, strict=True)
+            Contribution(standing.solutions, member.algorithm.inspect(standing.state, context))
+            for member, standing in zip(self.members, state.members, strict=True)
         ]
 
-    def _announce(self, state: Ledger, best: Population, context: Context) -> None:
-        for member, account in zip(self.members, state.accounts, strict=True):
-            if member.follows and account is not state.accounts[state.turn]:
-                member.algorithm.adopt(account.state, best, _view(context, account))
+    def _announce(
+        self, state: PortfolioState, turn: int, best: Population, context: Context
+    ) -> None:
+        for member, standing in zip(self.members, state.members, strict=True):
+            if member.follows and standing is not state.members[turn]:
+                member.algorithm.adopt(standing.state, best, _view(context, standing))
 
-    def _share_out(self, state: Ledger, spent: int) -> None:
+    def _share_out(self, state: PortfolioState, turn: int, spent: int) -> None:
         """The member whose turn it was pays for its solutions, and all earn their share of them."""
-        kept = (1 - spent / sum(account.solutions for account in state.accounts)) ** FADING
+        kept = (1 - spent / sum(standing.solutions for standing in state.members)) ** FADING
         weights = sum(member.weight for member in self.members)
         claims = []
-        for member, account in zip(self.members, state.accounts, strict=True):
-            account.credit *= kept
-            claims.append(0 if account.finished else member.weight / weights + account.credit)
-        for claim, account in zip(claims, state.accounts, strict=True):
-            account.owed += spent * claim / sum(claims)
-        state.accounts[state.turn].owed -= spent
+        for member, standing in zip(self.members, state.members, strict=True):
+            standing.credit *= kept
+            claims.append(0 if standing.finished else member.weight / weights + standing.credit)
+        for claim, standing in zip(claims, state.members, strict=True):
+            standing.owed += spent * claim / sum(claims)
+        state.members[turn].owed -= spent
 
 
-def _view(context: Context, account: Account) -> Context:
+def _view(context: Context, standing: MemberState) -> Context:
     """The context with the member's own generations, by which operators measure patience."""
     view = copy.copy(context)
-    view.generation = account.generations
-    view.best = context.best and context.best._replace(generation=account.improved_at)
+    view.generation = standing.generations
+    view.best = context.best and context.best._replace(generation=standing.improved_at)
     return view

@@ -8,7 +8,7 @@ from edakit.arrays import Floats, Solutions, Words
 from edakit.checks import number, whole
 from edakit.compiled import kernel, next_word, streams, uniform
 from edakit.context import Context
-from edakit.models.base import convergence_level, frequencies
+from edakit.models.categorical.marginals import convergence_level, frequencies
 from edakit.operators.mutation import flip
 from edakit.population import Population, tournament, worst
 from edakit.storage import stored
@@ -23,7 +23,7 @@ class Pool:
 
 
 @attrs.frozen
-class SteadyStateGA(Algorithm):
+class SteadyStateGA(Algorithm[Pool]):
     """Binary tournaments, uniform crossover and mutation, `children` at a step.
 
     A child replaces the worst member if it is better, and is no copy of a member.
@@ -35,11 +35,11 @@ class SteadyStateGA(Algorithm):
     children: int = attrs.field(default=1, validator=whole())
 
     def begin(self, context: Context) -> Pool:
-        context.space.check_room(self.population + self.children)
+        context.check_room(max(self.population, self.children), kept=self.population)
         return Pool(streams(context.rng, 1)[0])
 
     def propose(self, state: Pool, context: Context) -> Solutions:
-        space, members = context.space, state.members
+        space, members = context.label_space, state.members
         if members is None:
             return space.random(self.population, context.rng)
         children = np.empty((self.children, len(space)), space.dtype)
@@ -60,7 +60,7 @@ class SteadyStateGA(Algorithm):
     def statistics(self, state: Pool, context: Context) -> tuple[float, int]:
         if state.members is None:
             return super().statistics(state, context)
-        shares = frequencies(state.members.solutions, int(context.space.sizes.max()))
+        shares = frequencies(state.members.solutions, int(context.label_space.sizes.max()))
         return convergence_level(shares, context.space), 0
 
 

@@ -1,1 +1,5 @@
-"""Distributions that are learned from good solutions, and sampled for new ones."""
+"""Distributions of solutions, with one file or folder a model, grouped by the spaces they serve.
+
+To add a model, write a class with the three methods of `base.Model`, export it from `edakit`, and
+add it to the contract tests. `categorical/probability_vector.py` is a short example.
+"""

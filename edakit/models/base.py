@@ -1,60 +1,93 @@
-"""The Model protocol, and the statistics that models share."""
+"""The Model protocol, and its optional hooks."""
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
+import attrs
 import numpy as np
 
-from edakit.arrays import Floats, Solutions
-from edakit.compiled import kernel
-from edakit.spaces import Space
+from edakit.arrays import Floats, Integers, Solutions
+from edakit.checks import resolve_hooks
+from edakit.context import Context
+from edakit.models.categorical.marginals import convergence_level, variables_to_reset
+from edakit.population import Population
+from edakit.spaces import LabelSpace, Space
 
 
 class Model(Protocol):
     """Settings only: what is learned is the `distribution`, which the run keeps.
 
-    Probabilities are arrays of variables x labels. A model may add any of these:
-
-    - `marginals(distribution)`: each variable's probabilities, for the convergence level.
-    - `blend(distribution, variables, targets, share)`: the distribution with those variables
-      moved by `share` towards their rows of `targets`, for operators that act on the model.
-    - `inspect(distribution, space)`: what `result.model` holds, in place of the distribution.
+    A model may add the methods of `ModelHooks`. It serves `Binary` and `Categorical` spaces,
+    unless its attribute `serves` is a tuple of other kinds.
     """
 
-    def start(self, space: Space, prior: Floats, /) -> Any: ...
+    def start(self, space: Any, prior: Any, /) -> Any:
+        """The first distribution. On labels, `prior` holds probabilities as variables x labels."""
 
-    def sample(self, distribution: Any, count: int, rng: np.random.Generator, /) -> Any: ...
+    def sample(self, distribution: Any, count: int, rng: np.random.Generator, /) -> Solutions: ...
 
-    def update(
-        self, distribution: Any, selected: Solutions, rng: np.random.Generator, /
-    ) -> Any: ...
-
-
-@kernel
-def frequencies(solutions: Solutions, labels: int) -> Floats:
-    """The share of the solutions that has each label, as variables x labels."""
-    rows, variables = solutions.shape
-    shares = np.zeros((variables, labels))
-    for row in range(rows):
-        for variable in range(variables):
-            shares[variable, solutions[row, variable]] += 1
-    for variable in range(variables):
-        for label in range(labels):
-            shares[variable, label] /= rows
-    return shares
+    def update(self, distribution: Any, selected: Solutions, rng: np.random.Generator, /) -> Any:
+        """The next distribution."""
 
 
-@kernel
-def uncertainty(probabilities: Floats) -> Floats:
-    """Each variable's chance of differing from its likeliest label."""
-    chances = np.empty(len(probabilities))
-    for variable in range(len(probabilities)):
-        likeliest = 0.0
-        for label in range(probabilities.shape[1]):
-            likeliest = max(likeliest, probabilities[variable, label])
-        chances[variable] = 1 - likeliest
-    return chances
+class UpdateFromGeneration(Protocol):
+    def __call__(
+        self, distribution: Any, ranked: Population, selected: Population, context: Context, /
+    ) -> Any:
+        """In place of `update`, for a model that learns from the whole generation, best first."""
 
 
-def convergence_level(probabilities: Floats, space: Space) -> float:
-    """The mean uncertainty of the variables that have a choice: 0.5 for fair bits, 0 at the end."""
-    return float(uncertainty(probabilities).sum()) / max(1, space.free)
+class Blend(Protocol):
+    def __call__(
+        self, distribution: Any, variables: Integers, targets: Floats, share: float, /
+    ) -> Any:
+        """The distribution with those variables moved by `share` towards the rows of `targets`."""
+
+
+class ResetToLevel(Protocol):
+    def __call__(
+        self, distribution: Any, prior: Any, level: float, rng: np.random.Generator, /
+    ) -> Any:
+        """The distribution spread out again to this convergence level; 0.5 is a full reset."""
+
+
+@attrs.frozen
+class ModelHooks:
+    """A model's optional methods. The first argument of each is the distribution."""
+
+    update_from_generation: UpdateFromGeneration | None
+    marginals: Callable[[Any], Floats] | None
+    """Probabilities as variables x labels."""
+    blend: Blend | None
+    convergence_level: Callable[[Any, Any], float] | None
+    """Given the space too: from 0.5 for an even distribution to 0. By default, from `marginals`."""
+    reset_to_level: ResetToLevel | None
+    """By default, from `marginals` and `blend`."""
+    inspect: Callable[[Any, Any], Any] | None
+    """Given the space too: what `result.model` holds, in place of the distribution."""
+
+    @classmethod
+    def of(cls, model: Any) -> "ModelHooks":
+        hooks = resolve_hooks(cls, model)
+        if hooks.marginals and not hooks.convergence_level:
+            hooks = attrs.evolve(hooks, convergence_level=hooks._level)
+        if hooks.marginals and hooks.blend and not hooks.reset_to_level:
+            hooks = attrs.evolve(hooks, reset_to_level=hooks._reset)
+        return hooks
+
+    def _level(self, distribution: Any, space: Space) -> float:
+        assert self.marginals
+        return convergence_level(self.marginals(distribution), space)
+
+    def _reset(
+        self, distribution: Any, prior: Floats, level: float, rng: np.random.Generator
+    ) -> Any:
+        assert self.marginals is not None
+        assert self.blend is not None
+        variables = variables_to_reset(self.marginals(distribution), prior, level, rng)
+        return self.blend(distribution, variables, prior[variables], 1.0)
+
+
+def check_serves(model: Model, space: Space) -> None:
+    if not isinstance(space, getattr(model, "serves", LabelSpace)):
+        raise TypeError(f"the model {type(model).__name__} does not serve a {space}")

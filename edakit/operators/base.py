@@ -1,11 +1,17 @@
 """What an operator may do, and the state that it acts on."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Protocol
 
 import attrs
+import numpy as np
 
-from edakit.arrays import Floats, Integers
+from edakit.arrays import Floats, Integers, Solutions
+from edakit.checks import resolve_hooks
+from edakit.context import Context
+from edakit.models.base import ModelHooks
 from edakit.population import Population
 from edakit.storage import stored
 
@@ -17,7 +23,7 @@ class Search:
 
     model: Any
     distribution: Any
-    prior: Floats
+    prior: Any
     population: Population | None = None
     selected: Population | None = None
     known: Population | None = None
@@ -25,6 +31,10 @@ class Search:
     spreads: int = 0
     finished: bool = False
     memory: dict[str, Any] = attrs.Factory(dict)
+
+    @cached_property
+    def hooks(self) -> ModelHooks:
+        return ModelHooks.of(self.model)
 
     def marginals(self) -> Floats:
         probabilities: Floats = self.model.marginals(self.distribution)
@@ -36,6 +46,55 @@ class Search:
 
     def spread(self, variables: Integers, targets: Floats) -> None:
         """Reset these variables, and drop the survivors, who would pull the search back."""
-        self.blend(variables, targets, 1.0)
-        self.population = None
+        self._restart_from(self.model.blend(self.distribution, variables, targets, 1.0))
+
+    def spread_to_level(self, level: float, rng: np.random.Generator) -> None:
+        """As `spread`, with the model choosing what to reset to reach this convergence level."""
+        assert self.hooks.reset_to_level, "the operator must list reset_to_level in its needs"
+        self._restart_from(self.hooks.reset_to_level(self.distribution, self.prior, level, rng))
+
+    def _restart_from(self, distribution: Any) -> None:
+        self.distribution, self.population = distribution, None
         self.spreads += 1
+
+
+class Mutate(Protocol):
+    def __call__(self, solutions: Solutions, context: Context, /) -> Solutions:
+        """Change each sample, before it is repaired. It may work in place."""
+
+
+class Adapt(Protocol):
+    def __call__(self, search: Search, context: Context, /) -> None:
+        """Change the search, after each update of the model."""
+
+
+@attrs.frozen
+class OperatorHooks:
+    """An operator has `mutate` or `adapt`. Its `needs` may name model methods that it calls."""
+
+    mutate: Mutate | None
+    adapt: Adapt | None
+    check: Callable[[Any], None] | None
+    """May refuse a problem, at the start of a run."""
+
+    @classmethod
+    def of(cls, operator: Any, model: Any) -> "OperatorHooks":
+        if isinstance(operator, type):
+            raise TypeError(f"an operator must be an instance: write {operator.__name__}()")
+        name, hooks = type(operator).__name__, resolve_hooks(cls, operator)
+        if not hooks.mutate and not hooks.adapt:
+            raise TypeError(f"{name} does not belong in operators: it has neither mutate nor adapt")
+        known = attrs.asdict(ModelHooks.of(model), recurse=False)
+        for need in getattr(operator, "needs", ()):
+            if not known.get(need, hasattr(model, need)):
+                lacks = _DERIVED_FROM.get(need, need)
+                raise TypeError(
+                    f"{name} cannot go with {type(model).__name__}, which lacks {lacks}"
+                )
+        return hooks
+
+
+_DERIVED_FROM = {
+    "convergence_level": "marginals, or a convergence_level of its own",
+    "reset_to_level": "marginals and blend, or a reset_to_level of its own",
+}

@@ -20,7 +20,7 @@ class BitFlip:
     rate: float = attrs.field(default=0.005, validator=number(0, 1))
 
     def mutate(self, solutions: Solutions, context: Context) -> Solutions:
-        flip(solutions, context.space.sizes, float(self.rate), streams(context.rng, 1)[0])
+        flip(solutions, context.label_space.sizes, float(self.rate), streams(context.rng, 1)[0])
         return solutions
 
 
@@ -33,7 +33,7 @@ class ProbabilityMutation:
     needs: ClassVar[tuple[str, ...]] = ("blend",)
 
     def adapt(self, search: Search, context: Context) -> None:
-        sizes = context.space.sizes
+        sizes = context.label_space.sizes
         variables = np.flatnonzero(context.rng.random(len(sizes)) < self.rate)
         # Normalised exponentials are uniform over distributions: U(0, 1) for a bit.
         weights = context.rng.exponential(size=(len(variables), sizes.max()))

@@ -2,8 +2,14 @@
 
 import attrs
 
-from edakit.arrays import Solutions
+from edakit.arrays import Integers, Solutions, Words
+from edakit.cache import claim, withdraw
+from edakit.compiled import below, kernel, streams
 from edakit.context import Context
+from edakit.spaces.categorical import hash_labels
+
+# So many random changes in vain mean that the space is nearly full, and a sweep is quicker.
+MAX_RANDOM_CHANGES = 64
 
 
 @attrs.frozen
@@ -15,6 +21,53 @@ class Novelty:
     """
 
     def mutate(self, solutions: Solutions, context: Context) -> Solutions:
-        if context.cache is not None:
-            context.cache.renew(solutions, context.space, context.rng)
+        if (cache := context.cache) is not None:
+            space, stream = context.label_space, streams(context.rng, 1)[0]
+            cache.make_room(len(solutions))
+            unseen = int(min(space.size - cache.count, len(solutions)))
+            cache.swept = _renew(
+                solutions[:unseen],
+                space.sizes,
+                cache.keys,
+                cache.slots,
+                cache.count,
+                cache.swept,
+                stream,
+            )
         return solutions
+
+
+@kernel
+def _renew(
+    solutions: Solutions,
+    sizes: Integers,
+    keys: Words,
+    slots: Integers,
+    count: int,
+    swept: int,
+    stream: Words,
+) -> int:
+    """The rows are entered in the cache for the while, so that they differ from each other too."""
+    for row in range(len(solutions)):
+        solution, entry, changes = solutions[row], count + row, 0
+        hash_labels(solution, keys[entry])
+        while claim(keys, slots, entry) != entry:
+            changes += 1
+            if changes <= MAX_RANDOM_CHANGES:
+                variable = below(stream, len(sizes))
+                step = 1 + below(stream, sizes[variable] - 1)
+                solution[variable] = (solution[variable] + step) % sizes[variable]
+            else:
+                _numbered_solution(swept, sizes, solution)
+                swept += 1
+            hash_labels(solution, keys[entry])
+    withdraw(keys, slots, count, len(solutions))
+    return swept
+
+
+@kernel
+def _numbered_solution(number: int, sizes: Integers, solution: Solutions) -> None:
+    """Write the solution that has this number, with the variables as its digits."""
+    for variable in range(len(sizes)):
+        solution[variable] = number % sizes[variable]
+        number //= sizes[variable]

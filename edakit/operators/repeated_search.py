@@ -1,21 +1,25 @@
 """What happens once a search has converged: it spreads again, or it stops."""
 
 import math
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import attrs
-import numpy as np
 
 from edakit.checks import number, whole
 from edakit.context import Context
-from edakit.models.base import uncertainty
+from edakit.models.categorical.marginals import FULL_RESET
 from edakit.operators.base import Search
 
-FULL_RESET = 0.5
+
+class Lowest(NamedTuple):
+    """The lowest convergence level since the last spread, and when it was reached."""
+
+    level: float = math.inf
+    generation: int = 0
 
 
 @attrs.frozen
-class _ConvergenceTest:
+class ConvergenceTest:
     patience: int = attrs.field(default=10, validator=whole())
 
     def converged(self, search: Search, context: Context) -> bool:
@@ -24,26 +28,29 @@ class _ConvergenceTest:
         The second test is needed because a level that shrinks geometrically sets a new low in
         every generation, for ever.
         """
-        lowest, since = search.memory.get("lowest", (math.inf, 0))
-        if search.convergence < lowest:
-            lowest, since = search.memory["lowest"] = search.convergence, context.generation
+        lowest = Lowest(*search.memory.get("lowest", ()))
+        if search.convergence < lowest.level:
+            lowest = Lowest(search.convergence, context.generation)
+            search.memory["lowest"] = tuple(lowest)
         # The tolerance keeps a margin of 1/n, which holds the product at 1, clear of rounding.
         expected_changes = search.convergence * context.space.free
-        return expected_changes < 1 - 1e-9 or context.generation - since >= self.patience
+        return (
+            expected_changes < 1 - 1e-9 or context.generation - lowest.generation >= self.patience
+        )
 
 
 @attrs.frozen
-class StopWhenConverged(_ConvergenceTest):
+class StopWhenConverged(ConvergenceTest):
     """Ends the run at the point where RepeatedSearch would spread."""
 
-    needs: ClassVar[tuple[str, ...]] = ("marginals",)
+    needs: ClassVar[tuple[str, ...]] = ("convergence_level",)
 
     def adapt(self, search: Search, context: Context) -> None:
         search.finished = self.converged(search, context)
 
 
 @attrs.frozen
-class RepeatedSearch(_ConvergenceTest):
+class RepeatedSearch(ConvergenceTest):
     """On convergence, resets random variables until the convergence level is back at `level`.
 
     Each spread goes `step` further than the last, until a new best solution is found. Levels are
@@ -52,7 +59,7 @@ class RepeatedSearch(_ConvergenceTest):
 
     level: float = attrs.field(default=0.2, validator=number(0, FULL_RESET, above=True))
     step: float = attrs.field(default=0.05, validator=number(0, FULL_RESET))
-    needs: ClassVar[tuple[str, ...]] = ("marginals", "blend")
+    needs: ClassVar[tuple[str, ...]] = ("reset_to_level", "convergence_level")
 
     def adapt(self, search: Search, context: Context) -> None:
         level = self.level if context.improved else search.memory.get("level", self.level)
@@ -63,10 +70,4 @@ class RepeatedSearch(_ConvergenceTest):
         search.memory["level"] = level
 
     def spread(self, search: Search, context: Context, level: float) -> None:
-        now, reset = uncertainty(search.marginals()), uncertainty(search.prior)
-        variables = context.rng.permutation(len(now))
-        totals = now.sum() + np.cumsum((reset - now)[variables])
-        reached = totals >= reset.sum() * level / FULL_RESET
-        if level < FULL_RESET and reached.any():
-            variables = variables[: reached.argmax() + 1]
-        search.spread(variables, search.prior[variables])
+        search.spread_to_level(level, context.rng)

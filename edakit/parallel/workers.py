@@ -15,8 +15,8 @@ from types import ModuleType
 from typing import Any, Generic, Self, TypeVar
 
 from edakit.checks import check_methods, check_whole
+from edakit.modules import is_users
 from edakit.parallel.threads import cores, using_threads
-from edakit.parts import is_users
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

@@ -1,6 +1,7 @@
 """A generation while it is evaluated. Here alone, direction, failure and feasibility are ranked."""
 
 import math
+from typing import Any
 
 import attrs
 import numpy as np
@@ -8,7 +9,9 @@ import numpy as np
 from edakit.arrays import Flags, Floats, Integers, Solutions
 from edakit.cache import Cache
 from edakit.compiled import kernel
-from edakit.storage import stored
+from edakit.context import Context
+from edakit.population import Proposal
+from edakit.storage import Migration, stored
 
 # One number orders all outcomes. Values reach down to LOWEST_VALUE; violations, scaled by a
 # power of two so that none merge, lie below it; a failure is minus infinity.
@@ -16,20 +19,45 @@ LOWEST_VALUE = -(2.0**800)
 VIOLATION_SCALE = -(2.0**900)
 
 
-@stored("batch", version_1="edakit.run.batch:Batch")
+@stored(
+    "batch",
+    Migration(
+        "edakit.run.batch:Batch",
+        added=lambda old: {"new": old["waiting"] | (old["outcomes"][:, 1] >= 0), "memo": None},
+    ),
+)
 @attrs.define
 class Batch:
     solutions: Solutions
     outcomes: Floats  # a value and a violation a row, NaN until they are known
-    waiting: Flags
-    entries: Integers | None
+    new: Flags  # the rows that cost an evaluation; the cache answers the others
+    waiting: Flags  # the new rows that have no outcome yet
+    entries: Integers | None  # each row's place in the cache
     is_initial: bool
+    memo: Any
 
     @classmethod
-    def of(cls, solutions: Solutions, cache: Cache | None, is_initial: bool) -> "Batch":
-        count = len(solutions)
-        entries, new = cache.enter(solutions) if cache else (None, np.ones(count, np.bool_))
-        return cls(solutions, np.full((count, 2), np.nan), new, entries, is_initial)
+    def of(cls, proposal: Proposal, context: Context, is_initial: bool) -> "Batch":
+        solutions, count = proposal.solutions, len(proposal.solutions)
+        if context.cache is None:
+            entries, new = None, np.ones(count, np.bool_)
+        else:
+            entries, new = context.cache.enter(context.space.keys(solutions))
+        outcomes = np.full((count, 2), np.nan)
+        return cls(solutions, outcomes, new, new.copy(), entries, is_initial, proposal.memo)
+
+    @property
+    def evaluated(self) -> Integers:
+        """The rows that have been paid for. Evaluations are numbered in this order."""
+        return (self.new & ~self.waiting).nonzero()[0]
+
+    def improvements(self, sign: float, earlier: float) -> Floats:
+        """Rows of the number (from 1) and the value of each feasible new best.
+
+        `earlier` is the best feasible value before this batch, or NaN.
+        """
+        found = np.empty((len(self.outcomes), 2))
+        return found[: _improvements(self.outcomes, self.evaluated, sign, earlier, found)]
 
     def share_with(self, cache: Cache) -> None:
         """Put the new outcomes in the cache, and take the repeated ones from it."""
@@ -44,6 +72,18 @@ def _share(outcomes: Floats, entries: Integers, stored: Floats) -> None:
             if outcomes[row, 1] >= 0:
                 stored[entries[row], part] = outcomes[row, part]
             outcomes[row, part] = stored[entries[row], part]
+
+
+@kernel
+def _improvements(outcomes: Floats, rows: Integers, sign: float, best: float, found: Floats) -> int:
+    count = 0
+    for number, row in enumerate(rows):
+        value, violation = outcomes[row, 0], outcomes[row, 1]
+        is_better = math.isnan(best) or sign * value > sign * best
+        if violation == 0 and is_better and not math.isnan(value):
+            best, found[count, 0], found[count, 1] = value, number + 1, value
+            count += 1
+    return count
 
 
 @kernel

@@ -3,23 +3,24 @@
 import json
 import os
 import time
-import zipfile
 from pathlib import Path
 from typing import Any
 
 import attrs
-import numpy as np
 
+from edakit.run.evaluation import Evaluator
+from edakit.run.generators import GLOBAL, generators_in, restoring
+from edakit.run.recheck import Verdict, recheck
+from edakit.run.result import CheckpointError, ObjectiveError
 from edakit.run.run import Run
-from edakit.storage.files import atomic_write, check_writable
-from edakit.storage.identity import describe
+from edakit.storage.checkpoint_file import CheckpointFile
+from edakit.storage.files import check_writable, remove_stray_drafts
+from edakit.storage.identity import Identity
 from edakit.storage.state import Packer, Unpacker, settings_of
 
-FORMAT = "edakit checkpoint"
-VERSION = 1
-# Saves are at least so far apart, and take at most this share of the run's time.
-LEAST_INTERVAL = 0.2
-MOST_SHARE = 0.05
+MIN_SECONDS_BETWEEN_SAVES = 0.2
+MAX_SHARE_OF_TIME = 0.05
+VOUCH = "If the saved values are still right, resume with Checkpoint(path, edited=True)"
 
 
 @attrs.frozen
@@ -30,8 +31,8 @@ class Checkpoint:
     edited: bool = False
 
 
-class Keeper:
-    """Reads and checks a checkpoint before the run starts, and writes it from then on."""
+class Checkpointer:
+    """Resumes a run from its file, and saves it from then on. A refused file is never written."""
 
     def __init__(
         self,
@@ -41,120 +42,122 @@ class Keeper:
         seed: int | None,
     ) -> None:
         given = checkpoint if isinstance(checkpoint, Checkpoint) else Checkpoint(Path(checkpoint))
-        self.path, self.problem, self.seed = given.path, problem, seed
+        self.path, self.edited, self.seed = given.path, given.edited, seed
         check_writable(self.path)
-        self.identity = {
-            "algorithm": _leaves(describe(algorithm), "algorithm"),
-            "problem": _leaves(describe(problem), "problem"),
-        }
-        self.edited, self.due = given.edited, 0.0
-        self.saved: dict[str, Any] | None = None
-        if self.path.exists():
-            self.saved, self.arrays = self._read()
-            if seed not in (None, self.saved["seed"]):
+        self.things = {"algorithm": algorithm, "problem": problem}
+        self.identity = Identity.of(**self.things)
+        self.due = 0.0
+        self.saved = CheckpointFile.read(self.path) if self.path.exists() else None
+        if self.saved:
+            if seed not in (None, self.saved.seed):
                 raise ValueError(
-                    f"the checkpoint {self.path} has seed {self.saved['seed']}, not {seed}"
+                    f"the checkpoint {self.path} has seed {self.saved.seed}, not {seed}"
                 )
-            self.seed = self.saved["seed"]
+            self.seed = self.saved.seed
 
-    def resume(self, run: Run) -> None:
-        """Put a new run where the saved one was; with nothing saved, save it now."""
-        context = run.context
-        self.identity["space"] = _leaves(describe(context.space), "space") | {"direction": run.sign}
-        if self.saved is None:
+    def resume(self, run: Run, evaluator: Evaluator) -> Verdict | None:
+        """Put a new run where the saved one was, and give the check's verdict if one was made."""
+        coding = {"space": run.context.space, "direction": run.sign}
+        self.things |= coding
+        self.identity = Identity(self.identity.parts | Identity.of(**coding).parts)
+        verdict, saved, self.saved = None, self.saved, None
+        if saved is None:
             self.save_if_due(run)
-            return
-        self._check_same(self.saved)
-        try:
-            state = Unpacker(settings_of(run.algorithm), self.arrays).unpack(self.saved["state"])
-        except (ValueError, LookupError, TypeError) as error:
-            raise ValueError(f"the checkpoint {self.path} cannot be resumed: {error}") from error
-        run.search, run.tally = state["search"], state["tally"]
-        context.rng.bit_generator.state = state["rng"]
-        context.generation, context.evaluations = state["generation"], state["evaluations"]
-        context.best, context.cache = state["best"], state["cache"]
-        if state["problem"] is not None:
-            context.problem.state = state["problem"]
-        run.began -= self.saved["seconds"]
-        context.deadline -= self.saved["seconds"]
-        self.arrays = {}
+        else:
+            self._refuse_changes(saved.identity_beside(self.identity))
+            self._restore(run, saved)
+            verdict = None if self.edited else self._recheck(run, evaluator)
+            run.began -= saved.seconds
+            run.context.deadline -= saved.seconds
+        remove_stray_drafts(self.path.resolve().parent)
+        return verdict
 
     def save_if_due(self, run: Run) -> None:
         if (began := time.monotonic()) >= self.due:
             self._write(run)
             ended = time.monotonic()
-            self.due = ended + max(LEAST_INTERVAL, (ended - began) / MOST_SHARE)
+            self.due = ended + max(MIN_SECONDS_BETWEEN_SAVES, (ended - began) / MAX_SHARE_OF_TIME)
 
     def save_last(self, run: Run) -> None:
         """A run that broke off inside a step is not whole: then the last save stands."""
         if run.between_steps:
-            # What the run itself changed, such as a count of calls, is not what the problem is.
-            now, before = _leaves(describe(self.problem), "problem"), self.identity["problem"]
-            self.identity["problem"] = {
-                name: value for name, value in before.items() if now.get(name) == value
-            }
+            changed_by_run = self.identity.differences(Identity.of(**self.things))
+            self.identity = self.identity.with_state(changed_by_run)
             self._write(run)
+
+    def _refuse_changes(self, saved: Identity) -> None:
+        # The algorithm and the space first, as `edited` cannot vouch for them.
+        for name in sorted(saved.changes(self.identity), key=lambda n: n.startswith("problem")):
+            is_problem = name.startswith("problem")
+            if is_problem and self.edited:
+                break
+            other = "other settings" if name.startswith("algorithm") else "another problem"
+            old = json.loads(saved.parts.get(name, "[]"))
+            is_readable = not isinstance(old, list) and " " not in f"{name}{old}"
+            was = f" (it was {old!r})" if is_readable else ""
+            raise self._refusal(f"{other}: {name} differs{was}", is_problem)
+        self.identity = self.identity.with_state(saved.state)
+
+    def _recheck(self, run: Run, evaluator: Evaluator) -> Verdict | None:
+        if (best := run.best) is None:
+            return None
+        try:
+            with restoring([*GLOBAL, *generators_in(self.things["problem"]).values()]):
+                verdict = recheck(run.samples.with_best(best), evaluator.outcomes, has_best=True)
+        except ObjectiveError as error:
+            error.result = attrs.evolve(run.result, stop_reason="error")
+            error.add_note(f"It had a value in the checkpoint {self.path}")
+            raise
+        if verdict.difference:
+            raise self._refusal(f"another problem: {verdict.difference}", can_vouch=True)
+        return verdict
+
+    def _refusal(self, cause: str, can_vouch: bool) -> ValueError:
+        error = ValueError(
+            f"the checkpoint {self.path} is from {cause}. "
+            "Name another file, or delete it to start anew"
+        )
+        if can_vouch:
+            error.add_note(VOUCH)
+        return error
+
+    def _restore(self, run: Run, saved: CheckpointFile) -> None:
+        context = run.context
+        unpacker = Unpacker(settings_of(run.algorithm), saved.arrays, saved.version)
+        try:
+            state = unpacker.unpack(saved.state)
+        except (ValueError, LookupError, TypeError) as error:
+            raise ValueError(f"the checkpoint {self.path} cannot be resumed: {error}") from error
+        run.search, run.state = state["search"], state["tally" if saved.version == 1 else "run"]
+        if saved.version == 1 and run.state.batch is not None:
+            run.batch.memo = unpacker.memo_of(run.search)
+        context.rng.bit_generator.state = state["rng"]
+        context.generation, context.evaluations = state["generation"], state["evaluations"]
+        context.best, context.cache = state["best"], state["cache"]
+        if state["problem"] is not None:
+            context.problem.state = state["problem"]
 
     def _write(self, run: Run) -> None:
         context, packer = run.context, Packer(settings_of(run.algorithm))
-        prepared = context.problem is not self.problem
         state = {
             "search": run.search,
-            "tally": run.tally,
+            "run": run.state,
             "rng": context.rng.bit_generator.state,
             "generation": context.generation,
             "evaluations": context.evaluations,
             "best": context.best,
             "cache": context.cache,
-            "problem": getattr(context.problem, "state", None) if prepared else None,
+            "problem": context.problem.state if run.problem_has_state else None,
         }
-        manifest = {"format": FORMAT, "version": VERSION, "seed": run.seed, "seconds": run.seconds}
-        text = json.dumps({**manifest, "identity": self.identity, "state": packer.pack(state)})
-        contents: dict[str, Any] = {"manifest": np.frombuffer(text.encode(), np.uint8)}
-        contents |= packer.arrays
-        with atomic_write(self.path) as file:
-            np.savez(file, **contents)
-
-    def _read(self) -> tuple[dict[str, Any], dict[str, Any]]:
         try:
-            with zipfile.ZipFile(self.path) as archive:
-                if archive.testzip() is not None:
-                    raise ValueError("a checksum is wrong")
-            with np.load(self.path, allow_pickle=False) as stored:
-                arrays = dict(stored)
-            manifest = json.loads(arrays["manifest"].tobytes())
-            if manifest["format"] != FORMAT:
-                raise ValueError("it is in another format")
-        except Exception as error:  # damage can surface as nearly anything
-            raise ValueError(f"{self.path} is damaged, or is no checkpoint: {error}") from error
-        if manifest["version"] != VERSION:
-            raise ValueError(
-                f"the checkpoint {self.path} has format version {manifest['version']}, "
-                f"and this edakit reads version {VERSION}"
+            packed = packer.pack(state)
+            file = CheckpointFile(
+                run.seed, run.seconds, attrs.asdict(self.identity), packed, packer.arrays
             )
-        return manifest, arrays
-
-    def _check_same(self, saved: dict[str, Any]) -> None:
-        for part in ("algorithm", "space") if self.edited else ("algorithm", "space", "problem"):
-            for name, value in saved["identity"][part].items():
-                if self.identity[part].get(name) != value:
-                    other = "other settings" if part == "algorithm" else "another problem"
-                    error = ValueError(
-                        f"the checkpoint {self.path} is from {other}: {name} differs. "
-                        "Name another file, or delete it to start anew"
-                    )
-                    if part == "problem":
-                        error.add_note("If the values are as before: Checkpoint(path, edited=True)")
-                    raise error
-
-
-def _leaves(description: Any, name: str) -> dict[str, Any]:
-    """A nested description, flat, so that a difference can be named."""
-    if not isinstance(description, dict):
-        return {name: description}
-    parts = sorted(description, key=lambda part: part != "type")
-    return {
-        leaf: value
-        for part in parts
-        for leaf, value in _leaves(description[part], f"{name}.{part}").items()
-    }
+            file.write(self.path)
+        except (OSError, ValueError, TypeError) as cause:
+            if isinstance(cause, TypeError) and not context.evaluations:
+                raise
+            error = CheckpointError(f"the checkpoint {self.path} could not be written: {cause}")
+            error.result = attrs.evolve(run.result, stop_reason="error")
+            raise error from cause

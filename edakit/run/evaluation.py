@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable, Iterator
 
-from edakit.arrays import Integers, Solutions
+import numpy as np
+
+from edakit.arrays import Floats, Integers, Solutions
 from edakit.parallel import Workers
 from edakit.run.objective import Fault, Objective, Outcome
-from edakit.run.result import ObjectiveError
 from edakit.run.run import Run
 
 # Long enough to hide a round trip to a worker. A batch objective is split only when it is slow.
@@ -20,6 +21,7 @@ class Evaluator:
     ) -> None:
         self.run = run
         self.workers = workers
+        self.takes_batches = objective.takes_batches
         self.chunk_seconds = BATCH_SECONDS if objective.takes_batches else CHUNK_SECONDS
         self.affordable = math.inf if objective.takes_batches else 1.0
         self.faults: dict[int, Fault] = {}
@@ -36,7 +38,8 @@ class Evaluator:
                 self.faults[int(chunks[index][done])] = outcome.fault
             after_chunk()
         if self.faults:
-            self._raise(min(self.faults))
+            row = min(self.faults)
+            raise self.faults[row].as_error(self.run.decode(self.run.batch.solutions[row]))
 
     def _chunks(self, rows: Integers, sent: list[Integers]) -> Iterator[Solutions]:
         """In rounds of one equal chunk a worker, so that the workers finish together."""
@@ -51,13 +54,11 @@ class Evaluator:
             rows, parts, left_in_round = rows[size:], parts - 1, left_in_round - 1
             yield self.run.batch.solutions[sent[-1]]
 
-    def _raise(self, row: int) -> None:
-        fault = self.faults[row]
-        if isinstance(fault.error, KeyboardInterrupt):
-            raise fault.error
-        solution = self.run.decode(self.run.batch.solutions[row])
-        error = ObjectiveError(f"the objective raised {fault.summary}, on {solution!r}")
-        error.solution = solution
-        if fault.error is None:
-            error.add_note(fault.trace)
-        raise error from fault.error
+    def outcomes(self, solutions: Solutions) -> Floats:
+        """A value and a violation for each of these, which the run does not record."""
+        parts = [solutions] if self.takes_batches else list(solutions[:, None])
+        answers = dict(self.workers.map(parts))
+        for index, part in enumerate(parts):
+            if fault := answers[index].fault:
+                raise fault.as_error(self.run.decode(part[len(answers[index].values)]))
+        return np.vstack([answers[index].as_rows() for index in range(len(parts))])

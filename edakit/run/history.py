@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats
-from edakit.storage import stored
+from edakit.storage import Migration, stored
 
-MOST_ROWS = 10_000
+MAX_ROWS = 10_000
 
 
 class Row(NamedTuple):
@@ -21,7 +21,10 @@ class Row(NamedTuple):
     spreads: int
 
 
-@stored("history", version_1="edakit.run.history:History")
+@stored(
+    "history",
+    Migration("edakit.run.history:History", added=lambda _: {"improvements": np.empty((0, 2))}),
+)
 @attrs.define
 class History:
     """Every `stride`-th generation. When it is full, every second row goes."""
@@ -29,6 +32,8 @@ class History:
     rows: Floats = attrs.Factory(lambda: np.zeros((16, len(Row._fields))))
     count: int = 0
     stride: int = 1
+    improvements: Floats = attrs.Factory(lambda: np.empty((0, 2)))
+    """Rows of the evaluation and the value of each feasible new best."""
 
     def wants(self, generation: int) -> bool:
         return (generation - 1) % self.stride == 0
@@ -38,7 +43,7 @@ class History:
             self.rows = np.concatenate([self.rows, np.zeros_like(self.rows)])
         self.rows[self.count] = row
         self.count += 1
-        if self.count > MOST_ROWS:
+        if self.count > MAX_ROWS:
             kept = self.rows[: self.count : 2].copy()
             self.rows[: len(kept)] = kept
             self.count, self.stride = len(kept), 2 * self.stride
@@ -50,3 +55,8 @@ class History:
             rows = np.vstack([rows[rows[:, 0] < latest.generation], latest])
         kinds = Row.__annotations__.items()
         return {name: rows[:, at].astype(kind) for at, (name, kind) in enumerate(kinds)}
+
+
+def extend_improvements(earlier: Floats, latest: Floats) -> Floats:
+    """Past the limit every second earlier one goes. The latest stay: they may hold a first hit."""
+    return np.concatenate([earlier[::2] if len(earlier) > MAX_ROWS else earlier, latest])

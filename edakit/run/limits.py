@@ -1,14 +1,16 @@
 """When a run stops."""
 
-import math
+from typing import Any
 
 import attrs
 
+from edakit.answers import as_value
 from edakit.checks import number, whole
 from edakit.run.run import Run
 
 # A sum of fractions can miss its exact value by a few roundings.
 TARGET_TOLERANCE = 1e-13
+MAX_TARGET_SHORTFALL = 1e-4  # or, at 1e13, the tolerance would forgive whole units
 
 
 def _count(value: int | float | None) -> int | float | None:
@@ -22,6 +24,10 @@ class Limits:
     generations: int | None = attrs.field(converter=_count, validator=whole(optional=True))
     seconds: float | None = attrs.field(validator=number(0, above=True, optional=True))
     target: float | None = attrs.field(validator=number(optional=True))
+
+    def __attrs_post_init__(self) -> None:
+        if self.target is not None:
+            as_value(self.target, "target")  # refuses one that a float cannot hold
 
     @property
     def is_open_ended(self) -> bool:
@@ -41,16 +47,12 @@ class Limits:
             return "generations"
         if self.seconds is not None and context.evaluations and context.expired():
             return "seconds"
-        if self.is_open_ended and run.tally.batch is None and context.generation and _settled(run):
+        if self.is_open_ended and run.state.batch is None and context.generation and _settled(run):
             return "settled"
         return None
 
     def reaches_target(self, value: float, sign: float) -> bool:
-        if self.target is None:
-            return False
-        whole_numbers = value.is_integer() and float(self.target).is_integer()
-        close = not whole_numbers and math.isclose(value, self.target, rel_tol=TARGET_TOLERANCE)
-        return close or sign * value >= sign * self.target
+        return self.target is not None and bool(reaches(value, self.target, sign))
 
     def share_spent(self, run: Run) -> float:
         """How near the nearest limit is, from 0 to 1."""
@@ -60,7 +62,13 @@ class Limits:
         return min(1.0, max(shares, default=0.0))
 
 
+def reaches(values: Any, target: float, sign: float) -> Any:
+    """Whether a value, or each of an array, is as good as the target."""
+    tolerance = min(TARGET_TOLERANCE * abs(float(target)), MAX_TARGET_SHORTFALL)
+    return sign * values >= sign * float(target) - tolerance
+
+
 def _settled(run: Run) -> bool:
-    if hasattr(run.context.problem, "settled"):
-        return bool(run.context.problem.settled(run.context))
+    if run.hooks.settled:
+        return bool(run.hooks.settled(run.context))
     return run.algorithm.settled(run.search, run.context)

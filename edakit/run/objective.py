@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
+from edakit.answers import as_value, as_values, as_violation, as_violations
 from edakit.arrays import Floats, Solutions
-from edakit.problem import FunctionProblem, as_number, as_numbers, refuse_truth
+from edakit.problem import FunctionProblem, Violation
+from edakit.run.result import ObjectiveError
 
 # A chunk that turns out slow comes back unfinished, so that limits and checkpoints are served.
-LONGEST_CHUNK = 0.5
+MAX_CHUNK_SECONDS = 0.5
 
 
 class Fault(NamedTuple):
@@ -26,6 +28,16 @@ class Fault(NamedTuple):
     def of(cls, error: BaseException) -> "Fault":
         return cls(f"{type(error).__name__}: {error}", traceback.format_exc(), error)
 
+    def as_error(self, solution: Any) -> BaseException:
+        """What to raise, given the decoded solution that caused it."""
+        if isinstance(self.error, KeyboardInterrupt):
+            return self.error
+        error = ObjectiveError(f"the objective raised {self.summary}, on {solution!r}")
+        error.solution, error.__cause__ = solution, self.error
+        if self.error is None:
+            error.add_note(self.trace)
+        return error
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Fault, (self.summary, self.trace)
 
@@ -38,35 +50,35 @@ class Outcome(NamedTuple):
     seconds: float
     fault: Fault | None = None
 
+    def as_rows(self) -> Floats:
+        """A value and a violation a row, as a run records them."""
+        return np.column_stack([self.values, np.maximum(self.violations, 0)])
+
 
 @attrs.frozen
 class Objective:
     problem: Any
+    violation: Violation | None
     count_errors: bool
 
     @property
     def takes_batches(self) -> bool:
-        return not isinstance(self.problem, FunctionProblem) or self.problem.vectorized
+        return not (isinstance(self.problem, FunctionProblem) and self.problem.is_one_at_a_time)
 
     def __call__(self, solutions: Solutions) -> Outcome:
         began = time.perf_counter()
         if not self.takes_batches:
             return self._row_by_row(solutions, began)
         try:
-            answers = self._answers(solutions)
+            # Each hook gets a copy of its own, since it may change it.
+            answers = self.problem.evaluate(solutions.copy())
+            amounts = ask_violation(self.violation, solutions)
         except Exception as error:
             if len(solutions) == 1:
                 return self._failed(error, began)
             return self._find_culprit(solutions, Fault.of(error), began)
-        values = as_numbers(answers[0], len(solutions), "the objective")
-        violations = as_numbers(refuse_truth(answers[1]), len(solutions), "the violation")
-        return Outcome(values, violations, time.perf_counter() - began)
-
-    def _answers(self, solutions: Solutions) -> tuple[Any, Any]:
-        """Each hook gets a copy of its own, since it may change it."""
-        violation = getattr(self.problem, "violation", None)
-        values = self.problem.evaluate(solutions.copy())
-        return values, violation(solutions.copy()) if violation else np.zeros(len(solutions))
+        values = as_values(answers, len(solutions), "the objective")
+        return Outcome(values, total_violations(amounts), time.perf_counter() - began)
 
     def _failed(self, error: Exception, began: float) -> Outcome:
         values = np.full(int(self.count_errors), math.nan)
@@ -88,20 +100,41 @@ class Objective:
         return Outcome(values, violations, time.perf_counter() - began, singles[-1].fault)
 
     def _row_by_row(self, solutions: Solutions, began: float) -> Outcome:
-        function, violation_of = self.problem.function, self.problem.violation_of
-        decode = self.problem.space.decode
+        value_at, violation_at = self.problem.value_at, self.problem.violation_at
+        is_constrained = self.problem.violation_of is not None
         values, violations, fault = [], [], None
         for solution in solutions:
             try:
-                value = function(decode(solution))
-                violation = violation_of(decode(solution)) if violation_of else 0.0
+                value = value_at(solution)
+                violation = violation_at(solution) if is_constrained else 0.0
             except (Exception, KeyboardInterrupt) as error:
                 if not (self.count_errors and isinstance(error, Exception)):
                     fault = Fault.of(error)
                     break
                 value = violation = math.nan
-            values.append(as_number(value, "the objective"))
-            violations.append(as_number(refuse_truth(violation), "the violation"))
-            if time.perf_counter() - began > LONGEST_CHUNK:
+            values.append(as_value(value, "the objective"))
+            violations.append(as_violation(violation) if is_constrained else 0.0)
+            if time.perf_counter() - began > MAX_CHUNK_SECONDS:
                 break
         return Outcome(np.array(values), np.array(violations), time.perf_counter() - began, fault)
+
+
+def ask_violation(hook: Violation | None, solutions: Solutions) -> list[tuple[Any, int]]:
+    """The hook's unchecked answers, each with the number of solutions that it is for."""
+    count = len(solutions)
+    answers: Any = hook(solutions.copy()) if hook else np.zeros(count)
+    if count > 1 and _is_square(answers, count):
+        # Rows of solutions or rows of constraints? Parts of another size will tell.
+        return ask_violation(hook, solutions[:1]) + ask_violation(hook, solutions[1:])
+    return [(answers, count)]
+
+
+def total_violations(amounts: list[tuple[Any, int]]) -> Floats:
+    parts = [as_violations(answers, count) for answers, count in amounts]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _is_square(answers: Any, count: int) -> bool:
+    if isinstance(answers, list | tuple):
+        return len(answers) == count and np.size(answers[0]) == count
+    return bool(np.shape(answers) == (count, count))

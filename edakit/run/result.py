@@ -21,6 +21,8 @@ class Result:
     feasible: bool
     violation: float
     evaluations: int
+    found_at: int | None
+    """The number of the evaluation that first gave the best, from 1."""
     failures: int
     generations: int
     seconds: float
@@ -28,7 +30,11 @@ class Result:
     stop_reason: str | None
     solution: Solutions | None = attrs.field(repr=False)
     history: dict[str, NDArray[Any]] = attrs.field(repr=False)
+    improvements: dict[str, NDArray[Any]] = attrs.field(repr=False)
+    """The columns `evaluations` and `best`, with a row for each feasible new best."""
     model: Any = attrs.field(repr=False)
+    checks: int = attrs.field(default=0, repr=False)
+    """Evaluations that checked a checkpoint on resuming. They are not among `evaluations`."""
 
 
 class Interrupted(KeyboardInterrupt):
@@ -41,4 +47,10 @@ class ObjectiveError(RuntimeError):
     """The objective raised an exception on `solution`. `result` holds the best so far."""
 
     solution: Any
+    result: Result
+
+
+class CheckpointError(OSError):
+    """The checkpoint could not be written. `result` holds the best so far."""
+
     result: Result

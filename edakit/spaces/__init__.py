@@ -1,5 +1,9 @@
-"""What is searched."""
+"""What is searched, with one file for each kind of space.
 
-from edakit.spaces.categorical import Binary, Categorical, Space
+To add a kind, subclass `Space` in a file of its own. A model names the kinds that it `serves`.
+"""
 
-__all__ = ["Binary", "Categorical", "Space"]
+from edakit.spaces.base import Space
+from edakit.spaces.categorical import Binary, Categorical, LabelSpace
+
+__all__ = ["Binary", "Categorical", "LabelSpace", "Space"]

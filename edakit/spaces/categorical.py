@@ -1,27 +1,28 @@
-"""What is searched: variables that each take one of a finite set of labels."""
+"""Spaces whose variables each take one of a finite set of labels, in no order."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from numbers import Number
+from numbers import Number, Real
 from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.arrays import Floats, Integers, Solutions
+from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import check_whole
+from edakit.compiled import STEP, kernel, mix
+from edakit.spaces.base import Space
 
-MOST_VARIABLES = 30_000_000
-MOST_LABELS = 32_767
-MOST_CELLS = 4_000_000_000
+MAX_VARIABLES = 30_000_000
+MAX_LABELS = 32_767  # so that a code fits 16 bits
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
-class Space:
-    """Algorithms see a solution as a vector of label indexes; users see it decoded."""
+class LabelSpace(Space):
+    """A solution's code holds the index of each variable's label."""
 
     sizes: Integers
     given_names: tuple[str, ...] | None = None
@@ -29,9 +30,6 @@ class Space:
 
     def __len__(self) -> int:
         return len(self.sizes)
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} space of {len(self)} variables>"
 
     @property
     def names(self) -> Sequence[str] | range:
@@ -56,18 +54,37 @@ class Space:
 
     @cached_property
     def size(self) -> float:
-        """The number of solutions; infinite where no run could count them."""
         return math.inf if np.log2(self.sizes).sum() > 52 else float(self.sizes.prod())
 
     @cached_property
     def free(self) -> int:
-        """The number of variables that have more than one label."""
         return int((self.sizes > 1).sum())
 
     def uniform(self) -> Floats:
         """Equal probabilities, as variables x labels, with 0 past a variable's last label."""
         sizes = self.sizes[:, None]
         return np.where(np.arange(self.sizes.max()) < sizes, 1 / sizes, 0.0)
+
+    def prior(self, given: Any = None) -> Floats:
+        uniform = self.uniform()
+        if given is None:
+            return uniform
+        prior = np.array(given, dtype=np.float64, order="C")
+        if prior.shape != uniform.shape:
+            raise ValueError(f"the prior must have shape {uniform.shape}, not {prior.shape}")
+        if (prior < 0).any() or prior[uniform == 0].any() or not np.allclose(prior.sum(axis=1), 1):
+            raise ValueError(
+                "each row of the prior must be probabilities of that variable's labels"
+            )
+        return prior
+
+    def model_bytes(self) -> int:
+        return 32 * len(self) * int(self.sizes.max())
+
+    def keys(self, solutions: Solutions) -> Words:
+        keys = np.empty((len(solutions), 2), np.uint64)
+        _hash_rows(solutions, keys)
+        return keys
 
     def random(self, count: int, rng: np.random.Generator) -> Solutions:
         return rng.integers(self.sizes, size=(count, len(self))).astype(self.dtype)
@@ -106,18 +123,23 @@ class Space:
             raise ValueError(
                 f"expected a list of solutions of {len(self)} values each, but one is {solution!r}"
             )
-        for variable, label in enumerate(solution):
-            if label not in self.labels(variable):
-                raise ValueError(f"variable {self.names[variable]!r} has no label {label!r}")
-        return [self.labels(variable).index(label) for variable, label in enumerate(solution)]
+        return [self._code(variable, label) for variable, label in enumerate(solution)]
 
-    def check_room(self, population: int) -> None:
-        """Refuse a search whose arrays would fill the memory, before they are made."""
-        if len(self) * max(population, 32 * int(self.sizes.max())) > MOST_CELLS:
-            raise ValueError(
-                f"a population of {population:,} on {len(self):,} variables of up to "
-                f"{self.sizes.max():,} labels needs more than the limit of {MOST_CELLS / 1e9:g} GB"
-            )
+    def _code(self, variable: int, label: Any) -> int:
+        """Of labels that compare equal, as 1, 1.0 and True do, the one that is written alike."""
+        labels, name = self.labels(variable), self.names[variable]
+        label = label.item() if isinstance(label, np.number | np.bool_) else label
+        if isinstance(labels, range):
+            codes = [labels.index(label)] if label in labels else []
+        else:
+            codes = [code for code, own in enumerate(labels) if _are_equal(own, label)]
+        if not codes:
+            raise ValueError(f"variable {name!r} has no label {label!r}")
+        if len(codes) > 1:
+            codes = [code for code in codes if _spelling(labels[code]) == _spelling(label)]
+        if not codes:
+            raise ValueError(f"{label!r} equals several labels of {name!r}: write it as one is")
+        return codes[0]
 
     def check(self, solutions: Any, source: str) -> Solutions:
         """`solutions` in the layout that kernels expect. They do not check their indexes."""
@@ -140,7 +162,7 @@ class Space:
         return int(self.sizes.min())
 
 
-class Binary(Space):
+class Binary(LabelSpace):
     """Bit vectors: `Binary(100)`, or `Binary(["age", "height"])` to name the bits."""
 
     def __init__(self, variables: int | Iterable[str]) -> None:
@@ -151,7 +173,7 @@ class Binary(Space):
             super().__init__(_sizes(2, variables))
 
 
-class Categorical(Space):
+class Categorical(LabelSpace):
     """`Categorical({"solver": ["cg", "lu"], "depth": range(1, 9)})`, or sizes: `[3, 3, 5]`."""
 
     def __init__(self, variables: Mapping[str, Iterable[Any]] | Iterable[int]) -> None:
@@ -170,10 +192,10 @@ class Categorical(Space):
 
 def _sizes(sizes: int | list[int], count: Any) -> Integers:
     check_whole("the number of variables", count)
-    if count > MOST_VARIABLES:
-        raise ValueError(f"{count:,} variables are more than the limit of {MOST_VARIABLES:,}")
-    if np.max(sizes) > MOST_LABELS:
-        raise ValueError(f"a variable has more than the limit of {MOST_LABELS:,} labels")
+    if count > MAX_VARIABLES:
+        raise ValueError(f"{count:,} variables are more than the limit of {MAX_VARIABLES:,}")
+    if np.max(sizes) > MAX_LABELS:
+        raise ValueError(f"a variable has more than the limit of {MAX_LABELS:,} labels")
     return np.full(count, sizes, dtype=np.int64)
 
 
@@ -191,7 +213,14 @@ def _labels(name: str, given: Any) -> tuple[Any, ...]:
     # A set's order changes from process to process, and a seed would not repeat.
     if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):
         raise TypeError(f"the labels of {name!r} must be a list, not {given!r}")
-    labels = tuple(label for label, _ in zip(given, range(MOST_LABELS + 1), strict=False))
+    is_pair = isinstance(given, tuple) and len(given) == 2
+    if is_pair and all(isinstance(end, Real) and not isinstance(end, bool) for end in given):
+        raise ValueError(
+            f"{name!r}: {given} could be two labels, or the ends of a range. For these two values "
+            f"write {list(given)}. For a range list the values to try, as range(...), "
+            "np.linspace(...) and np.geomspace(...) do"
+        )
+    labels = tuple(label for label, _ in zip(given, range(MAX_LABELS + 1), strict=False))
     if not labels:
         raise ValueError(f"variable {name!r} has no labels")
     return labels
@@ -200,5 +229,34 @@ def _labels(name: str, given: Any) -> tuple[Any, ...]:
 def _column(labels: Sequence[Any]) -> NDArray[Any]:
     """Numbers of one type as numbers, so that arithmetic is vectorised; the rest as they are."""
     if isinstance(labels[0], Number) and len(set(map(type, labels))) == 1:
-        return np.array(labels)
+        numbers = np.array(labels)
+        if not isinstance(labels[0], int) or numbers.dtype.kind != "f":  # else they were rounded
+            return numbers
     return np.fromiter(labels, dtype=object)
+
+
+def _are_equal(one: Any, other: Any) -> bool:
+    if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
+        return np.array_equal(one, other)
+    return one is other or bool(one == other) or bool(one != one and other != other)
+
+
+def _spelling(label: Any) -> str:
+    return repr(label.item() if isinstance(label, np.generic) else label)
+
+
+@kernel
+def hash_labels(solution: Solutions, key: Words) -> None:
+    """Write one solution's key."""
+    first = second = np.uint64(0)
+    for variable in range(len(solution)):
+        word = mix(np.uint64(variable * 65536 + solution[variable] + 1) * STEP)
+        first += word
+        second += mix(word)
+    key[0], key[1] = first, second
+
+
+@kernel
+def _hash_rows(solutions: Solutions, keys: Words) -> None:
+    for row in range(len(solutions)):
+        hash_labels(solutions[row], keys[row])

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.storage.tags import class_of, migrations, tag_of
+from edakit.storage.tags import Migration, class_of, migrations, tag_of
 
 
 def _fields(kind: type) -> list[str] | None:
@@ -22,29 +22,36 @@ def _fields(kind: type) -> list[str] | None:
     return list(kind._fields) if issubclass(kind, tuple) and hasattr(kind, "_fields") else None
 
 
-def settings_of(algorithm: Any) -> list[Any]:
-    """An algorithm and the objects that it is composed of. State may point to them."""
-    if isinstance(algorithm, list | tuple):
-        return [setting for member in algorithm for setting in settings_of(member)]
+def settings_of(algorithm: Any, path: str = "algorithm") -> dict[str, Any]:
+    """An algorithm and the objects that it is composed of, by path. State may point to them."""
     if algorithm is None or isinstance(algorithm, int | float | str):
-        return []
-    parts = [getattr(algorithm, name) for name in _fields(type(algorithm)) or []]
-    return [algorithm, *settings_of(parts)]
+        return {}
+    if isinstance(algorithm, list | tuple):
+        found, parts = {}, {str(place): member for place, member in enumerate(algorithm)}
+    else:
+        found = {path: algorithm}
+        parts = {name: getattr(algorithm, name) for name in _fields(type(algorithm)) or []}
+    for name, part in parts.items():
+        found |= settings_of(part, f"{path}.{name}")
+    return found
 
 
 class Packer:
     """An object that is met twice is stored once, so that it stays one object."""
 
-    def __init__(self, settings: list[Any]) -> None:
+    def __init__(self, settings: dict[str, Any]) -> None:
         self.arrays: dict[str, NDArray[Any]] = {}
-        self.met = {id(setting): number for number, setting in enumerate(settings)}
-        self.alive = list(settings)  # a dead object's id could be given to another
+        self.paths = {id(setting): path for path, setting in settings.items()}
+        self.met: dict[int, int] = {}
+        self.alive: list[Any] = []  # a dead object's id could be given to another
 
     def pack(self, thing: Any) -> Any:
         if isinstance(thing, np.generic):
             return {"scalar": self._array(np.asarray(thing))}
         if thing is None or isinstance(thing, bool | int | float | str):
             return thing
+        if id(thing) in self.paths:
+            return {"setting": self.paths[id(thing)]}
         if id(thing) in self.met:
             return {"same": self.met[id(thing)]}
         packed = self._contents(thing)
@@ -77,9 +84,17 @@ class Packer:
 
 
 class Unpacker:
-    def __init__(self, settings: list[Any], arrays: Mapping[str, NDArray[Any]]) -> None:
-        self.arrays = arrays
-        self.met = list(settings)
+    def __init__(
+        self, settings: dict[str, Any], arrays: Mapping[str, NDArray[Any]], version: int
+    ) -> None:
+        self.settings, self.arrays = settings, arrays
+        # Version 1 numbered the settings along with the other objects.
+        self.met = list(settings.values()) if version == 1 else []
+        self._memos: dict[int, Any] = {}
+
+    def memo_of(self, state: Any) -> Any:
+        """What a state of version 1 knew of its open generation."""
+        return self._memos.get(id(state))
 
     def unpack(self, packed: Any) -> Any:
         if not isinstance(packed, dict):
@@ -87,6 +102,8 @@ class Unpacker:
         ((kind, contents),) = packed.items()
         if kind == "scalar":
             return self.arrays[contents][()]
+        if kind == "setting":
+            return self.settings[contents]
         if kind == "same":
             return self.met[contents]
         thing = self._build(kind, contents)
@@ -112,16 +129,21 @@ class Unpacker:
         raise ValueError(f"it holds an unknown kind of data, {kind!r}")
 
     def _record(self, name: str, fields: dict[str, Any]) -> Any:
-        kind = class_of(name)
         values = {field: self.unpack(value) for field, value in fields.items()}
-        if name in migrations:
-            values = migrations[name].upgrade(values)
-        known = _fields(kind) if isinstance(kind, type) else None
-        if known is None or set(known) != set(values):
-            raise ValueError(f"it holds a {name} with fields that this program does not know")
-        if issubclass(kind, tuple):
-            return tuple.__new__(kind, [values[field] for field in known])
-        record: Any = object.__new__(kind)
-        for field, value in values.items():
-            object.__setattr__(record, field, value)
+        migration = migrations.get(name, Migration(name))
+        record = _new_record(name, migration.upgrade(values))
+        self._memos[id(record)] = migration.memo(values, self.memo_of)
         return record
+
+
+def _new_record(tag: str, values: dict[str, Any]) -> Any:
+    kind = class_of(tag)
+    fields = _fields(kind) if isinstance(kind, type) else None
+    if fields is None or set(fields) != set(values):
+        raise ValueError(f"it holds a {tag} with fields that this program does not know")
+    if issubclass(kind, tuple):
+        return tuple.__new__(kind, [values[field] for field in fields])
+    record: Any = object.__new__(kind)
+    for field, value in values.items():
+        object.__setattr__(record, field, value)
+    return record

@@ -9,18 +9,22 @@ Fields = dict[str, Any]
 
 
 class Migration(NamedTuple):
-    """How checkpoints of version 1 knew a class: as `module:Class`, and with which fields.
-
-    `renamed` maps old field names to today's. `added` gives the fields that are new, from the rest.
-    """
+    """How checkpoints of version 1 knew a class: as `module:Class`, and with which fields."""
 
     name: str
     renamed: Mapping[str, str] = {}
+    """From old names of fields to today's."""
     added: Callable[[Fields], Fields] = lambda _: {}
+    """The fields that are new, from the others."""
+    moved_to_memo: tuple[str, ...] = ()
+    """Fields about the open generation, which its proposal's memo now carries."""
+    memo: Callable[[Fields, Callable[[Any], Any]], Any] = lambda *_: None
+    """That memo, from the old fields and a function that gives the memo of a part."""
 
     def upgrade(self, fields: Fields) -> Fields:
-        fields = {self.renamed.get(name, name): value for name, value in fields.items()}
-        return fields | self.added(fields)
+        kept = {name: value for name, value in fields.items() if name not in self.moved_to_memo}
+        kept = {self.renamed.get(name, name): value for name, value in kept.items()}
+        return kept | self.added(kept)
 
 
 _tags: dict[type, str] = {}

@@ -1,6 +1,7 @@
 """A study's problems, algorithms and seeds, from the forms in which users give them."""
 
 from collections.abc import Iterable, Mapping
+from inspect import signature
 from itertools import islice
 from typing import Any
 
@@ -9,22 +10,41 @@ import attrs
 from edakit.algorithms.base import Algorithm, check_algorithm
 from edakit.algorithms.presets import PRESETS
 from edakit.checks import check_whole, number
-from edakit.problem import check_problem
+from edakit.problem import check_problem, is_function
+from edakit.run.limits import Limits
 
-MOST_RUNS = 1_000_000
+MAX_RUNS = 1_000_000
+
+
+def _is_factory(given: Any) -> bool:
+    """Whether it is a function or a class that takes no arguments."""
+    try:
+        return (is_function(given) or isinstance(given, type)) and bool(signature(given).bind())
+    except (TypeError, ValueError):
+        return False
 
 
 @attrs.frozen
 class Case:
     """A problem in a study. A run succeeds, and ends, when it reaches `target`.
 
+    `problem` may be a factory: a function of no arguments, which makes a fresh one for each run.
     `size` places the problem in the plots; it is the number of variables unless given.
     """
 
     name: str = attrs.field(converter=str)
-    problem: Any = attrs.field(validator=lambda _, __, problem: check_problem(problem))
+    problem: Any
     target: float | None = attrs.field(default=None, validator=number(optional=True))
     size: float | None = attrs.field(default=None, validator=number(optional=True))
+
+    def __attrs_post_init__(self) -> None:
+        Limits(None, None, None, self.target)
+        if not self.is_factory:
+            check_problem(self.problem)
+
+    @property
+    def is_factory(self) -> bool:
+        return _is_factory(self.problem)
 
 
 def as_cases(problems: Mapping[str, Any] | Iterable[Case]) -> tuple[Case, ...]:
@@ -67,7 +87,7 @@ def as_seeds(seeds: int | Iterable[int]) -> tuple[int, ...]:
         check_whole("seeds", seeds)
         check_run_count(seeds)
         return tuple(range(1, seeds + 1))
-    listed = list(islice(seeds, MOST_RUNS + 1))
+    listed = list(islice(seeds, MAX_RUNS + 1))
     check_run_count(len(listed))
     for seed in listed:
         check_whole("a seed", seed, 0)
@@ -86,5 +106,5 @@ def _check_distinct(what: str, items: list[Any]) -> None:
 
 
 def check_run_count(runs: int) -> None:
-    if runs > MOST_RUNS:
-        raise ValueError(f"a study holds at most {MOST_RUNS:,} runs")
+    if runs > MAX_RUNS:
+        raise ValueError(f"a study holds at most {MAX_RUNS:,} runs")

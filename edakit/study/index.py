@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
+from edakit.storage.description import fingerprint
 from edakit.storage.files import atomic_write
-from edakit.storage.identity import fingerprint
 
 FORMAT = 1
 LATEST = "latest.json"

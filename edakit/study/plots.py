@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from edakit.arrays import Flags
 from edakit.storage.files import atomic_write
 from edakit.study.results import Results
+from edakit.study.statistics import evaluations_needed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,7 +31,7 @@ CURVE_POINTS = 500
 # In characters, across a figure: a legend's entry takes those of its name, and some for its line.
 LEGEND_WIDTH, ENTRY_MARGIN = 66, 8
 LINE_INCHES = 0.21
-MOST_TICKS = 12
+MAX_TICKS = 12
 
 
 def new_axes(width: float = 6.4, height: float = 4.0) -> Axes:
@@ -70,11 +71,13 @@ def success_ratio(results: Results, axes: Axes | None = None) -> Figure:
 
 
 def evaluations(results: Results, axes: Axes | None = None) -> Figure:
-    """Mean evaluations of the successful runs against size, with their standard errors."""
+    """Mean evaluations to the first hit against size, with their standard errors."""
     axes = axes or _axes_for(results)
     for style, sizes, groups in _by_size(results, axes):
-        samples = [[row["evaluations"] for row in runs.rows if row["success"]] for runs in groups]
-        means = [np.mean(sample) if sample else np.nan for sample in samples]
+        samples = [
+            [evaluations_needed(row) for row in runs.rows if row["success"]] for runs in groups
+        ]
+        means = [float(np.mean(sample)) if sample else np.nan for sample in samples]
         errors = [
             np.std(sample, ddof=1) / np.sqrt(len(sample)) if len(sample) > 1 else np.nan
             for sample in samples
@@ -82,7 +85,7 @@ def evaluations(results: Results, axes: Axes | None = None) -> Figure:
         axes.errorbar(sizes, means, errors, **style)
     if any(results.column("success")):
         axes.set_yscale("log")
-    return _finish(axes, "Variables", "Evaluations to succeed (mean ± s.e.)")
+    return _finish(axes, "Variables", "Evaluations to the first hit (mean ± s.e.)")
 
 
 def convergence(
@@ -162,7 +165,7 @@ def _size_axis(axes: Axes, sizes: list[float]) -> Callable[[NDArray[Any], float]
     if is_geometric:
         axes.set_xscale("log")
         axes.set_xticks([], minor=True)
-    shown = sizes[:: math.ceil(len(sizes) / MOST_TICKS)]
+    shown = sizes[:: math.ceil(len(sizes) / MAX_TICKS)]
     axes.set_xticks(shown, [f"{size:,.10g}" for size in shown])
     if len(sizes) == 1:
         axes.set_xlim(sizes[0] - gap, sizes[0] + gap)

@@ -1,6 +1,7 @@
 """The rows of a study, and the questions that are put to them."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from itertools import combinations
 from pathlib import Path
@@ -40,7 +41,14 @@ class Results:
         """
         folder, entries = read_index(Path(path))
         store = FolderStore(folder / "runs")
-        return cls.of([entry for entry in entries if entry.run in store], store)
+        results = cls.of([entry for entry in entries if entry.run in store], store)
+        if any(row["found_at"] is None and row["value"] == row["value"] for row in results.rows):
+            warnings.warn(
+                f"the runs in {folder} were saved without found_at and hit_at, so their statistics "
+                "count the whole generation of the first hit. Run the study again to record them",
+                stacklevel=2,
+            )
+        return results
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -83,7 +91,7 @@ class Results:
         """A rank test for each pair of algorithms in each group.
 
         A run that reached its target beats one that did not, and otherwise the better value wins.
-        Two successes are ranked by their evaluations, or tie if `speed` is false.
+        Two successes are ranked by their first hits, or tie if `speed` is false.
         """
         tests = []
         for label, group in self._labelled(by):
@@ -102,19 +110,14 @@ class Results:
 
     def history(self, row: Row) -> Arrays:
         """A run's `Result.history`."""
-        arrays = self._store.arrays(row["run"])
-        return {
-            name.removeprefix("history/"): array
-            for name, array in arrays.items()
-            if name.startswith("history/")
-        }
+        return self._store.arrays(row["run"], "history")
 
     def trace(self, row: Row, name: str) -> NDArray[Any]:
         """What the study's trace of this name gave in each generation of a run."""
-        arrays = self._store.arrays(row["run"])
-        if f"trace/{name}" not in arrays:
+        traces = self._store.arrays(row["run"], "trace")
+        if name not in traces:
             raise ValueError(f"the study has no trace called {name!r}")
-        return arrays[f"trace/{name}"]
+        return traces[name]
 
     def best_at(self, moments: Iterable[float], clock: str = "generation") -> Floats:
         """Each run's best value at each moment: runs x moments, NaN before there is one.
@@ -126,7 +129,8 @@ class Results:
         wanted = np.fromiter(moments, float)
         values = np.empty((len(self), len(wanted)))
         for line, row in zip(values, self.rows, strict=True):
-            history = self.history(row)
+            is_exact = clock == "evaluations" and row["found_at"] is not None
+            history = self._store.arrays(row["run"], "improvements" if is_exact else "history")
             passed = np.searchsorted(history[clock], wanted, side="right")
             line[:] = np.r_[np.nan, history["best"]][passed]
         return values

@@ -55,9 +55,14 @@ def summarize(rows: Sequence[Row]) -> Row:
     }
 
 
+def evaluations_needed(row: Row) -> int:
+    """Those up to a successful run's first hit, if it was recorded; otherwise all the run's."""
+    return int(row["hit_at"] or row["evaluations"])
+
+
 def _success(rows: Sequence[Row]) -> Row:
-    needed = [row["evaluations"] for row in rows if row["success"]]
-    spent = sum(row["evaluations"] for row in rows)
+    needed = [evaluations_needed(row) for row in rows if row["success"]]
+    spent = sum(map(evaluations_needed, rows))
     low, high = wilson_interval(len(needed), len(rows))
     return {
         "successes": len(needed),
@@ -72,7 +77,7 @@ def _success(rows: Sequence[Row]) -> Row:
 def standing(row: Row, speed: bool) -> tuple[Any, ...]:
     """A key that is greater for the better run; with `speed`, the quicker success is better."""
     if row["success"]:
-        return (2, -row["evaluations"] if speed else 0)
+        return (2, -evaluations_needed(row) if speed else 0)
     if row["feasible"]:
         value = float(row["value"])
         if not value.is_integer():  # equal sums can differ in their last digits

@@ -44,7 +44,7 @@ class K2GA(ek.Algorithm):
             raise TypeError(
                 "K2-GA orders a table's variables: it needs a StructureLearning problem"
             )
-        context.space.check_room(self.population)
+        context.check_room(self.population)
         none = np.empty((0, len(context.problem.table.names)), np.int64)
         return Orders(none, np.empty(0), none)
 

@@ -19,7 +19,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import edakit as ek
 from edakit.dag import Scorer
-from edakit.parts import is_users
+from edakit.modules import is_users
 from edakit.storage.identity import describe, fingerprint
 
 

@@ -9,12 +9,12 @@ from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import number
 from edakit.compiled import below, kernel, streams, uniform
 from edakit.models.categorical.probability_vector import FittedVector, ProbabilityVector, Vector
-from edakit.spaces import Space
+from edakit.spaces import LabelSpace
 from edakit.storage import stored
 
 # A label that no good solution has is still taken, at this share of a certain label's rate.
 CURIOSITY = 0.03
-MOST_TRIES = 200
+MAX_TRIES = 200  # at the least rate, all are rejected once in 400 draws
 
 
 @stored("guided-mutation", version_1="edakit.models.guided_mutation:Guide")
@@ -35,7 +35,7 @@ class GuidedMutation:
     exchange: float = attrs.field(default=0.7, validator=number(0, 1))
     another: float = attrs.field(default=0.4, validator=number(0, 0.99))
 
-    def start(self, space: Space, prior: Floats) -> Guide:
+    def start(self, space: LabelSpace, prior: Floats) -> Guide:
         vector = ProbabilityVector().start(space, prior)
         return Guide(vector.template, vector)
 
@@ -55,7 +55,7 @@ class GuidedMutation:
     def marginals(self, guide: Guide) -> Floats:
         return guide.vector.probabilities
 
-    def inspect(self, guide: Guide, space: Space) -> FittedVector:
+    def inspect(self, guide: Guide, space: LabelSpace) -> FittedVector:
         return ProbabilityVector().inspect(guide.vector, space)
 
 
@@ -65,7 +65,7 @@ def _draw_change(
 ) -> tuple[int, int]:
     """A variable and another of its labels, by rejection."""
     variable = label = 0
-    for _ in range(MOST_TRIES):
+    for _ in range(MAX_TRIES):
         variable = below(stream, len(sizes))
         label = (solution[variable] + 1 + below(stream, sizes[variable] - 1)) % sizes[variable]
         if sizes[variable] > 1 and uniform(stream) < CURIOSITY + probabilities[variable, label]:
@@ -78,7 +78,7 @@ def _draw_partner(
     solution: Solutions, has: int, gets: int, probabilities: Floats, sizes: Integers, stream: Words
 ) -> int:
     """A variable that has one label and may get the other, or -1."""
-    for _ in range(MOST_TRIES):
+    for _ in range(MAX_TRIES):
         variable = below(stream, len(sizes))
         fits = solution[variable] == has and gets < sizes[variable]
         if fits and uniform(stream) < CURIOSITY + probabilities[variable, gets]:

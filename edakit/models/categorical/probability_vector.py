@@ -8,9 +8,9 @@ import numpy as np
 from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import number
 from edakit.compiled import draw, kernel, streams
-from edakit.models.base import frequencies
+from edakit.models.categorical.marginals import frequencies
 from edakit.parallel import split_rows
-from edakit.spaces import Space
+from edakit.spaces import LabelSpace
 from edakit.storage import stored
 
 
@@ -25,7 +25,7 @@ class Vector(NamedTuple):
 class FittedVector:
     """`model["depth"]` gives a variable's probabilities, in the order of its labels."""
 
-    space: Space
+    space: LabelSpace
     probabilities: Floats
 
     def __getitem__(self, name: str | int) -> Floats:
@@ -49,7 +49,7 @@ class ProbabilityVector:
         if margin != "auto":
             number(0, 0.5)(self, field, margin)
 
-    def start(self, space: Space, prior: Floats) -> Vector:
+    def start(self, space: LabelSpace, prior: Floats) -> Vector:
         return Vector(prior, space.sizes, np.empty((0, len(space)), space.dtype))
 
     def sample(self, vector: Vector, count: int, rng: np.random.Generator) -> Solutions:
@@ -76,7 +76,7 @@ class ProbabilityVector:
         new[variables] = (1 - share) * new[variables] + share * targets
         return vector._replace(probabilities=new)
 
-    def inspect(self, vector: Vector, space: Space) -> FittedVector:
+    def inspect(self, vector: Vector, space: LabelSpace) -> FittedVector:
         return FittedVector(space, vector.probabilities.copy())
 
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import edakit as ek
 from edakit.algorithms import pyramid
-from edakit.algorithms.climber import Climber
-from edakit.algorithms.moves import group_moves, single_moves
+from edakit.algorithms.pyramid.climber import Climber
+from edakit.algorithms.pyramid.moves import group_moves, single_moves
 from problems.benchmarks import NKLandscape, Trap
 
 spaces = st.lists(st.integers(1, 4), min_size=1, max_size=8).map(ek.Categorical)
@@ -74,6 +74,6 @@ def test_its_tree_holds_the_blocks_of_a_trap():
 
 def test_its_levels_are_bounded(monkeypatch):
     monkeypatch.setattr(pyramid, "LEVEL_ROWS", (2, 8))
-    monkeypatch.setattr(pyramid, "MOST_LEVELS", 2)
+    monkeypatch.setattr(pyramid, "MAX_LEVELS", 2)
     result = ek.optimize(NKLandscape(30), ek.Pyramid(), evaluations=10_000, seed=1)
     assert result.model.levels == [8, 8]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import edakit as ek
 from edakit.cache import Cache
 from edakit.run.batch import rank, summarise
-from edakit.run.history import MOST_ROWS
+from edakit.run.history import MAX_ROWS
 from problems.benchmarks import OneMax
 
 BITS = ek.Binary(20)
@@ -93,9 +93,9 @@ def test_a_target_allows_for_rounding_but_not_for_a_whole_unit():
 
 
 def test_the_history_is_thinned_and_keeps_its_ends():
-    result = ek.optimize(OneMax(20), ek.ssga(), generations=2 * MOST_ROWS + 7, seed=1)
+    result = ek.optimize(OneMax(20), ek.ssga(), generations=2 * MAX_ROWS + 7, seed=1)
     generations = result.history["generation"]
-    assert MOST_ROWS / 2 <= len(generations) <= MOST_ROWS + 1
+    assert MAX_ROWS / 2 <= len(generations) <= MAX_ROWS + 1
     assert (generations[0], generations[-1]) == (1, result.generations)
     assert set(np.diff(generations[:-1])) == {4}
 

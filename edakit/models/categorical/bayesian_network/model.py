@@ -11,10 +11,10 @@ from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import having, number
 from edakit.compiled import draw, kernel, streams
 from edakit.dag import topological_order
-from edakit.models.base import frequencies
 from edakit.models.categorical.bayesian_network.greedy_structure import GreedyBIC
+from edakit.models.categorical.marginals import frequencies
 from edakit.parallel import split_rows
-from edakit.spaces import Space
+from edakit.spaces import LabelSpace
 from edakit.storage import stored
 
 MOST_VARIABLES = 10_000
@@ -55,7 +55,7 @@ class Network(NamedTuple):
 class FittedNetwork:
     """`model["depth"]` gives a variable's table: an axis for each parent, then one for itself."""
 
-    space: Space
+    space: LabelSpace
     network: Network = attrs.field(repr=False)
 
     @property
@@ -85,7 +85,7 @@ class BayesianNetwork:
     structure: Structure = attrs.field(default=GreedyBIC(), validator=having("learn"))
     pseudo_count: float = attrs.field(default=1.0, validator=number(0, 1e12))
 
-    def start(self, space: Space, prior: Floats) -> Network:
+    def start(self, space: LabelSpace, prior: Floats) -> Network:
         if len(space) > MOST_VARIABLES:
             raise ValueError(
                 f"a BayesianNetwork model takes at most {MOST_VARIABLES:,} variables, "
@@ -126,7 +126,7 @@ class BayesianNetwork:
         network.marginals[variables] = (1 - share) * network.marginals[variables] + share * targets
         return network
 
-    def inspect(self, network: Network, space: Space) -> FittedNetwork:
+    def inspect(self, network: Network, space: LabelSpace) -> FittedNetwork:
         return FittedNetwork(space, network)
 
 

@@ -6,7 +6,7 @@ from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.compiled import kernel, popcount
 
 # Labels are counted row by row, some 64 times slower than bits, so from the last rows only.
-MOST_COUNTED_ROWS = 512
+MAX_COUNTED_ROWS = 512
 # Equal columns come out a few roundings from zero.
 ROUNDING = 1e-9
 
@@ -14,7 +14,7 @@ ROUNDING = 1e-9
 def distances(solutions: Solutions) -> Floats:
     """0 for two columns that determine each other and 1 for independent ones, in scipy's order."""
     if solutions.max() > 1:
-        columns = np.ascontiguousarray(solutions[-MOST_COUNTED_ROWS:].T)
+        columns = np.ascontiguousarray(solutions[-MAX_COUNTED_ROWS:].T)
         return _between_labels(columns, int(columns.max()) + 1)
     bits = np.zeros((solutions.shape[1], -(-len(solutions) // 64) * 64), np.uint8)
     bits[:, : len(solutions)] = solutions.T

@@ -8,10 +8,10 @@ import numpy as np
 from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import whole
 from edakit.compiled import below, kernel, streams
-from edakit.models.base import frequencies
 from edakit.models.categorical.linkage_tree.dependence import distances
+from edakit.models.categorical.marginals import frequencies
 from edakit.models.categorical.probability_vector import ProbabilityVector, Vector
-from edakit.spaces import Space
+from edakit.spaces import LabelSpace
 from edakit.storage import stored
 
 
@@ -68,7 +68,7 @@ class LinkageTree:
             return _lay_out(variables, np.empty((0, 4)))
         return _lay_out(variables, linkage(distances(solutions[:, variables]), "average"))
 
-    def start(self, space: Space, prior: Floats) -> Linkage:
+    def start(self, space: LabelSpace, prior: Floats) -> Linkage:
         nobody = np.zeros((1, len(space)), space.dtype)
         tree = _lay_out(np.empty(0, np.int64), np.empty((0, 4)))
         return Linkage(nobody, tree, ProbabilityVector().start(space, prior), np.ones(len(space)))
@@ -102,11 +102,11 @@ class LinkageTree:
         freedom[variables] = kept[:, 0] + share
         return linkage._replace(free=linkage.free._replace(probabilities=free), freedom=freedom)
 
-    def inspect(self, linkage: Linkage, space: Space) -> FittedTree:
+    def inspect(self, linkage: Linkage, space: LabelSpace) -> FittedTree:
         return describe(linkage.tree, space)
 
 
-def describe(tree: Tree, space: Space) -> FittedTree:
+def describe(tree: Tree, space: LabelSpace) -> FittedTree:
     def names(group: int) -> tuple[Any, ...]:
         variables = tree.variables[tree.starts[group] :][: tree.sizes[group]]
         return tuple(space.names[variable] for variable in sorted(variables.tolist()))

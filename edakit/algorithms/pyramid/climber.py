@@ -5,10 +5,10 @@ import math
 import attrs
 import numpy as np
 
-from edakit.algorithms.moves import Moves, apply
+from edakit.algorithms.pyramid.moves import Moves, apply
 from edakit.arrays import Floats, Integers, Solutions
-from edakit.cache import Cache
 from edakit.compiled import kernel
+from edakit.context import Context
 from edakit.population import Population
 from edakit.storage import stored
 
@@ -32,7 +32,7 @@ class Climber:
     def take_on(self, moves: Moves) -> None:
         self.moves, self.tried, self.improved = moves, 0, False
 
-    def trials(self, count: int, cache: Cache | None) -> Solutions:
+    def trials(self, count: int, context: Context) -> Solutions:
         """The next `count`, or fewer if the moves run out. Those in the cache are passed over."""
         trials, filled = np.empty((count, len(self.solution)), self.solution.dtype), 0
         if self.bundle is not None:
@@ -42,8 +42,10 @@ class Climber:
             apply(self.moves, self.tried, self.solution, trials[filled : filled + more])
             self.tried += more
             filled += more
-            if cache is not None and len(new := cache.unseen(trials[:filled])) < filled:
-                trials[: len(new)], filled = trials[new], len(new)
+            if context.cache is not None:
+                new = context.cache.unseen(context.space.keys(trials[:filled]))
+                if len(new) < filled:
+                    trials[: len(new)], filled = trials[new], len(new)
             if filled == count or self.tried == self.moves.total:
                 return trials[:filled]
 
@@ -55,10 +57,10 @@ class Climber:
         if best < self.fitness:
             return
         bundle = self.solution.copy()
-        if (
-            _bundle(self.solution, self.fitness, trials.solutions, trials.fitness, ranking, bundle)
-            > 1
-        ):
+        moves = _bundle(
+            self.solution, self.fitness, trials.solutions, trials.fitness, ranking, bundle
+        )
+        if moves > 1:
             self.bundle = bundle
         self.improved |= best > self.fitness
         self.solution, self.fitness = trials.solutions[ranking[0]], best

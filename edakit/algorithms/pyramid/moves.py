@@ -7,7 +7,7 @@ import numpy as np
 from edakit.arrays import Integers, Solutions, Words
 from edakit.compiled import below, kernel, streams
 from edakit.models.categorical.linkage_tree.model import Tree
-from edakit.spaces import Space
+from edakit.spaces import LabelSpace
 from edakit.storage import stored
 
 
@@ -24,7 +24,7 @@ class Moves(NamedTuple):
         return len(self.bounds) - 1
 
 
-def single_moves(solution: Solutions, space: Space, rng: np.random.Generator) -> Moves:
+def single_moves(solution: Solutions, space: LabelSpace, rng: np.random.Generator) -> Moves:
     """Every other label of every variable, in random order."""
     others = space.sizes - 1
     variables = np.repeat(np.arange(len(space)), others)

@@ -6,21 +6,21 @@ import attrs
 import numpy as np
 
 from edakit.algorithms.base import Algorithm
-from edakit.algorithms.climber import Climber
-from edakit.algorithms.moves import group_moves, single_moves
+from edakit.algorithms.pyramid.climber import Climber
+from edakit.algorithms.pyramid.moves import group_moves, single_moves
 from edakit.arrays import Solutions
 from edakit.checks import having, number, whole
 from edakit.context import Context
 from edakit.models.categorical.linkage_tree.model import FittedTree, LinkageTree, describe
 from edakit.operators.novelty import Novelty
-from edakit.population import Population
-from edakit.storage import stored
+from edakit.population import Population, Proposal
+from edakit.storage import Migration, stored
 
 # A level keeps its latest solutions only, so memory is bounded.
-MOST_LEVELS = 32
-LEVEL_ROWS = (16, 2048)
+MAX_LEVELS = 32
+MIN_LEVEL_ROWS, MAX_LEVEL_ROWS = 16, 2048
 LEVEL_CELLS = 2**22
-MOST_KNOWN = 64
+MAX_KNOWN = 64  # known solutions to climb from, so that a long list leaves time for new starts
 
 # One lane ends soonest, and many lanes judge fewer moves from a stale solution. So a lane is
 # added for every few that have ended, until each has only a few rows of the batch.
@@ -28,10 +28,15 @@ ENDED_PER_LANE = 3
 ROWS_PER_LANE = 4
 
 # In a nearly exhausted space, stage after stage has nothing new to try.
-MOST_STAGES_A_BATCH = 16
+MAX_STAGES_A_BATCH = 16
 
 
-@stored("pyramid.lane", version_1="edakit.algorithms.pyramid:Lane")
+@stored(
+    "pyramid.lane",
+    Migration(
+        "edakit.algorithms.pyramid:Lane", moved_to_memo=("rows",), memo=lambda old, _: old["rows"]
+    ),
+)
 @attrs.define
 class Lane:
     """One solution's way up: passes of single changes, then one mix with each level."""
@@ -39,10 +44,15 @@ class Lane:
     climber: Climber
     passes: int = 1
     level: int = -1
-    rows: int = 0  # in the open batch
 
 
-@stored("pyramid", version_1="edakit.algorithms.pyramid:Levels")
+@stored(
+    "pyramid",
+    Migration(
+        "edakit.algorithms.pyramid:Levels",
+        memo=lambda old, rows: [(lane.climber, rows(lane)) for lane in old["lanes"] if rows(lane)],
+    ),
+)
 @attrs.define
 class Levels:
     solutions: list[Solutions] = attrs.Factory(list)
@@ -62,7 +72,7 @@ class FittedPyramid:
 
 
 @attrs.frozen
-class Pyramid(Algorithm):
+class Pyramid(Algorithm[Levels]):
     """Climbs from a random solution, then copies linked groups into it from level after level.
 
     A solution joins the bottom level after its climb, and the next level after each mix that
@@ -80,52 +90,53 @@ class Pyramid(Algorithm):
     cache: int = attrs.field(default=2**20, validator=whole(0))
 
     def begin(self, context: Context) -> Levels:
-        context.space.check_room(self.batch + MOST_LEVELS * LEVEL_ROWS[0])
+        context.check_room(self.batch, kept=MAX_LEVELS * MIN_LEVEL_ROWS)
         return Levels()
 
     def adopt(self, state: Levels, population: Population, context: Context) -> None:
         known = population if state.known is None else population + state.known
-        state.known = known.best(MOST_KNOWN)
+        state.known = known.best(MAX_KNOWN)
 
-    def propose(self, state: Levels, context: Context) -> Solutions:
+    def propose(self, state: Levels, context: Context) -> Proposal:
+        """The memo lists the climbers whose trials these are, with the number of each one's."""
         width = min(1 + state.ended // ENDED_PER_LANE, self.batch // ROWS_PER_LANE)
         parts: list[Solutions] = []
+        memo: list[tuple[Climber, int]] = []
         room, stages = self.batch, 0
-        while room and stages < MOST_STAGES_A_BATCH:
+        while room and stages < MAX_STAGES_A_BATCH:
             if len(parts) == len(state.lanes):
                 state.lanes.append(Lane(self._climber(state, context)))
             lane = state.lanes[len(parts)]
             share = math.ceil(room / max(1, width - len(parts)))
-            trials = lane.climber.trials(share, context.cache)
-            lane.rows = len(trials)
-            if lane.rows:
+            trials = lane.climber.trials(share, context)
+            if len(trials):
                 parts.append(trials)
-                room -= lane.rows
+                memo.append((lane.climber, len(trials)))
+                room -= len(trials)
                 continue
             stages += 1
             if not _climb_again(state, lane, context) and not self._mix(state, lane, context):
                 del state.lanes[len(parts)]
                 state.ended += 1
         if room:
-            parts.append(context.space.random(room, context.rng))
-        return Novelty().mutate(np.concatenate(parts), context)
+            parts.append(context.label_space.random(room, context.rng))
+        return Proposal(Novelty().mutate(np.concatenate(parts), context), memo)
 
     def learn(self, state: Levels, population: Population, context: Context) -> None:
         first = 0
-        for lane in state.lanes:
-            if lane.rows:
-                lane.climber.learn(population[first : first + lane.rows])
-            first, lane.rows = first + lane.rows, 0
+        for climber, rows in population.memo:
+            climber.learn(population[first : first + rows])
+            first += rows
 
     def inspect(self, state: Levels, context: Context) -> FittedPyramid:
         if not state.solutions:
             return FittedPyramid([], FittedTree([], []))
         # Looking at a run must not draw from its generator.
         tree = self.model.learn(state.solutions[0], np.random.default_rng(0))
-        return FittedPyramid(list(map(len, state.solutions)), describe(tree, context.space))
+        return FittedPyramid(list(map(len, state.solutions)), describe(tree, context.label_space))
 
     def _climber(self, state: Levels, context: Context) -> Climber:
-        space, rng = context.space, context.rng
+        space, rng = context.label_space, context.rng
         if state.known:
             solution, fitness = state.known.solutions[0], float(state.known.fitness[0])
             state.known = state.known[1:]
@@ -142,7 +153,7 @@ class Pyramid(Algorithm):
         """Go up a level and take on its moves, unless the lane has reached the top."""
         climber, height = lane.climber, len(state.solutions)
         lane.level += 1
-        if (lane.level == 0 or climber.improved) and lane.level < MOST_LEVELS:
+        if (lane.level == 0 or climber.improved) and lane.level < MAX_LEVELS:
             _join(state.solutions, lane.level, climber.solution)
         if lane.level >= height:
             return False
@@ -165,12 +176,12 @@ def _climb_again(state: Levels, lane: Lane, context: Context) -> bool:
     if not climber.improved or context.rng.random() >= chance:
         return False
     lane.passes += 1
-    climber.take_on(single_moves(climber.solution, context.space, context.rng))
+    climber.take_on(single_moves(climber.solution, context.label_space, context.rng))
     return True
 
 
 def _join(levels: list[Solutions], level: int, solution: Solutions) -> None:
     if level == len(levels):
         levels.append(np.empty((0, len(solution)), solution.dtype))
-    rows = min(max(LEVEL_CELLS // len(solution), LEVEL_ROWS[0]), LEVEL_ROWS[1])
+    rows = min(max(LEVEL_CELLS // len(solution), MIN_LEVEL_ROWS), MAX_LEVEL_ROWS)
     levels[level] = np.concatenate([levels[level][1 - rows :], solution[None]])

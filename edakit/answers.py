@@ -1,0 +1,108 @@
+"""What the user's functions return, as checked floats."""
+
+import math
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from edakit.arrays import Floats
+
+MAX_EXACT = 2**53  # past it, a float skips whole numbers
+
+
+def as_value(answer: Any, source: str) -> float:
+    """One solution's value. Text and None are mistakes, however well they would convert."""
+    if isinstance(answer, float):
+        return answer
+    if not isinstance(answer, int | np.integer):
+        answer = _single_number(answer, source)
+    if -MAX_EXACT <= answer <= MAX_EXACT or answer != answer or abs(answer) == math.inf:
+        return float(answer)
+    if abs(answer) > np.finfo(float).max.item() or int(float(answer)) != int(answer):
+        raise ValueError(
+            f"{source} gave {answer!s:.80}, which is past 2**53 and would be rounded, so that "
+            "different values would tie. Subtract a constant or, if the last digits do not "
+            "matter, return float(value)"
+        )
+    return float(answer)
+
+
+def as_values(answers: Any, count: int, source: str) -> Floats:
+    """The values of `count` solutions, in a new array."""
+    array = _as_array(answers)
+    if array.shape not in ((count,), (count, 1)):
+        raise ValueError(
+            f"{source} must give {count} values, one a solution, "
+            f"not {type(answers).__name__} of shape {array.shape}"
+        )
+    if array.dtype.kind not in "biuf":
+        return np.array([as_value(answer, source) for answer in array], np.float64)
+    values = array.astype(np.float64).reshape(count)
+    may_be_rounded = array.dtype != np.float64 or array is not answers
+    if may_be_rounded and count and not np.abs(values).max() < MAX_EXACT:
+        for answer in answers if isinstance(answers, list | tuple) else array:
+            as_value(answer, source)
+    return values
+
+
+def as_violation(answer: Any) -> float:
+    """One solution's violation. Of several amounts, those above 0 add up."""
+    _refuse_truth(answer)
+    if isinstance(answer, float | int | np.integer):
+        return float(answer)
+    amounts = answer if isinstance(answer, list | tuple) else _as_array(answer).ravel()
+    total = 0.0
+    for amount in amounts:
+        _refuse_truth(amount)
+        is_several = isinstance(amount, list | tuple | np.ndarray)
+        excess = as_violation(amount) if is_several else _single_number(amount, "the violation")
+        total += max(float(excess), 0.0)  # in this order, NaN stays NaN
+    return total
+
+
+def as_violations(answers: Any, count: int) -> Floats:
+    """The violations of `count` solutions: one amount each, a row of amounts each, or a column."""
+    if isinstance(answers, list | tuple):
+        for answer in answers:
+            _refuse_truth(answer)
+        if len(answers) == count:
+            return np.array([as_violation(answer) for answer in answers], np.float64)
+    array = _as_array(answers)
+    _refuse_truth(array)
+    if array.ndim == 2 and len(array) != count == array.shape[1]:
+        array = array.T
+    if array.ndim not in (1, 2) or len(array) != count:
+        raise ValueError(
+            f"the violation must give {count} values or rows of amounts, one a solution, "
+            f"not {type(answers).__name__} of shape {array.shape}"
+        )
+    if array.dtype.kind not in "iuf":
+        return np.array([as_violation(answer) for answer in array], np.float64)
+    amounts = array.astype(np.float64)
+    return amounts if amounts.ndim == 1 else np.asarray(np.maximum(amounts, 0).sum(axis=1))
+
+
+def _as_array(answers: Any) -> np.ndarray[Any, Any]:
+    """A masked value is a failure, and not the number that lies under the mask."""
+    if type(answers) is not np.ndarray and np.ma.is_masked(answers):
+        return np.asarray(np.ma.filled(answers.astype(np.float64), np.nan))
+    return np.asarray(answers)
+
+
+def _single_number(answer: Any, source: str) -> Any:
+    single = np.array(answer, object) if isinstance(answer, list | tuple) else _as_array(answer)
+    if single.size != 1 or not isinstance(single.item(), Real | Decimal):
+        raise TypeError(f"{source} must give one real number for a solution, not {answer!r:.80}")
+    number = single.item()
+    return math.nan if number != number else number
+
+
+def _refuse_truth(violation: Any) -> None:
+    """True could mean "holds" as well as "is broken", and the wrong guess inverts a constraint."""
+    if isinstance(violation, bool) or getattr(violation, "dtype", None) == np.bool_:
+        raise TypeError(
+            "a violation must be a number, 0 or less where feasible, and not true or false: "
+            "for x.sum() <= 5, give x.sum() - 5"
+        )

@@ -1,0 +1,24 @@
+"""Telling the user's own modules from libraries."""
+
+import sys
+import sysconfig
+from functools import cache
+from pathlib import Path
+
+_ROOT = Path(__file__).parents[1]
+_LIBRARIES = (Path(sysconfig.get_path("stdlib")), _ROOT / "edakit", _ROOT / "problems")
+
+
+def is_users(module: str | None) -> bool:
+    """It goes by where the file is, as a user's module may well be called `problems` too."""
+    name = module or ""
+    path = getattr(sys.modules.get(name), "__file__", None)
+    if path is None:
+        return name.partition(".")[0] not in sys.stdlib_module_names
+    return name in ("__main__", "__mp_main__") or is_users_file(path)
+
+
+@cache
+def is_users_file(path: str) -> bool:
+    is_installed = "site-packages" in path or "dist-packages" in path
+    return not is_installed and not any(map(Path(path).is_relative_to, _LIBRARIES))

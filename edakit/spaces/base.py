@@ -1,0 +1,72 @@
+"""What every kind of space offers to a run."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edakit.arrays import Solutions, Words
+
+
+class Space(ABC):
+    """Algorithms see a solution as a row of numbers, its code. Users see it decoded."""
+
+    @abstractmethod
+    def __len__(self) -> int:
+        """The number of variables, and so of numbers in a code."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} space of {len(self)} variables>"
+
+    @property
+    @abstractmethod
+    def dtype(self) -> np.dtype[Any]:
+        """The type of a code's numbers."""
+
+    @property
+    @abstractmethod
+    def size(self) -> float:
+        """The number of solutions; infinite where no run could count them."""
+
+    @property
+    def free(self) -> int:
+        """The number of variables that can vary."""
+        return len(self)
+
+    @abstractmethod
+    def random(self, count: int, rng: np.random.Generator) -> Solutions:
+        """Codes drawn evenly from the whole space."""
+
+    @abstractmethod
+    def check(self, solutions: Any, source: str) -> Solutions:
+        """Codes in the layout that kernels expect, or an error that blames `source`."""
+
+    @abstractmethod
+    def encode(self, solutions: Iterable[Any]) -> Solutions:
+        """The codes of solutions as users write them."""
+
+    @abstractmethod
+    def decode(self, solution: Solutions) -> Any:
+        """One solution as the user's function gets it, in a copy of its own."""
+
+    @abstractmethod
+    def decode_batch(self, solutions: Solutions) -> NDArray[Any]:
+        """Solutions as a vectorised function gets them, in a copy of their own."""
+
+    @abstractmethod
+    def keys(self, solutions: Solutions) -> Words:
+        """A hash of two words for each solution, by which the cache knows it."""
+
+    def widen(self, solutions: Solutions) -> NDArray[Any]:
+        """A copy of codes, in a type that the user's arithmetic will not overflow."""
+        return solutions.astype(np.float64 if self.dtype.kind == "f" else np.int64)
+
+    def prior(self, given: Any = None) -> Any:
+        """What a model starts from and spreads to: a problem's own prior, checked, if given."""
+        return given
+
+    def model_bytes(self) -> int:
+        """Roughly what a model of independent variables needs, with its working copies."""
+        return 64 * len(self)
