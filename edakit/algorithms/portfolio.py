@@ -45,7 +45,7 @@ class MemberState:
     Migration(
         "edakit.algorithms.portfolio:Ledger",
         renamed={"accounts": "members"},
-        moved_to_memo=("turn",),
+        removed=("turn",),
         memo=lambda old, memo_of: (old["turn"], memo_of(old["accounts"][old["turn"]].state)),
     ),
 )

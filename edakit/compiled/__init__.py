@@ -1,6 +1,7 @@
 """The toolkit for compiled code: decorators, random streams and sets held as bits."""
 
 from edakit.compiled.bits import ONE, bit, lowest_bit, popcount
+from edakit.compiled.dispatch import generic, implements
 from edakit.compiled.kernels import as_int64, clock, inner, kernel
 from edakit.compiled.random import STEP, below, draw, mix, next_word, shuffle, streams, uniform
 
@@ -12,6 +13,8 @@ __all__ = [
     "bit",
     "clock",
     "draw",
+    "generic",
+    "implements",
     "inner",
     "kernel",
     "lowest_bit",

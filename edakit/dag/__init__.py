@@ -1,35 +1,48 @@
-"""Counting, family scores and acyclicity, for every part that learns a Bayesian network.
+"""Scores, tables and acyclicity, for every part that learns a Bayesian network.
 
-A graph is a sequence that holds each variable's parents. `Scorer`, `count_table` and
-`topological_order` are for Python; the functions marked `@inner` are for kernels.
+A graph is a sequence that holds each variable's parents. `scores/` says what a graph is worth,
+and a scorer (`scorer.py`) works that out on one kind of table. The functions marked `@inner` or
+`@generic` are for kernels only.
 """
 
 from edakit.dag.acyclicity import connect, new_reach, reaches, topological_order
-from edakit.dag.data import MOST_BITS, count_table, merge_duplicates
-from edakit.dag.families import (
-    Counter,
+from edakit.dag.counting.data import MAX_BITS, merge_duplicates
+from edakit.dag.counting.scorer import Scorer
+from edakit.dag.graph_score import family_hash, graph_score
+from edakit.dag.scorer import (
+    FamilyScorer,
+    Workspace,
+    extension_bound,
     extension_scores,
-    family_hash,
     family_score,
-    graph_score,
-    hash_of,
+    family_work,
 )
-from edakit.dag.scorer import Scorer
-from edakit.dag.terms import SCORES, configurations
+from edakit.dag.scores import AIC, BIC, K2, SCORES, BDeu, Rule, Score, as_score
+from edakit.dag.tables import count_table, draw_states, first_cells
 
 __all__ = [
-    "MOST_BITS",
+    "AIC",
+    "BIC",
+    "K2",
+    "MAX_BITS",
     "SCORES",
-    "Counter",
+    "BDeu",
+    "FamilyScorer",
+    "Rule",
+    "Score",
     "Scorer",
-    "configurations",
+    "Workspace",
+    "as_score",
     "connect",
     "count_table",
+    "draw_states",
+    "extension_bound",
     "extension_scores",
     "family_hash",
     "family_score",
+    "family_work",
+    "first_cells",
     "graph_score",
-    "hash_of",
     "merge_duplicates",
     "new_reach",
     "reaches",

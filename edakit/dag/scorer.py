@@ -1,95 +1,112 @@
-"""Decomposable scores of discrete Bayesian networks."""
+"""What a search knows of the data: the scores of families, from Python and inside kernels.
+
+A scorer applies a score to one kind of table. To add one, as `counting/` does:
+
+1. Put its arrays and one thread's scratch space in a NamedTuple, its *workspace*.
+2. Write the generic functions below for that class, each marked `@implements(function, Class)`.
+3. Subclass `FamilyScorer`, and export it from `edakit.dag`.
+"""
 
 import math
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from edakit.arrays import Floats, Integers, Words
-from edakit.compiled import kernel
-from edakit.dag.by_bits import new_groups, new_tallies
-from edakit.dag.by_rows import new_keys
-from edakit.dag.data import lay_out
-from edakit.dag.families import Counter, extension_scores, family_score
-from edakit.dag.terms import MEMO_BITS, rule_for
+from edakit.compiled import generic, kernel
 
-MOST_STATES = 2**16
-MOST_CACHED = 2**21
+Workspace: TypeAlias = Any
+
+MAX_CACHED_FAMILIES = 2**21  # 32 MiB
+CACHED_FAMILIES_A_PAIR = 100  # of variables, so that a narrow table has a small cache
 
 
-class Scorer:
-    """Scores families and graphs on one table, in nats; higher is better. Threads may share it.
+@generic
+def family_score(workspace: Workspace, child: int, parents: Integers) -> float:
+    """The score of one variable given its parents, in nats; higher is better."""
+    raise NotImplementedError
 
-    `codes` is rows x variables, and variable v has the states 0 to `sizes[v] - 1`. `counts`
-    says how often each row occurs.
 
-    >>> scorer = Scorer([[0, 0], [0, 0], [1, 1], [1, 1]], sizes=[2, 2], score="aic")
-    >>> scorer.family(1, [0])
-    -2.0
+@generic
+def extension_scores(workspace: Workspace, child: int, parents: Integers, scores: Floats) -> int:
+    """Fill `scores` with the score of the family plus each variable, -inf for its own members.
+
+    Returns the work done, in rough nanoseconds, counted and so repeatable.
     """
+    raise NotImplementedError
 
-    def __init__(
-        self,
-        codes: ArrayLike,
-        sizes: ArrayLike,
-        score: str = "bic",
-        counts: ArrayLike | None = None,
-        equivalent_sample_size: float = 1.0,
-    ) -> None:
-        codes, sizes = np.asarray(codes), np.array(sizes, np.int64)
-        if codes.ndim != 2 or codes.size == 0 or sizes.shape != codes.shape[1:]:
-            raise ValueError("codes must have at least one row, and a column for each size")
-        if sizes.max() > MOST_STATES:
-            raise ValueError(f"a variable may have at most {MOST_STATES:,} states")
-        if codes.dtype.kind not in "biu" or codes.min() < 0 or (codes.max(axis=0) >= sizes).any():
-            raise ValueError("each code must be a whole number from 0 to its variable's size - 1")
-        if not 0 < equivalent_sample_size < math.inf:
-            raise ValueError(
-                f"equivalent_sample_size must be above 0, not {equivalent_sample_size}"
-            )
-        weights = None
-        if counts is not None:
-            given = np.asarray(counts)
-            weights = given.astype(np.int64)
-            if given.shape != (len(codes),) or (weights != np.abs(given)).any() or not given.any():
-                raise ValueError("counts must be a whole number a row, none negative, not all zero")
-            codes, weights = codes[weights > 0], weights[weights > 0]
-        self.data = lay_out(codes, sizes, weights)
-        self.rule = rule_for(score, self.data.total, equivalent_sample_size)
-        self._scratch = threading.local()
 
-    def __len__(self) -> int:
-        return len(self.data.sizes)
+@generic
+def family_work(workspace: Workspace) -> int:
+    """What one `family_score` takes, in rough nanoseconds."""
+    raise NotImplementedError
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {"data": self.data, "rule": self.rule}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _scratch=threading.local())
+@generic
+def extension_bound(workspace: Workspace, child: int, parents: Integers) -> float:
+    """No extension of the family scores above this. It lets a search skip hopeless ones."""
+    return math.inf
+
+
+@generic
+def hopeless_score(workspace: Workspace, starts: Integers, parents: Integers) -> float:
+    """A graph's score if its penalty is so vast that the data makes no difference; else NaN."""
+    return math.nan
+
+
+class FamilyScorer(ABC):
+    """Scores families and graphs on one table. Threads may share it."""
+
+    def __init__(self, variables: int, rows: float) -> None:
+        self.variables, self.rows = variables, rows
+        self._threads = threading.local()
+
+    @abstractmethod
+    def new_workspace(self) -> Workspace:
+        """The data and the score, with scratch space of its own."""
 
     @property
-    def counter(self) -> Counter:
+    @abstractmethod
+    def extension_work(self) -> int:
+        """About the least work of one `extension_scores`, by which a search sizes its steps."""
+
+    @property
+    def tolerance(self) -> float:
+        """Scores closer than this differ by rounding alone, which grows with the rows."""
+        return 1e-9 + 2e-12 * self.rows
+
+    def __len__(self) -> int:
+        return self.variables
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: part for name, part in vars(self).items() if name not in ("_threads", "cache")
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _threads=threading.local())
+
+    @property
+    def workspace(self) -> Workspace:
         """The first argument of the kernel-level functions. Each thread must take its own."""
-        if not hasattr(self._scratch, "counter"):
-            data, memo = self.data, np.zeros((2**MEMO_BITS, 3))
-            self._scratch.counter = Counter(
-                data, self.rule, new_groups(data), new_tallies(data), new_keys(data), memo
-            )
-        counter: Counter = self._scratch.counter
-        return counter
+        own = vars(self._threads)
+        if "workspace" not in own:
+            own["workspace"] = self.new_workspace()
+        return own["workspace"]
 
     @cached_property
     def cache(self) -> Words:
         """Where `graph_score` remembers families. A newer one takes an older one's place."""
-        return np.zeros((min(MOST_CACHED, 1 << (100 * len(self) ** 2).bit_length()), 2), np.uint64)
+        wanted = 1 << (CACHED_FAMILIES_A_PAIR * len(self) ** 2).bit_length()
+        return np.zeros((min(MAX_CACHED_FAMILIES, wanted), 2), np.uint64)
 
     def family(self, child: int, parents: Sequence[int]) -> float:
         """The score of one variable given its parents."""
-        return _family(self.counter, int(child), self._checked(child, parents))
+        return _family(self.workspace, int(child), self._checked(child, parents))
 
     def graph(self, parents: Sequence[Sequence[int]]) -> float:
         """The score of the graph in which variable v has the parents `parents[v]`."""
@@ -100,7 +117,7 @@ class Scorer:
     def extensions(self, child: int, parents: Sequence[int]) -> Floats:
         """The family's score with each variable as one more parent; -inf for its own members."""
         scores = np.empty(len(self))
-        _extensions(self.counter, int(child), self._checked(child, parents), scores)
+        _extensions(self.workspace, int(child), self._checked(child, parents), scores)
         return scores
 
     def _checked(self, child: int, parents: Sequence[int]) -> Integers:
@@ -114,10 +131,10 @@ class Scorer:
 
 
 @kernel
-def _family(counter: Counter, child: int, parents: Integers) -> float:
-    return family_score(counter, child, parents)
+def _family(workspace: Workspace, child: int, parents: Integers) -> float:
+    return family_score(workspace, child, parents)
 
 
 @kernel
-def _extensions(counter: Counter, child: int, parents: Integers, scores: Floats) -> None:
-    extension_scores(counter, child, parents, scores)
+def _extensions(workspace: Workspace, child: int, parents: Integers, scores: Floats) -> None:
+    extension_scores(workspace, child, parents, scores)

@@ -88,13 +88,13 @@ def _is_written(member: str) -> bool:
 
 def _pickled_parts(thing: Any) -> dict[str, Any]:
     try:
-        reduced: Any = thing.__reduce_ex__(4)
+        reduced = thing.__reduce_ex__(4)
     except Exception:  # a connection, a lock or the like
         return {"its text": re.sub(r" at 0x[0-9a-fA-F]+", "", repr(thing))}
     if isinstance(reduced, str):
         return {"its name": reduced}
-    _, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
-    parts = {"its contents": (*arguments, *(items or ()), *(pairs or ()))}
+    arguments, state, items, pairs = (list(reduced) + [None] * 3)[1:5]
+    parts = {"its contents": (*arguments, list(items or ()), list(pairs or ()))}
     if not isinstance(state, Mapping):
         return parts | {"its state": state}
     members = {name: value for base in type(thing).__mro__ for name, value in vars(base).items()}

@@ -15,16 +15,15 @@ class Migration(NamedTuple):
     renamed: Mapping[str, str] = {}
     """From old names of fields to today's."""
     added: Callable[[Fields], Fields] = lambda _: {}
-    """The fields that are new, from the others."""
-    moved_to_memo: tuple[str, ...] = ()
-    """Fields about the open generation, which its proposal's memo now carries."""
+    """The fields that are new, from the old ones."""
+    removed: tuple[str, ...] = ()
     memo: Callable[[Fields, Callable[[Any], Any]], Any] = lambda *_: None
-    """That memo, from the old fields and a function that gives the memo of a part."""
+    """The open generation's memo, from the old fields and a function that gives a part's."""
 
     def upgrade(self, fields: Fields) -> Fields:
-        kept = {name: value for name, value in fields.items() if name not in self.moved_to_memo}
-        kept = {self.renamed.get(name, name): value for name, value in kept.items()}
-        return kept | self.added(kept)
+        fields = {self.renamed.get(name, name): value for name, value in fields.items()}
+        kept = {name: value for name, value in fields.items() if name not in self.removed}
+        return kept | self.added(fields)
 
 
 _tags: dict[type, str] = {}

@@ -7,16 +7,16 @@ True
 """
 
 from problems.bayesnet.comparison import Comparison, compare
+from problems.bayesnet.data.table import Table
 from problems.bayesnet.examples import example_network, example_table
-from problems.bayesnet.findings import Edge
-from problems.bayesnet.formats import check_output
-from problems.bayesnet.k2_ga import K2GA, k2_ga
-from problems.bayesnet.network import Network
+from problems.bayesnet.files import check_output
+from problems.bayesnet.interface import Network
+from problems.bayesnet.learning.k2_ga import K2GA, k2_ga
+from problems.bayesnet.learning.problem import StructureLearning
+from problems.bayesnet.learning.resampling import Bootstrap, bootstrap
+from problems.bayesnet.learning.transpose import TransposeMutation, pbil_tm
+from problems.bayesnet.network.findings import Edge
 from problems.bayesnet.ordering.algorithm import order_search
-from problems.bayesnet.problem import StructureLearning
-from problems.bayesnet.resampling import Bootstrap, bootstrap
-from problems.bayesnet.table import Table
-from problems.bayesnet.transpose import TransposeMutation, pbil_tm
 
 __all__ = [
     "K2GA",

@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple, TypeAlias
 import attrs
 
 from edakit.dag import topological_order
-from problems.bayesnet.equivalence import compelled_arcs
-from problems.bayesnet.formats import READERS, format_of
+from problems.bayesnet.files import READERS, format_of
+from problems.bayesnet.formats import FilePath
 from problems.bayesnet.formats.edge_list import read_edges
-from problems.bayesnet.network import FilePath, Network
+from problems.bayesnet.interface import Network
+from problems.bayesnet.network.equivalence import compelled_arcs
 from problems.sheets import listed
 
 Pair: TypeAlias = tuple[str, str]

@@ -8,7 +8,7 @@ import attrs
 from cyclopts import Parameter
 
 from problems import bayesnet
-from problems.bayesnet.formats.text import edge_text
+from problems.bayesnet.edge_text import edge_text
 
 MEASURES = ("shd", "precision", "recall", "directed_precision", "directed_recall")
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from problems.bayesnet.formats.text import printable
+from problems.bayesnet.edge_text import printable
 from problems.cli.options import RunOptions, notice
 from problems.cli.table_flags import Texts, describe_decisions
 from problems.knapsack import ExactInterrupted, Knapsack, Packing

@@ -4,13 +4,14 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import attrs
 from cyclopts import Parameter
 
 import edakit as ek
 from edakit.checks import check_whole
+from edakit.dag import as_score
 from problems.bayesnet import (
     Network,
     StructureLearning,
@@ -18,10 +19,10 @@ from problems.bayesnet import (
     bootstrap,
     check_output,
     example_table,
+    k2_ga,
+    pbil_tm,
 )
-from problems.bayesnet.formats.text import printable
-from problems.bayesnet.k2_ga import k2_ga
-from problems.bayesnet.transpose import pbil_tm
+from problems.bayesnet.edge_text import printable
 from problems.cli.options import RunOptions, algorithm_named, notice
 from problems.cli.table_flags import TableFlags, Texts, describe_decisions, split_commas
 from problems.sheets import counted
@@ -72,7 +73,8 @@ def learn(
     /,
     *,
     example: Annotated[bool, Parameter(negative="", show_default=False)] = False,
-    score: Literal["bic", "aic", "bdeu", "k2"] = "bic",
+    score: str = "bic",
+    penalty: float = 1.0,
     equivalent_sample_size: float = 1.0,
     out: Annotated[tuple[Path, ...], Parameter(negative="", show_default=False)] = (),
     resamples: Annotated[int | None, Parameter(name="--bootstrap")] = None,
@@ -90,7 +92,9 @@ def learn(
     example
         Learn from the shipped example, in place of TABLE.
     score
-        What the network is to maximise.
+        What the network is to maximise: bic, aic, bdeu or k2.
+    penalty
+        Multiplies the penalty of bic or aic; higher gives fewer edges.
     equivalent_sample_size
         The weight of BDeu's prior, and of the smoothing of the probabilities.
     out
@@ -108,6 +112,7 @@ def learn(
     _check_outputs(out, [path for path in (table, constraints.start) if path], run.checkpoint)
     algorithm = None if run.algorithm is None else algorithm_named(run.algorithm, ALGORITHMS)
 
+    as_score(score, penalty=penalty)  # a slip is told before a large table is read
     data = Table.read(example_table() if table is None else table, **reading.options())
     size = f"{counted(data.rows, 'row')}, {counted(len(data.names), 'variable')}"
     notice(f"{table or 'example'}: {size}")
@@ -116,6 +121,7 @@ def learn(
     problem = StructureLearning(
         data,
         score,
+        penalty=penalty,
         equivalent_sample_size=equivalent_sample_size,
         **constraints.options(set(data.names)),
     )
@@ -193,7 +199,7 @@ def _save(network: Network, paths: Sequence[Path], result: ek.Result) -> list[Pa
 def _fields(network: Network, problem: StructureLearning, score: float) -> dict[str, Any]:
     return {
         "score": score,
-        "score_name": problem.score,
+        "score_name": problem.criterion.name,
         "edges": network.edges,
         "edge_details": [edge._asdict() for edge in network.edge_details],
         "rows": problem.table.rows,

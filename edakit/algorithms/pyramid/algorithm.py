@@ -33,9 +33,7 @@ MAX_STAGES_A_BATCH = 16
 
 @stored(
     "pyramid.lane",
-    Migration(
-        "edakit.algorithms.pyramid:Lane", moved_to_memo=("rows",), memo=lambda old, _: old["rows"]
-    ),
+    Migration("edakit.algorithms.pyramid:Lane", removed=("rows",), memo=lambda old, _: old["rows"]),
 )
 @attrs.define
 class Lane:

@@ -6,22 +6,22 @@ from typing import Any
 
 from matplotlib import font_manager
 
-from problems.bayesnet.formats.text import printable
+from problems.bayesnet.edge_text import printable
 
 FONT = "DejaVu Sans"  # matplotlib brings it; what a browser puts in its place is no wider
 FONT_SIZE = 13.0
 LINE_HEIGHT = 16.0
 LINE_LENGTH = 24
 LONGEST_UNWRAPPED = 30
-MOST_LINES = 4
+MAX_LINES = 4
 
 
 def wrap(name: str) -> list[str]:
     """A long name on several lines; from a very long one, the middle is left out."""
     text = printable(" ".join(name.split()))
     lines = textwrap.wrap(text, LINE_LENGTH) if len(text) > LONGEST_UNWRAPPED else [text]
-    if len(lines) > MOST_LINES:
-        return [*lines[: MOST_LINES - 1], f"… {lines[-1]}"]
+    if len(lines) > MAX_LINES:
+        return [*lines[: MAX_LINES - 1], f"… {lines[-1]}"]
     return lines
 
 

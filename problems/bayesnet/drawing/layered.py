@@ -8,11 +8,11 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from edakit.arrays import Floats
-from problems.bayesnet.equivalence import Arc
+from problems.bayesnet.network.equivalence import Arc
 
-MOST_ARCS = 150
-MOST_COLUMNS = 14
-MOST_IN_A_COLUMN = 30
+MAX_ARCS = 150
+MAX_COLUMNS = 14
+MAX_IN_A_COLUMN = 30
 COLUMN_GAP = 58.0
 BOX_GAP = 22.0
 LANE = 14.0  # the room of an edge that passes through a column
@@ -27,14 +27,14 @@ def layered(sizes: Floats, arcs: list[Arc]) -> tuple[Floats, list[Floats]] | Non
     The library orders the columns, with a waypoint wherever an edge passes through one. It knows
     no sizes, so the coordinates are ours.
     """
-    if len(arcs) > MOST_ARCS:
+    if len(arcs) > MAX_ARCS:
         return None
     [(positions, _, _, pieces)] = fast_sugiyama.from_edges(arcs, dummy_vertices=True)
     levels = defaultdict(list)
     for node, (_, level) in sorted(positions, key=lambda position: position[1][0]):
         levels[level].append(int(node))
     columns = [levels[level] for level in sorted(levels, reverse=True)]
-    if len(columns) > MOST_COLUMNS or max(map(len, columns)) > MOST_IN_A_COLUMN:
+    if len(columns) > MAX_COLUMNS or max(map(len, columns)) > MAX_IN_A_COLUMN:
         return None
 
     links = [(int(start), int(end)) for start, end in pieces or ()]

@@ -12,10 +12,10 @@ from scipy.sparse.csgraph import connected_components
 from edakit.arrays import Floats
 from problems.bayesnet.drawing.layered import layered
 from problems.bayesnet.drawing.spread import spread
-from problems.bayesnet.equivalence import Arc
+from problems.bayesnet.network.equivalence import Arc
 
 GAP = 26.0
-LEAST_WIDTH = 700.0
+MIN_WIDTH = 700.0
 
 
 class Layout(NamedTuple):
@@ -37,7 +37,7 @@ def lay_out(sizes: Floats, arcs: Sequence[Arc]) -> Layout:
     parts = [_connected(sizes, members[part], arcs_of[part]) for part in range(count)]
 
     area = sum(float(np.prod(part.extent + GAP)) for part in parts)
-    width = max(LEAST_WIDTH, 1.3 * math.sqrt(area), *(part.extent[0] for part in parts))
+    width = max(MIN_WIDTH, 1.3 * math.sqrt(area), *(part.extent[0] for part in parts))
     curves: dict[Arc, Floats] = {}
     centres, extent, corner = np.zeros_like(sizes), np.zeros(2), np.zeros(2)
     for nodes, part in sorted(zip(members, parts, strict=True), key=lambda pair: -len(pair[0])):

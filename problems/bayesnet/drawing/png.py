@@ -9,7 +9,7 @@ from problems.bayesnet.drawing.labels import FONT_SIZE, fonts_for
 from problems.bayesnet.drawing.scene import BOX_BORDER, BOX_FILL, CORNER, INK, MUTED, Scene
 
 SCALE = 2.0
-MOST_PIXELS = 40_000_000
+MAX_PIXELS = 40_000_000
 
 
 def to_png(scene: Scene, notices: list[str]) -> bytes:
@@ -23,7 +23,7 @@ def to_png(scene: Scene, notices: list[str]) -> bytes:
             f"no installed font has {''.join(sorted(missing)[:20])!r}, so the PNG shows boxes "
             "for them; SVG and HTML keep them as text"
         )
-    scale = min(SCALE, math.sqrt(MOST_PIXELS / (scene.width * scene.height)))
+    scale = min(SCALE, math.sqrt(MAX_PIXELS / (scene.width * scene.height)))
     settings = {"font.family": families, "font.size": FONT_SIZE, "text.parse_math": False}
     with style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")

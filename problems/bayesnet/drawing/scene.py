@@ -8,13 +8,13 @@ import numpy as np
 from edakit.arrays import Floats
 from problems.bayesnet.drawing.labels import LINE_HEIGHT, text_width, wrap
 from problems.bayesnet.drawing.layout import lay_out
-from problems.bayesnet.equivalence import Arc
-from problems.bayesnet.findings import Direction, Edge
-from problems.bayesnet.formats.text import COLOURS, MEANINGS, summarise_edge
-from problems.bayesnet.network import Network
+from problems.bayesnet.edge_text import COLOURS, MEANINGS, summarise_edge
+from problems.bayesnet.network.equivalence import Arc
+from problems.bayesnet.network.findings import Direction, Edge
+from problems.bayesnet.network.model import NetworkModel
 
-MOST_BOXES = 2000
-MOST_LINES = 6000
+MAX_BOXES = 2000
+MAX_LINES = 6000
 MARGIN = 18.0
 PADDING = np.array([20.0, 16.0])
 THINNEST, THICKEST = 1.0, 3.6
@@ -59,7 +59,7 @@ class Scene(NamedTuple):
     captions: list[Caption]
 
 
-def arrange(network: Network, notices: list[str]) -> Scene:
+def arrange(network: NetworkModel, notices: list[str]) -> Scene:
     """The picture of a network, above its legend. `notices` is told if a part is left out."""
     variables, edges = _visible(network)
     notes = []
@@ -102,17 +102,17 @@ def arrange(network: Network, notices: list[str]) -> Scene:
     return _with_legend(Scene(width, height, boxes, lines, []), directions, notes)
 
 
-def _visible(network: Network) -> tuple[list[int], dict[Arc, Edge]]:
+def _visible(network: NetworkModel) -> tuple[list[int], dict[Arc, Edge]]:
     """Everything, or of a huge network the strongest edges that fit."""
     variables: set[int] = set()
     edges = dict(zip(network.arcs, network.edge_details, strict=True))
     kept: set[Arc] = set()
     for arc in sorted(edges, key=lambda arc: -(edges[arc].strength or 0)):
-        if len(kept) < MOST_LINES and len(variables) + len({*arc} - variables) <= MOST_BOXES:
+        if len(kept) < MAX_LINES and len(variables) + len({*arc} - variables) <= MAX_BOXES:
             variables.update(arc)
             kept.add(arc)
     others = [variable for variable in range(len(network.names)) if variable not in variables]
-    variables.update(others[: MOST_BOXES - len(variables)])
+    variables.update(others[: MAX_BOXES - len(variables)])
     return sorted(variables), {arc: edge for arc, edge in edges.items() if arc in kept}
 
 

@@ -7,11 +7,11 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from edakit.arrays import Floats, Integers
-from problems.bayesnet.equivalence import Arc
+from problems.bayesnet.network.equivalence import Arc
 
 PIVOTS = 50
 SWEEPS = 150
-MOST_PAIR_UPDATES = 100_000_000
+MAX_PAIR_UPDATES = 100_000_000
 CLEARANCE = np.array([34.0, 30.0])
 BENDS = (0, 0.08, -0.08, 0.16, -0.16, 0.26, -0.26, 0.38, -0.38, 0.55, -0.55, 0.75, -0.75)
 TO_CUBIC = np.array([[3, 0, 0], [1, 2, 0], [0, 2, 1], [0, 0, 3]]) / 3
@@ -80,7 +80,7 @@ def _least_stress(distances: Floats) -> Floats:
     inverse = np.divide(1, distances, out=np.zeros_like(distances), where=distances > 0)
     weights = inverse**2
     totals = weights.sum(axis=1, keepdims=True)
-    for _ in range(min(SWEEPS, MOST_PAIR_UPDATES // count**2)):
+    for _ in range(min(SWEEPS, MAX_PAIR_UPDATES // count**2)):
         pushes = inverse / (cdist(points, points) + 1e-9)
         away = pushes.sum(axis=1, keepdims=True) * points - pushes @ points
         points = (weights @ points + away) / totals

@@ -14,7 +14,7 @@ from problems.bayesnet.drawing.scene import (
     Line,
     Scene,
 )
-from problems.bayesnet.formats.text import printable
+from problems.bayesnet.edge_text import printable
 
 
 def to_svg(scene: Scene) -> str:

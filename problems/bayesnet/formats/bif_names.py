@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from problems.bayesnet.network import Network
+from problems.bayesnet.network.model import NetworkModel
 
 KEYWORDS = {
     "default",
@@ -83,7 +83,7 @@ def _renamings(text: str) -> Iterator[list[str]]:
             yield record
 
 
-def restore_names(network: Network, text: str) -> Network:
+def restore_names(network: NetworkModel, text: str) -> NetworkModel:
     """Undo the renamings that the comments record, except where the file was edited since."""
     originals = {written: (name, states) for written, name, *states in _renamings(text)}
     if not originals:
@@ -103,4 +103,4 @@ def restore_names(network: Network, text: str) -> Network:
         grid = network.tables[child].reshape([network.sizes[member] for member in members])
         kept = grid[tuple(np.s_[: len(states[member])] for member in members)]
         tables.append(kept.reshape(-1, len(states[child])))
-    return Network(names, states, network.parents, tables)
+    return NetworkModel(names, states, network.parents, tables)

@@ -17,8 +17,8 @@ from problems.bayesnet.formats.bif_syntax import (
     phrase,
     split_names,
 )
-from problems.bayesnet.network import Network
-from problems.bayesnet.probabilities import check_cells
+from problems.bayesnet.network.model import NetworkModel
+from problems.bayesnet.network.probabilities import check_cells
 from problems.sheets import listed
 
 ROUNDING = 0.02  # a row whose sum is further from 1 is a mistake, not a rounded row
@@ -26,7 +26,7 @@ SLIPS = 0.05  # published files lack the odd row or table; a file that lacks mor
 EXACT = 1e-6  # a row whose sum is this near to 1 is kept as written
 
 
-def from_bif(text: str) -> Network:
+def from_bif(text: str) -> NetworkModel:
     text = unicodedata.normalize("NFC", text)  # as the cells of a table are
     try:
         return restore_names(_assemble(*parse(text)), text)
@@ -35,7 +35,7 @@ def from_bif(text: str) -> Network:
         raise ValueError(f"line {line}: {error}") from None
 
 
-def _assemble(declared: list[Variable], blocks: list[Distribution]) -> Network:
+def _assemble(declared: list[Variable], blocks: list[Distribution]) -> NetworkModel:
     if not declared:
         raise ValueError("it declares no variables")
     variables: dict[str, Variable] = {}
@@ -61,7 +61,9 @@ def _assemble(declared: list[Variable], blocks: list[Distribution]) -> Network:
         parents[variable.name] = []
         tables[variable.name] = np.full((1, len(variable.states)), 1 / len(variable.states))
     states = [variable.states for variable in declared]
-    return Network(index, states, map(parents.__getitem__, index), map(tables.__getitem__, index))
+    return NetworkModel(
+        index, states, map(parents.__getitem__, index), map(tables.__getitem__, index)
+    )
 
 
 def _left_bare(declared: list[Variable], parents: dict[str, list[int]]) -> list[Variable]:

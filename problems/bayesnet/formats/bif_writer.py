@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import product
 
 from problems.bayesnet.formats.bif_names import bif_names, bif_states, renaming_comment
-from problems.bayesnet.network import Network
+from problems.bayesnet.network.model import NetworkModel
 
 
-def to_bif(network: Network, notices: list[str]) -> str:
+def to_bif(network: NetworkModel, notices: list[str]) -> str:
     """The file's text. `notices` gains a line for each variable that had to be renamed."""
     names, states = bif_names(network.names), [bif_states(labels) for labels in network.states]
     lines = ["network edakit {", "}"]

@@ -2,18 +2,21 @@
 
 import sys
 
-from problems.bayesnet.findings import Edge
-from problems.bayesnet.formats.text import strongest_first
-from problems.bayesnet.network import FilePath, Network
+from problems.bayesnet.edge_text import strongest_first
+from problems.bayesnet.formats import FilePath
+from problems.bayesnet.network.findings import Edge
+from problems.bayesnet.network.model import NetworkModel
 from problems.sheets import read_sheet, write_sheet
 
 ENDS = [("parent", "child"), ("from", "to"), ("source", "target")]
 
 
-def write_edges(network: Network, path: FilePath) -> None:
+def write_edges(network: NetworkModel, path: FilePath) -> None:
     known = [True, True, True, bool(network.findings), *[bool(network.confidences)] * 2]
     header = [field for field, wanted in zip(Edge._fields, known, strict=True) if wanted]
-    rows = [[getattr(edge, field) for field in header] for edge in strongest_first(network)]
+    rows = [
+        [edge[field] for field in header] for edge in map(Edge._asdict, strongest_first(network))
+    ]
     write_sheet(path, header, rows)
 
 

@@ -4,9 +4,9 @@ import json
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from problems.bayesnet.findings import Edge
-from problems.bayesnet.formats.text import COLOURS, printable
-from problems.bayesnet.network import Network
+from problems.bayesnet.edge_text import COLOURS, printable
+from problems.bayesnet.network.findings import Edge
+from problems.bayesnet.network.model import NetworkModel
 
 DOT_STYLES = {
     "supported": "",
@@ -26,7 +26,7 @@ def _quoted(text: str) -> str:
     return '"' + escaped.replace("\n", "\\n").replace("\r", "\\r") + '"'
 
 
-def to_dot(network: Network) -> str:
+def to_dot(network: NetworkModel) -> str:
     lines = ["digraph network {", "  rankdir=LR;", "  node [shape=box, style=rounded];"]
     for name in network.names:
         # Graphviz reads "&lt;" in a label as "<"
@@ -39,7 +39,7 @@ def to_dot(network: Network) -> str:
     return "\n".join([*lines, "}\n"])
 
 
-def to_graphml(network: Network, notices: list[str]) -> str:
+def to_graphml(network: NetworkModel, notices: list[str]) -> str:
     root = Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
     keys = [
         ("node", "label", "string"),

@@ -7,14 +7,14 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Floats
-from problems.bayesnet.findings import Findings
-from problems.bayesnet.network import Network
+from problems.bayesnet.network.findings import Findings
+from problems.bayesnet.network.model import NetworkModel
 
 FORMAT = "edakit-network"
 VERSION = 1
 
 
-def to_json(network: Network) -> str:
+def to_json(network: NetworkModel) -> str:
     """One line a variable and one an edge, so that two files can be compared line by line."""
     variables = [
         {
@@ -48,7 +48,7 @@ def _lines(items: list[Any]) -> str:
     return "[\n" + ",\n".join(f"  {_dump(item)}" for item in items) + "\n]"
 
 
-def from_json(text: str) -> Network:
+def from_json(text: str) -> NetworkModel:
     try:
         document = json.loads(text)
     except json.JSONDecodeError as error:
@@ -74,13 +74,13 @@ def _table(variable: dict[str, Any]) -> Floats:
         raise ValueError(f"the table of {variable['name']!r} is not a grid of numbers") from None
 
 
-def _network(document: dict[str, Any]) -> Network:
+def _network(document: dict[str, Any]) -> NetworkModel:
     variables = document["variables"]
     index = {variable["name"]: position for position, variable in enumerate(variables)}
     for variable in variables:
         if unknown := [parent for parent in variable["parents"] if parent not in index]:
             raise ValueError(f"{unknown[0]!r}, a parent of {variable['name']!r}, is no variable")
-    network = Network(
+    network = NetworkModel(
         [variable["name"] for variable in variables],
         [variable["states"] for variable in variables],
         [[index[parent] for parent in variable["parents"]] for variable in variables],

@@ -3,10 +3,10 @@
 from typing import Any
 
 from problems.bayesnet.formats.graphs import edge_facts
-from problems.bayesnet.network import Network
+from problems.bayesnet.network.model import NetworkModel
 
 
-def to_networkx(network: Network) -> Any:
+def to_networkx(network: NetworkModel) -> Any:
     """A DiGraph: nodes have their `states`, and edges what `edge_details` holds."""
     import networkx
 
@@ -18,7 +18,7 @@ def to_networkx(network: Network) -> Any:
     return graph
 
 
-def to_pgmpy(network: Network) -> Any:
+def to_pgmpy(network: NetworkModel) -> Any:
     """A DiscreteBayesianNetwork with the same names and probabilities."""
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork

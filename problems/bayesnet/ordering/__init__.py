@@ -1,1 +1,5 @@
-"""The default structure learner: PBIL with repeated search, and an order search to improve."""
+"""The default structure learner: an EDA whose graphs are improved by a search over orders.
+
+`algorithm` composes the EDA, and `problem` is what it works on. That joins `encoding` (graphs as
+bits), a local search (`listed/`) and `stopping`.
+"""

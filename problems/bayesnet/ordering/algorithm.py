@@ -7,8 +7,9 @@ import attrs
 import numpy as np
 
 import edakit as ek
+from problems.bayesnet.space.genome import HasGenome
 
-LIKELY = 0.2
+LIKELY = 0.2  # under a half, as an edge of arbitrary direction shares its chance with its reverse
 
 
 @attrs.frozen
@@ -21,7 +22,7 @@ class ReopenEdges(ek.RepeatedSearch):
     """
 
     def check(self, problem: Any) -> None:
-        if not hasattr(problem, "genome"):
+        if not isinstance(problem, HasGenome):
             raise TypeError("ReopenEdges needs a StructureLearning problem")
 
     def converged(self, search: ek.Search, context: ek.Context) -> bool:

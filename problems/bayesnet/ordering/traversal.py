@@ -1,11 +1,33 @@
-"""Depth-first search, for turning graphs into orders and for combining graphs."""
+"""Turning graphs into orders, and combining graphs."""
+
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edakit.arrays import Flags, Floats, Integers, Solutions
 from edakit.compiled import kernel
-from problems.bayesnet.genome import Genome, Graph
-from problems.bayesnet.ordering.parent_sets import Families
+from problems.bayesnet.network.probabilities import Parents
+from problems.bayesnet.space.genome import Genome, Graph
+
+Places: TypeAlias = NDArray[np.int32]
+"""A number for each variable, such as its position in an order."""
+
+Families: TypeAlias = NDArray[np.uint16]
+"""Rows of members, padded with the number of variables."""
+
+
+def positions_in(order: Integers) -> Places:
+    position = np.full(len(order) + 1, -1, np.int32)
+    position[order] = np.arange(len(order))
+    return position
+
+
+def padded(families: Parents, variables: int, width: int) -> Families:
+    rows = np.full((len(families), width), variables, np.uint16)
+    for row, family in zip(rows, families, strict=True):
+        row[: len(family)] = family
+    return rows
 
 
 def graph_of(parents: Integers, children: Integers, variables: int) -> Graph:

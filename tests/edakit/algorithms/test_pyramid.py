@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import edakit as ek
-from edakit.algorithms import pyramid
+from edakit.algorithms.pyramid import algorithm as pyramid
 from edakit.algorithms.pyramid.climber import Climber
 from edakit.algorithms.pyramid.moves import group_moves, single_moves
 from problems.benchmarks import NKLandscape, Trap
@@ -73,7 +73,8 @@ def test_its_tree_holds_the_blocks_of_a_trap():
 
 
 def test_its_levels_are_bounded(monkeypatch):
-    monkeypatch.setattr(pyramid, "LEVEL_ROWS", (2, 8))
+    monkeypatch.setattr(pyramid, "MIN_LEVEL_ROWS", 2)
+    monkeypatch.setattr(pyramid, "MAX_LEVEL_ROWS", 8)
     monkeypatch.setattr(pyramid, "MAX_LEVELS", 2)
     result = ek.optimize(NKLandscape(30), ek.Pyramid(), evaluations=10_000, seed=1)
     assert result.model.levels == [8, 8]

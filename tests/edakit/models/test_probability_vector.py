@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import edakit as ek
-from edakit.models.base import convergence_level
+from edakit.models.categorical.marginals import convergence_level
 
 seeds = st.integers(0, 2**32)
 spaces = st.lists(st.integers(1, 4), min_size=1, max_size=6).map(ek.Categorical)

@@ -49,7 +49,7 @@ def test_boxes_are_apart_and_lines_join_the_right_ones(name):
 
 
 def test_a_huge_network_shows_its_strongest_edges_and_says_so(monkeypatch):
-    monkeypatch.setattr(scene_module, "MOST_BOXES", 2)
+    monkeypatch.setattr(scene_module, "MAX_BOXES", 2)
     truth, notices = example_network(), []
     network = Network.fit(truth.sample(2000, seed=1), truth.parents)
     scene = drawing.arrange(network, notices)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import edakit as ek
-from edakit.storage.identity import fingerprint
+from edakit.storage import fingerprint
 from problems.knapsack import Knapsack
 
 

@@ -11,11 +11,11 @@ from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import whole
 from edakit.compiled import below, inner, kernel, next_word, streams, uniform
 from edakit.dag import connect, new_reach, reaches
-from edakit.dag.by_bits import tally_states
-from edakit.dag.data import Data, lay_out
+from edakit.dag.counting.by_bits import count_states
+from edakit.dag.counting.data import Data, lay_out
 from edakit.population import tournament, worst
 
-MOST_CELLS = 2**20
+MAX_CELLS = 2**20
 
 
 class Families(NamedTuple):
@@ -69,14 +69,14 @@ def _arc_fitness(data: Data, words: NDArray[np.uint32]) -> Floats:
     terms = np.empty((len(sizes), len(sizes)))
     alone, together = np.empty(bits.shape[1], np.int64), np.empty(bits.shape[1], np.int64)
     with_commonest = np.empty(len(bits), np.uint64)
-    tally_states(data, words, data.occupied, alone)
+    count_states(data, words, data.occupied, alone)
     for child in range(len(sizes)):
         commonest = first[child]
         for state in range(first[child], first[child] + sizes[child]):
             commonest = state if alone[state] > alone[commonest] else commonest
         for word in range(len(bits)):
             with_commonest[word] = bits[word, commonest]
-        tally_states(data, words, with_commonest, together)
+        count_states(data, words, with_commonest, together)
         for parent in range(len(sizes)):
             # The state that best predicts the commonest one; of equals, the more frequent.
             joint, given = 0, 1
@@ -190,7 +190,7 @@ def _assemble(families: Families, ranking: Integers, sizes: Integers, reach: Wor
             consistent &= not reaches(reach, child, parent)
             for other in parents:
                 consistent &= other == parent or not reaches(reach, parent, other)
-        if consistent and cells <= MOST_CELLS:
+        if consistent and cells <= MAX_CELLS:
             accepted[child] = row
             for parent in parents:
                 connect(reach, parent, child)

@@ -6,10 +6,18 @@ import numpy as np
 from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import whole
 from edakit.compiled import kernel
-from edakit.dag import Counter, Scorer, connect, extension_scores, family_score, new_reach, reaches
+from edakit.dag import (
+    Scorer,
+    Workspace,
+    connect,
+    extension_scores,
+    family_score,
+    new_reach,
+    reaches,
+)
 
 # Gains this small are rounding. They are also told apart no finer, so ties fall alike everywhere.
-LEAST_GAIN = 1e-7
+MIN_GAIN = 1e-7
 
 
 @attrs.frozen
@@ -26,7 +34,7 @@ class GreedyBIC:
         most = min(self.max_parents or variables, len(selected).bit_length() + 1)
         parents, counts = np.empty((variables, most), np.int64), np.zeros(variables, np.int64)
         gains = np.empty((variables, variables))
-        _grow(Scorer(selected, sizes).counter, new_reach(variables), gains, parents, counts)
+        _grow(Scorer(selected, sizes).workspace, new_reach(variables), gains, parents, counts)
         return [row[:count] for row, count in zip(parents.tolist(), counts.tolist(), strict=True)]
 
 
@@ -35,7 +43,7 @@ def _best_parent(gains: Floats, reach: Words, child: int) -> int:
     """The parent that gains most and closes no cycle, or -1."""
     best, highest = -1, 0.0
     for parent in range(len(gains)):
-        if gains[parent] > highest + LEAST_GAIN and not reaches(reach, child, parent):
+        if gains[parent] > highest + MIN_GAIN and not reaches(reach, child, parent):
             best, highest = parent, gains[parent]
     return best
 
@@ -47,16 +55,18 @@ def _best_child(gains: Floats, reach: Words, choices: Integers) -> int:
     for child in range(len(choices)):
         if choices[child] >= 0 and reaches(reach, child, choices[child]):
             choices[child] = _best_parent(gains[child], reach, child)
-        if choices[child] >= 0 and gains[child, choices[child]] > highest + LEAST_GAIN:
+        if choices[child] >= 0 and gains[child, choices[child]] > highest + MIN_GAIN:
             best, highest = child, gains[child, choices[child]]
     return best
 
 
 @kernel
-def _choose(counter: Counter, reach: Words, child: int, parents: Integers, gains: Floats) -> int:
+def _choose(
+    workspace: Workspace, reach: Words, child: int, parents: Integers, gains: Floats
+) -> int:
     """Fill in what each further parent would gain, and give the best."""
-    extension_scores(counter, child, parents, gains)
-    score = family_score(counter, child, parents)
+    extension_scores(workspace, child, parents, gains)
+    score = family_score(workspace, child, parents)
     for parent in range(len(gains)):
         gains[parent] -= score
     return _best_parent(gains, reach, child)
@@ -64,11 +74,11 @@ def _choose(counter: Counter, reach: Words, child: int, parents: Integers, gains
 
 @kernel
 def _grow(
-    counter: Counter, reach: Words, gains: Floats, parents: Integers, counts: Integers
+    workspace: Workspace, reach: Words, gains: Floats, parents: Integers, counts: Integers
 ) -> None:
     choices = np.empty(len(counts), np.int64)
     for child in range(len(counts)):
-        choices[child] = _choose(counter, reach, child, parents[child, :0], gains[child])
+        choices[child] = _choose(workspace, reach, child, parents[child, :0], gains[child])
     while True:
         child = _best_child(gains, reach, choices)
         if child < 0:
@@ -79,4 +89,4 @@ def _grow(
         choices[child] = -1
         if counts[child] < parents.shape[1]:
             own = parents[child, : counts[child]]
-            choices[child] = _choose(counter, reach, child, own, gains[child])
+            choices[child] = _choose(workspace, reach, child, own, gains[child])

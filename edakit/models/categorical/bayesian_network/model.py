@@ -11,14 +11,14 @@ from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import having, number
 from edakit.compiled import draw, kernel, streams
 from edakit.dag import topological_order
+from edakit.dag.tables import MAX_CELLS, add_counts, add_draws, locate
 from edakit.models.categorical.bayesian_network.greedy_structure import GreedyBIC
 from edakit.models.categorical.marginals import frequencies
 from edakit.parallel import split_rows
 from edakit.spaces import LabelSpace
 from edakit.storage import stored
 
-MOST_VARIABLES = 10_000
-MOST_CELLS = 2**27
+MAX_VARIABLES = 10_000  # finding the arcs keeps a number for each pair: 800 MB
 
 
 class Structure(Protocol):
@@ -29,7 +29,7 @@ class Structure(Protocol):
 
 
 @stored("bayesian-network", version_1="edakit.models.bayesian_network:Network")
-class Network(NamedTuple):
+class FlatNetwork(NamedTuple):
     """Flat, for the sampler. Variable v owns `parents[parent_ends[v] : parent_ends[v + 1]]`, and
     likewise a part of `tables`: a row of probabilities for each configuration of its parents.
     """
@@ -56,7 +56,7 @@ class FittedNetwork:
     """`model["depth"]` gives a variable's table: an axis for each parent, then one for itself."""
 
     space: LabelSpace
-    network: Network = attrs.field(repr=False)
+    network: FlatNetwork = attrs.field(repr=False)
 
     @property
     def probabilities(self) -> Floats:
@@ -85,24 +85,26 @@ class BayesianNetwork:
     structure: Structure = attrs.field(default=GreedyBIC(), validator=having("learn"))
     pseudo_count: float = attrs.field(default=1.0, validator=number(0, 1e12))
 
-    def start(self, space: LabelSpace, prior: Floats) -> Network:
-        if len(space) > MOST_VARIABLES:
+    def start(self, space: LabelSpace, prior: Floats) -> FlatNetwork:
+        if len(space) > MAX_VARIABLES:
             raise ValueError(
-                f"a BayesianNetwork model takes at most {MOST_VARIABLES:,} variables, "
+                f"a BayesianNetwork model takes at most {MAX_VARIABLES:,} variables, "
                 f"and this problem has {len(space):,}"
             )
         template = np.empty((0, len(space)), space.dtype)
         network = _blank([()] * len(space), space.sizes, prior, template)
         return network._replace(tables=prior[space.uniform() > 0])
 
-    def sample(self, network: Network, count: int, rng: np.random.Generator) -> Solutions:
+    def sample(self, network: FlatNetwork, count: int, rng: np.random.Generator) -> Solutions:
         solutions = np.empty((count, len(network.sizes)), network.template.dtype)
         seeds = streams(rng, count)
         cost = len(network.sizes) + len(network.parents)
         split_rows(lambda rows: _sample(network, seeds[rows], solutions[rows]), count, cost // 2)
         return solutions
 
-    def update(self, network: Network, selected: Solutions, rng: np.random.Generator) -> Network:
+    def update(
+        self, network: FlatNetwork, selected: Solutions, rng: np.random.Generator
+    ) -> FlatNetwork:
         graph = self.structure.learn(selected, network.sizes, rng)
         labels = network.marginals.shape[1]
         exists = np.arange(labels) < network.sizes[:, None]
@@ -113,12 +115,12 @@ class BayesianNetwork:
         _normalise(network, float(self.pseudo_count))
         return network
 
-    def marginals(self, network: Network) -> Floats:
+    def marginals(self, network: FlatNetwork) -> Floats:
         return network.marginals
 
     def blend(
-        self, network: Network, variables: Integers, targets: Floats, share: float
-    ) -> Network:
+        self, network: FlatNetwork, variables: Integers, targets: Floats, share: float
+    ) -> FlatNetwork:
         network = network._replace(tables=network.tables.copy(), marginals=network.marginals.copy())
         for variable, target in zip(variables, targets, strict=True):
             table = network.table_of(variable)
@@ -126,13 +128,13 @@ class BayesianNetwork:
         network.marginals[variables] = (1 - share) * network.marginals[variables] + share * targets
         return network
 
-    def inspect(self, network: Network, space: LabelSpace) -> FittedNetwork:
+    def inspect(self, network: FlatNetwork, space: LabelSpace) -> FittedNetwork:
         return FittedNetwork(space, network)
 
 
 def _blank(
     graph: Sequence[Sequence[int]], sizes: Integers, marginals: Floats, template: Solutions
-) -> Network:
+) -> FlatNetwork:
     """A network of this structure, with zeros in its tables."""
     order, radixes = topological_order(graph), sizes.tolist()
     parents = [parent for own in graph for parent in own]
@@ -142,9 +144,9 @@ def _blank(
         math.prod([radixes[parent] for parent in own], start=size)
         for own, size in zip(graph, radixes, strict=True)
     ]
-    if sum(cells) > MOST_CELLS:
-        raise ValueError(f"the network's tables would pass the limit of {MOST_CELLS:,} cells")
-    return Network(
+    if sum(cells) > MAX_CELLS:
+        raise ValueError(f"the network's tables would pass the limit of {MAX_CELLS:,} cells")
+    return FlatNetwork(
         sizes=sizes,
         order=np.array(order, np.int64),
         parents=np.array(parents, np.int64),
@@ -157,29 +159,23 @@ def _blank(
 
 
 @kernel
-def _locate(network: Network, variable: int, columns: Solutions, starts: Words) -> None:
-    """Where in `tables` the row begins that each solution's parents select."""
-    for row in range(len(starts)):
-        starts[row] = network.table_ends[variable]
-    stride = np.uint64(network.sizes[variable])
-    for place in range(network.parent_ends[variable + 1], network.parent_ends[variable], -1):
-        parent = network.parents[place - 1]
-        for row in range(len(starts)):
-            starts[row] += stride * np.uint64(columns[parent, row])
-        stride *= np.uint64(network.sizes[parent])
+def _locate(network: FlatNetwork, variable: int, columns: Solutions, starts: Words) -> Floats:
+    """Fill in where each solution's row of the variable's table starts, and give that table."""
+    parents = network.parents[network.parent_ends[variable] : network.parent_ends[variable + 1]]
+    locate(columns, network.sizes, variable, parents, starts)
+    return network.tables[network.table_ends[variable] : network.table_ends[variable + 1]]
 
 
 @kernel
-def _count(network: Network, columns: Solutions) -> None:
-    tables, starts = network.tables, np.empty(columns.shape[1], np.uint64)
+def _count(network: FlatNetwork, columns: Solutions) -> None:
+    starts, weights = np.empty(columns.shape[1], np.uint64), np.ones(columns.shape[1])
     for variable in range(len(columns)):
-        _locate(network, variable, columns, starts)
-        for row in range(len(starts)):
-            tables[starts[row] + np.uint64(columns[variable, row])] += 1
+        table = _locate(network, variable, columns, starts)
+        add_counts(table, starts, columns[variable], weights)
 
 
 @kernel
-def _normalise(network: Network, pseudo_count: float) -> None:
+def _normalise(network: FlatNetwork, pseudo_count: float) -> None:
     """Counts into probabilities. A configuration with no count at all gets the marginals."""
     tables = network.tables
     for variable, size in enumerate(network.sizes):
@@ -195,19 +191,16 @@ def _normalise(network: Network, pseudo_count: float) -> None:
 
 
 @kernel
-def _sample(network: Network, seeds: Words, solutions: Solutions) -> None:
-    """Ancestral sampling, a variable at a time down all the rows, so that the loops vectorise."""
+def _sample(network: FlatNetwork, seeds: Words, solutions: Solutions) -> None:
+    """Ancestral sampling, a variable at a time down all the rows."""
     count, variables = solutions.shape
     columns = np.zeros((variables, count), solutions.dtype)
-    tables, starts, left = network.tables, np.empty(count, np.uint64), np.empty(count)
+    starts, uniforms = np.empty(count, np.uint64), np.empty(count)
     for variable in network.order:
-        _locate(network, variable, columns, starts)
+        table = _locate(network, variable, columns, starts)
         for row in range(count):
-            left[row] = np.int64(draw(seeds[row, 0], variable)) * 2.0**-32
-        for label in range(network.sizes[variable] - 1):
-            for row in range(count):
-                left[row] -= tables[starts[row] + np.uint64(label)]
-                columns[variable, row] += left[row] >= 0
+            uniforms[row] = np.int64(draw(seeds[row, 0], variable)) * 2.0**-32
+        add_draws(table, network.sizes[variable], starts, uniforms, columns[variable])
     for row in range(count):
         for variable in range(variables):
             solutions[row, variable] = columns[variable, row]

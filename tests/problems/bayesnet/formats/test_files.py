@@ -23,7 +23,7 @@ from problems.bayesnet import (
     compare,
     example_table,
 )
-from problems.bayesnet.formats import WRITTEN
+from problems.bayesnet.files import WRITTEN
 from problems.bayesnet.formats.json_file import from_json, to_json
 
 STORED = Path(__file__).with_name("network_v1.json")

@@ -8,14 +8,14 @@ import edakit as ek
 from edakit.compiled import streams
 from edakit.dag import topological_order
 from problems.bayesnet import Network, StructureLearning
-from problems.bayesnet.ordering import working
-from problems.bayesnet.ordering.local_search import search
-from problems.bayesnet.ordering.moves import CHOICE, ORDER, POSITION, move, new_walk
-from problems.bayesnet.ordering.parent_sets import new_parent_sets, offer
-from problems.bayesnet.ordering.progress import LONG_WORK, SECOND, Progress
-from problems.bayesnet.ordering.slots import new_slots, write_graph
+from problems.bayesnet.ordering.encoding import new_slots, write_graph
+from problems.bayesnet.ordering.listed import search as listed_search
+from problems.bayesnet.ordering.listed.local_search import search
+from problems.bayesnet.ordering.listed.memberships import index_memberships
+from problems.bayesnet.ordering.listed.moves import CHOICE, ORDER, POSITION, move, new_walk
+from problems.bayesnet.ordering.listed.parent_sets import new_parent_sets, offer
+from problems.bayesnet.ordering.stopping import LONG_WORK, SECOND, Progress
 from problems.bayesnet.ordering.traversal import better_parts, random_order
-from problems.bayesnet.ordering.uses import index_uses
 
 seeds = st.integers(0, 2**32)
 
@@ -78,7 +78,7 @@ def test_climbing_loses_nothing_and_chooses_the_best_sets(seed, variables):
     lists = [listed(sets, child) for child in range(variables)]
     start = rng.permutation(variables)
     walk = new_walk(start, streams(rng, 1)[0], 0)
-    search(sets, index_uses(sets), walk, 0)
+    search(sets, index_memberships(sets), walk, 0)
     order = walk.state[ORDER, :-1].tolist()
     assert walk.state[CHOICE, :-1].tolist() == plain_choices(lists, order)
     assert plain_score(lists, order) >= plain_score(lists, start.tolist())
@@ -89,25 +89,25 @@ def test_climbing_loses_nothing_and_chooses_the_best_sets(seed, variables):
 def test_kicks_keep_the_graph_within_its_order(seed):
     rng = np.random.default_rng(seed)
     sets = random_sets(rng, 80, 40)  # more members than a mask has bits
-    uses = index_uses(sets)
+    memberships = index_memberships(sets)
     walk = new_walk(rng.permutation(80), streams(rng, 1)[0], 0)
-    search(sets, uses, walk, 3_000_000)
+    search(sets, memberships, walk, 3_000_000)
     order, position, choice = walk.state[[ORDER, POSITION, CHOICE], :-1]
     assert position[order].tolist() == list(range(80))
     for child in range(80):
         parents, _ = listed(sets, child)[choice[child]]
-        watched = uses.watched[child, : uses.watched_counts[child]]
+        watched = memberships.watched[child, : memberships.watched_counts[child]]
         later = np.flatnonzero(position[watched] > position[child]).tolist()
         assert all(position[parent] < position[child] for parent in parents)
         assert walk.later[child] == sum(1 << index for index in later)
 
 
 def test_listed_scores_stay_true_when_lists_overflow(monkeypatch):
-    monkeypatch.setattr(working, "SETS_A_VARIABLE", (6, 6))
+    monkeypatch.setattr(listed_search, "SETS_A_VARIABLE", (6, 6))
     table = Network.random(20, seed=1).sample(300, seed=1)
     problem, runs = StructureLearning(table, "aic", required=[("V03", "V00")]), []
     ek.optimize(problem, generations=3, seed=1, callbacks=runs.append)
-    sets = runs[0].context.problem.state.sets
+    sets = runs[0].context.problem.state.search.sets
     assert sets.counts.max() == 6
     for child in range(20):
         families, scores = zip(*listed(sets, child), strict=True)
@@ -174,28 +174,30 @@ def test_slots_are_reused_only_across_generations():
 def test_when_a_search_settles(step, gains, generations):
     progress = Progress()
     for score in -10_000 + np.cumsum([0, *gains]):
-        progress.work += step
-        progress.note(score)
+        progress.note(score, step)
         if progress.has_settled(variables=40):
             break
     assert progress.generations == generations
 
 
 @njit
-def compiled_move(sets, uses, walk, variable):
-    return move(sets, uses, walk, variable)
+def compiled_move(sets, memberships, walk, variable):
+    return move(sets, memberships, walk, variable)
 
 
 @given(seeds, st.integers(2, 9))
 def test_a_move_finds_the_best_of_all_positions(seed, variables):
     rng = np.random.default_rng(seed)
     sets = random_sets(rng, variables, 12)
-    lists, uses = [listed(sets, child) for child in range(variables)], index_uses(sets)
+    lists, memberships = (
+        [listed(sets, child) for child in range(variables)],
+        index_memberships(sets),
+    )
     walk = new_walk(rng.permutation(variables), streams(rng, 1)[0], 0)
     order, position, choice = walk.state
     choice[:-1] = plain_choices(lists, order[:-1].tolist())
     for child in range(variables):
-        watched = uses.watched[child, : uses.watched_counts[child]]
+        watched = memberships.watched[child, : memberships.watched_counts[child]]
         walk.later[child] = (1 << np.flatnonzero(position[watched] > position[child])).sum()
     for variable in rng.integers(variables, size=5).tolist():
         before = plain_score(lists, order[:-1].tolist())
@@ -203,5 +205,5 @@ def test_a_move_finds_the_best_of_all_positions(seed, variables):
         best = max(
             plain_score(lists, [*rest[:at], variable, *rest[at:]]) for at in range(variables)
         )
-        assert before + compiled_move(sets, uses, walk, variable) == pytest.approx(best)
+        assert before + compiled_move(sets, memberships, walk, variable) == pytest.approx(best)
         assert choice[:-1].tolist() == plain_choices(lists, order[:-1].tolist())

@@ -1,0 +1,1 @@
+"""The scorer for tables of categories, which counts rows."""

@@ -1,0 +1,82 @@
+"""A table of categories, laid out for counting."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edakit.arrays import Floats, Integers, Words
+from edakit.compiled import bit, kernel
+
+MAX_BITS = 2**34
+"""The most that (states of all variables) x (rows) may come to: 2 GiB."""
+
+TABULATED = 2**16  # values of n ln n; larger counts are too few to matter
+
+
+class Data(NamedTuple):
+    """The rows twice over: as codes, and as one bit for each row and state.
+
+    A word of bits stands for 64 rows of one weight, a power of two. A row that occurs five
+    times is in a word of weight 1 and in a word of weight 4.
+    """
+
+    codes: NDArray[np.uint16]  # variables x rows
+    counts: Integers  # how often each row occurs
+    total: int  # the sum of `counts`
+    sizes: Integers
+    first_state: Integers  # each variable's first column in `bits`
+    bits: Words  # words x states
+    occupied: Words  # the bits of each word that stand for a row
+    log_weight: Integers  # of each word, to base 2
+    n_log_n: Floats  # tabulated for small n
+
+
+def lay_out(codes: NDArray[Any], sizes: Integers, counts: Integers | None) -> Data:
+    states = int(sizes.sum())
+    counts = np.ones(len(codes), np.int64) if counts is None else counts
+    planes = [
+        np.flatnonzero(counts >> power & 1) for power in range(int(counts.max()).bit_length())
+    ]
+    lengths = [-(-len(plane) // 64) for plane in planes]
+    if states * (needed := sum(map(len, planes))) > MAX_BITS:
+        raise ValueError(
+            f"the table is too large: {needed:,} rows x {states:,} states "
+            f"is past the limit of {MAX_BITS:,}"
+        )
+    rows = np.full(64 * sum(lengths), -1)
+    for plane, word in zip(planes, np.cumsum([0, *lengths]), strict=False):
+        rows[64 * word : 64 * word + len(plane)] = plane
+    n = np.arange(min(int(counts.sum()) + 1, TABULATED), dtype=np.float64)
+    data = Data(
+        codes=np.array(codes.T, np.uint16, order="C"),
+        counts=counts,
+        total=int(counts.sum()),
+        sizes=sizes,
+        first_state=np.cumsum(sizes) - sizes,
+        bits=np.zeros((sum(lengths), states), np.uint64),
+        occupied=np.packbits(rows >= 0, bitorder="little").view("<u8"),
+        log_weight=np.repeat(np.arange(len(planes)), lengths),
+        n_log_n=n * np.log(np.maximum(n, 1)),
+    )
+    _set_bits(data.codes, rows, data.first_state, data.bits)
+    return data
+
+
+@kernel
+def _set_bits(
+    codes: NDArray[np.uint16], rows: Integers, first_state: Integers, bits: Words
+) -> None:
+    for variable in range(len(codes)):
+        for place in range(len(rows)):
+            if rows[place] >= 0:
+                bits[place >> 6, first_state[variable] + codes[variable, rows[place]]] |= bit(place)
+
+
+def merge_duplicates(codes: NDArray[Any], counts: Integers | None) -> tuple[NDArray[Any], Integers]:
+    """The distinct rows, sorted, and how often each occurs."""
+    codes = np.ascontiguousarray(codes)
+    whole_rows = codes.view(f"V{codes.shape[1] * codes.itemsize}").ravel()
+    _, first, group = np.unique(whole_rows, return_index=True, return_inverse=True)
+    totals = np.bincount(group, counts).astype(np.int64)
+    return codes[first[totals > 0]], totals[totals > 0]

@@ -1,0 +1,84 @@
+"""The scorer's generic functions, for a table of categories."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from edakit.arrays import Floats, Integers
+from edakit.compiled import implements
+from edakit.dag import scorer
+from edakit.dag.counting.by_bits import Groups, StateCounts, extend_by_bits, fit_by_bits
+from edakit.dag.counting.by_rows import Keys, fit_by_rows
+from edakit.dag.counting.data import Data
+from edakit.dag.counting.terms import configurations, prior_of_cell
+from edakit.dag.scores import Rule
+
+MAX_CELLS_BY_BITS = 100  # bits take a pass for each cell, and rows one pass for all
+NEGLIGIBLE = 1e-9  # a share of a score that changes none of its first nine digits
+
+
+class Counting(NamedTuple):
+    """The data, the score, and one thread's scratch space."""
+
+    data: Data
+    rule: Rule
+    groups: Groups
+    by_state: StateCounts
+    keys: Keys
+    memo: Floats
+
+
+@implements(scorer.family_score, Counting)
+def family_score(workspace: Counting, child: int, parents: Integers) -> float:
+    data, rule, size = workspace.data, workspace.rule, workspace.data.sizes[child]
+    spanned = configurations(data.sizes, parents)
+    prior = prior_of_cell(rule, spanned * size)
+    if spanned * size <= MAX_CELLS_BY_BITS:
+        fit = fit_by_bits(data, workspace.groups, workspace.memo, child, parents, prior)
+    else:
+        fit = fit_by_rows(data, workspace.keys, workspace.memo, child, parents, prior)
+    return float(fit - rule.parameter_cost * spanned * (size - 1) - rule.edge_cost * len(parents))
+
+
+@implements(scorer.extension_scores, Counting)
+def extension_scores(workspace: Counting, child: int, parents: Integers, scores: Floats) -> int:
+    work = extend_by_bits(
+        workspace.data,
+        workspace.rule,
+        workspace.groups,
+        workspace.by_state,
+        workspace.memo,
+        child,
+        parents,
+        scores,
+    )
+    scores[child] = -np.inf
+    for parent in parents:
+        scores[parent] = -np.inf
+    return work
+
+
+@implements(scorer.family_work, Counting)
+def family_work(workspace: Counting) -> int:
+    return 500 + 2 * len(workspace.data.counts)  # the call, and a pass over the distinct rows
+
+
+@implements(scorer.extension_bound, Counting)
+def extension_bound(workspace: Counting, child: int, parents: Integers) -> float:
+    """A fit to categories is never above 0, and another parent has at least two states."""
+    sizes, rule = workspace.data.sizes, workspace.rule
+    fewest_parameters = 2 * configurations(sizes, parents) * (sizes[child] - 1)
+    return float(-rule.parameter_cost * fewest_parameters - rule.edge_cost * (len(parents) + 1))
+
+
+@implements(scorer.hopeless_score, Counting)
+def hopeless_score(workspace: Counting, starts: Integers, parents: Integers) -> float:
+    sizes, rule = workspace.data.sizes, workspace.rule
+    penalty, states = rule.edge_cost * starts[len(sizes)], 0
+    for child in range(len(sizes)):
+        spanned = configurations(sizes, parents[starts[child] : starts[child + 1]])
+        penalty += rule.parameter_cost * spanned * (sizes[child] - 1)
+        states += sizes[child]
+    worst_fit = workspace.data.total * len(sizes) * math.log(states / len(sizes))
+    return -penalty if worst_fit < NEGLIGIBLE * penalty else math.nan

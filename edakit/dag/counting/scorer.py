@@ -1,0 +1,63 @@
+"""Scores on a table of categories."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edakit.dag.counting.by_bits import new_groups, new_state_counts
+from edakit.dag.counting.by_rows import new_keys
+from edakit.dag.counting.data import lay_out
+from edakit.dag.counting.families import Counting
+from edakit.dag.counting.terms import MEMO_BITS
+from edakit.dag.scorer import FamilyScorer
+from edakit.dag.scores import Rule, Score, as_score
+
+MAX_STATES = 2**16  # codes are kept in 16 bits
+
+
+class Scorer(FamilyScorer):
+    """Scores families and graphs on a table of categories, in nats; higher is better.
+
+    `codes` is rows x variables, and variable v has the states 0 to `sizes[v] - 1`. `counts`
+    says how often each row occurs.
+
+    >>> scorer = Scorer([[0, 0], [0, 0], [1, 1], [1, 1]], sizes=[2, 2], score="aic")
+    >>> scorer.family(1, [0])
+    -2.0
+    """
+
+    def __init__(
+        self,
+        codes: ArrayLike,
+        sizes: ArrayLike,
+        score: str | Score = "bic",
+        counts: ArrayLike | None = None,
+        equivalent_sample_size: float = 1.0,
+    ) -> None:
+        codes, sizes = np.asarray(codes), np.array(sizes, np.int64)
+        if codes.ndim != 2 or codes.size == 0 or sizes.shape != codes.shape[1:]:
+            raise ValueError("codes must have at least one row, and a column for each size")
+        if sizes.max() > MAX_STATES:
+            raise ValueError(f"a variable may have at most {MAX_STATES:,} states")
+        if codes.dtype.kind not in "biu" or codes.min() < 0 or (codes.max(axis=0) >= sizes).any():
+            raise ValueError("each code must be a whole number from 0 to its variable's size - 1")
+        score = as_score(score, equivalent_sample_size=equivalent_sample_size)
+        weights = None
+        if counts is not None:
+            given = np.asarray(counts)
+            weights = given.astype(np.int64)
+            if given.shape != (len(codes),) or (weights != np.abs(given)).any() or not given.any():
+                raise ValueError("counts must be a whole number a row, none negative, not all zero")
+            codes, weights = codes[weights > 0], weights[weights > 0]
+        self.data = lay_out(codes, sizes, weights)
+        super().__init__(len(sizes), self.data.total)
+        self.rule = Rule(*map(float, score.rule(self.rows, len(sizes))))
+
+    def new_workspace(self) -> Counting:
+        data, memo = self.data, np.zeros((2**MEMO_BITS, 3))
+        return Counting(
+            data, self.rule, new_groups(data), new_state_counts(data), new_keys(data), memo
+        )
+
+    @property
+    def extension_work(self) -> int:
+        return self.data.bits.size

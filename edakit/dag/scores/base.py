@@ -1,0 +1,27 @@
+"""What a score is."""
+
+from typing import NamedTuple, Protocol, runtime_checkable
+
+
+class Rule(NamedTuple):
+    """A family scores its fit less its costs, in nats.
+
+    With no prior, the fit is the greatest log-likelihood. With one, it is the logarithm of the
+    marginal likelihood under a Dirichlet prior, which only categories have.
+    """
+
+    parameter_cost: float = 0.0
+    edge_cost: float = 0.0
+    shared_prior: float = 0.0
+    """A pseudo-count that is shared out over all cells of a family's table."""
+    cell_prior: float = 0.0
+    """A pseudo-count for each cell."""
+
+
+@runtime_checkable
+class Score(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def rule(self, rows: float, variables: int, /) -> Rule:
+        """The score on a table of this size."""

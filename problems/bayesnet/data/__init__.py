@@ -1,0 +1,1 @@
+"""Tables: from a file or a frame to typed columns, and the decisions made on the way."""

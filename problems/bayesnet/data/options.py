@@ -1,0 +1,115 @@
+"""Overrides for how the columns of a table become variables."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
+from typing import Any, Protocol
+
+import attrs
+
+from edakit.checks import check_whole
+from problems.sheets import SheetOptions, cell_text, clean
+
+MAX_STATES = 32_767
+
+
+class Variables(Protocol):
+    """A table or a network."""
+
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    @property
+    def states(self) -> Sequence[Sequence[str]]: ...
+
+
+def as_text(value: Any) -> str:
+    return clean(cell_text(value))
+
+
+def _texts(values: Any) -> tuple[str, ...]:
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    return tuple(map(as_text, values if several else [] if values is None else [values]))
+
+
+def _optional_text(value: Any) -> str | None:
+    return None if value is None else as_text(value)
+
+
+def _states(declared: Mapping[Any, Iterable[Any]] | None) -> dict[str, tuple[str, ...]]:
+    if not isinstance(declared or {}, Mapping):
+        raise TypeError("states must map each column's name to a list of its states")
+    return {as_text(name): _texts(labels) for name, labels in (declared or {}).items()}
+
+
+def _bins(bins: Any) -> dict[str | None, int | tuple[float, ...]]:
+    """The key None stands for every measurement column that is not named."""
+    rules: dict[str | None, int | tuple[float, ...]] = {None: 4}
+    for name, rule in (bins if isinstance(bins, Mapping) else {None: bins}).items():
+        if name is not None and isinstance(rule, Iterable):
+            cuts = list(rule)
+            if not cuts or not all(
+                isinstance(cut, Real) and abs(float(cut)) < 1e308 for cut in cuts
+            ):
+                raise ValueError(f"the cut points of {name!r} must be finite numbers, not {rule!r}")
+            rules[as_text(name)] = tuple(sorted(set(map(float, cuts))))
+        else:
+            check_whole("bins", rule, 2)
+            rules[_optional_text(name)] = min(int(rule), MAX_STATES)
+    return rules
+
+
+@attrs.frozen(kw_only=True)
+class TableOptions(SheetOptions):
+    """The options of `Table.read`; docs/tables.md describes each."""
+
+    names: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    columns: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    exclude: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    categorical: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    bins: dict[str | None, int | tuple[float, ...]] = attrs.field(default=4, converter=_bins)
+    states: dict[str, tuple[str, ...]] = attrs.field(default=None, converter=_states)
+    counts: str | None = attrs.field(default=None, converter=_optional_text)
+    missing: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    drop_missing: bool = False
+    keep_spelling: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    merge_spelling: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    like: Variables | None = None
+    unknown: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+
+    def __attrs_post_init__(self) -> None:
+        named = self.named_columns()
+        for first, second in _CONTRADICTIONS:
+            for name in set(named[first]) & set(named[second]):
+                raise ValueError(f"column {name!r} is named in both {first} and {second}")
+        if self.like is None and self.unknown:
+            raise ValueError("unknown goes with like")
+        for option in ("columns", "exclude", "categorical", "bins", "states"):
+            if self.like is not None and named[option]:
+                raise ValueError(
+                    f"like settles the columns and states, so {option} cannot be given"
+                )
+
+    def named_columns(self) -> dict[str, Sequence[str]]:
+        """The columns that each option names."""
+        return {
+            "columns": self.columns,
+            "exclude": self.exclude,
+            "categorical": self.categorical,
+            "bins": [name for name in self.bins if name is not None],
+            "states": list(self.states),
+            "counts": [] if self.counts is None else [self.counts],
+            "keep_spelling": self.keep_spelling,
+            "merge_spelling": self.merge_spelling,
+        }
+
+    def for_files(self) -> dict[str, Any]:
+        """The options given that `read_sheet` takes."""
+        given = {name: getattr(self, name) for name in attrs.fields_dict(SheetOptions)}
+        return {name: value for name, value in given.items() if value is not None}
+
+
+_CONTRADICTIONS = [
+    ("bins", "categorical"),
+    ("bins", "states"),
+    ("keep_spelling", "merge_spelling"),
+]

@@ -1,0 +1,171 @@
+"""Learning the structure of a Bayesian network, as a problem for any algorithm."""
+
+from functools import cached_property
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+
+import edakit as ek
+from edakit.arrays import Floats, Solutions
+from edakit.checks import number, whole
+from edakit.dag import MAX_BITS, FamilyScorer, Score, as_score
+from problems.bayesnet.data.encoding import MAX_OBSERVATIONS
+from problems.bayesnet.data.scoring import scorer_for
+from problems.bayesnet.data.table import Table
+from problems.bayesnet.interface import Network
+from problems.bayesnet.learning.arguments import as_edges, as_start, as_tiers
+from problems.bayesnet.network.probabilities import Parents
+from problems.bayesnet.ordering.algorithm import order_search
+from problems.bayesnet.ordering.problem import OrderProblem
+from problems.bayesnet.space.constraints import (
+    Constraints,
+    NamedEdges,
+    Tiers,
+)
+from problems.bayesnet.space.genome import Genome, Graph
+
+MAX_VARIABLES = 10_000  # the constraints keep a byte for each pair
+
+
+def _as_table(data: Any) -> Table:
+    return Table.read(data)
+
+
+@attrs.frozen(slots=False, unsafe_hash=False)
+class StructureLearning:
+    """Find the network that scores highest on a table. A solution has a bit for each free edge.
+
+    Args:
+        data: A `Table`, or whatever `Table.read` takes.
+        score: "bic", "aic", "bdeu" or "k2"; or a score object, as in `edakit.dag.scores`.
+        penalty: Multiplies the penalty of BIC or AIC.
+        equivalent_sample_size: The weight of BDeu's prior, and of the fitted tables' smoothing.
+        required: (parent, child) names of edges that the network must have.
+        forbidden: Likewise, of edges that it must not have.
+        tiers: Lists of names, earliest first. No edge leads from a later tier to an earlier one.
+        max_parents: The most parents of any variable.
+        start: A network, its file, or its edges. The result scores at least as high.
+
+    >>> import edakit as ek
+    >>> data = {"rain": ["yes", "no"] * 20, "street": ["wet", "dry"] * 20}
+    >>> ek.optimize(StructureLearning(data, tiers=["rain", "street"]), seed=1).best.edges
+    [('rain', 'street')]
+    """
+
+    data: Table = attrs.field(converter=_as_table)
+    score: str | Score = "bic"
+    # A problem's `penalty` is the hook for violations, so the attribute has another name.
+    penalty_factor: float = attrs.field(
+        default=1.0, alias="penalty", kw_only=True, validator=number(0, 1e9, above=True)
+    )
+    equivalent_sample_size: float = attrs.field(
+        default=1.0, kw_only=True, validator=number(1e-9, 1e9)
+    )
+    required: NamedEdges = attrs.field(default=(), kw_only=True, converter=as_edges)
+    forbidden: NamedEdges = attrs.field(default=(), kw_only=True, converter=as_edges)
+    tiers: Tiers = attrs.field(default=(), kw_only=True, converter=as_tiers)
+    max_parents: int | None = attrs.field(
+        default=None, kw_only=True, validator=whole(0, optional=True)
+    )
+    start: NamedEdges = attrs.field(default=(), kw_only=True, converter=as_start)
+    constraints: Constraints = attrs.field(init=False, eq=False, repr=False)
+
+    direction: ClassVar[str] = "max"
+
+    def __attrs_post_init__(self) -> None:
+        table = self.table
+        self.criterion  # noqa: B018  (refuses a wrong score)
+        if len(table.names) > MAX_VARIABLES:
+            raise ValueError(
+                f"the table has {len(table.names):,} variables; the limit is {MAX_VARIABLES:,}"
+            )
+        if not table.rows or not table.names:
+            raise ValueError("the table is empty")
+        if table.rows > MAX_OBSERVATIONS:
+            raise ValueError(
+                f"the table stands for {table.rows:,} rows; the limit is {MAX_OBSERVATIONS:,}"
+            )
+        if table.rows * int(table.sizes.sum()) > MAX_BITS:
+            self.scorer  # noqa: B018  (refuses it, unless enough of the rows are duplicates)
+        constraints = Constraints.resolve(
+            table, self.required, self.forbidden, self.tiers, self.max_parents, self.start
+        )
+        object.__setattr__(self, "constraints", constraints)
+
+    @property
+    def table(self) -> Table:
+        return self.data
+
+    @cached_property
+    def criterion(self) -> Score:
+        """The score as an object."""
+        return as_score(
+            self.score,
+            penalty=self.penalty_factor,
+            equivalent_sample_size=self.equivalent_sample_size,
+        )
+
+    @cached_property
+    def scorer(self) -> FamilyScorer:
+        return scorer_for(self.table, self.criterion)
+
+    @cached_property
+    def space(self) -> ek.Binary:
+        return ek.Binary(max(1, int(self.constraints.free.sum())))
+
+    @cached_property
+    def genome(self) -> Genome:
+        free = self.constraints.free
+        children, parents = np.array(
+            free.nonzero() if free.any() else [[0], [0]], np.uint16, order="C"
+        )
+        return Genome(parents, children, Graph.of(self.constraints.required))
+
+    @property
+    def initial(self) -> Solutions | None:
+        return self.encode(self.constraints.start)[None] if self.start else None
+
+    def encode(self, parents: Parents) -> Solutions:
+        """The solution for the graph in which variable v has the parents `parents[v]`."""
+        edges, graph = np.zeros_like(self.constraints.free), Graph.of(parents)
+        edges[np.repeat(np.arange(len(parents)), np.diff(graph.starts)), graph.parents] = True
+        bits = edges[self.constraints.free].view(np.int8)
+        return bits if len(bits) else np.zeros(1, np.int8)
+
+    def repair(self, solutions: Solutions, rng: np.random.Generator) -> Solutions:
+        solutions = self.space.check(solutions, "the caller of repair")
+        self.genome.repair(solutions, self.constraints.max_parents, rng)
+        return solutions
+
+    def evaluate(self, solutions: Solutions) -> Floats:
+        """The scores of solutions that have been repaired."""
+        return self.genome.scores(
+            self.scorer, self.space.check(solutions, "the caller of evaluate")
+        )
+
+    def default_algorithm(self) -> ek.EDA:
+        return order_search()
+
+    def prepare(self, context: ek.Context) -> OrderProblem:
+        return OrderProblem(self)
+
+    def solved(self, context: ek.Context) -> bool:
+        """With no edge to choose, the first graph is the only one."""
+        return not self.constraints.free.any()
+
+    def decode(self, solution: Solutions) -> Network:
+        return self.network(self.genome.families(solution))
+
+    def network(self, parents: Parents) -> Network:
+        """The graph as a network fitted to the table."""
+        free = self.constraints.free
+        imposed = [
+            (parent, child)
+            for child, family in enumerate(parents)
+            for parent in family
+            if not free[parent, child]
+        ]
+        return Network.fit(
+            self.table, parents, self.criterion, self.equivalent_sample_size, imposed
+        )

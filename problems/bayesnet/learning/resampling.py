@@ -1,0 +1,191 @@
+"""The bootstrap: learn again from resampled rows, and count how often each edge comes back."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import attrs
+import numpy as np
+
+import edakit as ek
+from edakit.checks import check_whole
+from edakit.dag import topological_order
+from edakit.parallel import Workers, thread_count
+from edakit.progress import progress_bar
+from problems.bayesnet.data.table import Table
+from problems.bayesnet.interface import Network
+from problems.bayesnet.learning.problem import StructureLearning
+from problems.bayesnet.network.equivalence import Arc, compelled_arcs
+from problems.bayesnet.network.probabilities import Parents
+
+
+class Replicate(NamedTuple):
+    """The graph learned from one resample, and the arcs that the data or constraints direct."""
+
+    parents: Parents
+    arcs: frozenset[Arc]
+    directed: frozenset[Arc]
+
+
+def bootstrap(
+    problem: StructureLearning,
+    resamples: int = 100,
+    algorithm: ek.Algorithm | None = None,
+    *,
+    seed: int | None = None,
+    evaluations: int | None = None,
+    generations: int | None = None,
+    seconds: float | None = None,
+    workers: int | None = None,
+    executor: Any = None,
+    progress: bool | None = None,
+) -> "Bootstrap":
+    """Solve the problem, with its score and constraints, on each of many resamples of its rows.
+
+    The limits apply to each search. The searches run on `executor` or in `workers` processes, by
+    default one a core. Unless `seconds` cuts them short, one seed gives one result anywhere.
+    """
+    check_whole("resamples", resamples)
+    if seed is None:
+        seed = int(np.random.default_rng().integers(2**32))
+    check_whole("seed", seed, 0)
+    if executor is None:
+        workers = thread_count() if workers is None else workers
+        check_whole("workers", workers)
+        workers = min(workers, resamples) if workers > 1 else None
+    limits = {"evaluations": evaluations, "generations": generations, "seconds": seconds}
+    replicates: dict[int, Replicate] = {}
+    with (
+        Workers(partial(_replicate, problem, algorithm, limits, seed), executor, workers) as pool,
+        progress_bar("bootstrap", resamples, progress) as show,
+    ):
+        for number, replicate in pool.map(range(resamples)):
+            replicates[number] = replicate
+            show(len(replicates), f"{len(replicates)} of {resamples} resamples")
+    return Bootstrap(problem, [replicates[number] for number in range(resamples)], seed)
+
+
+def resample(table: Table, rng: np.random.Generator) -> Table:
+    """As many rows again, drawn with replacement. The states stay, even those not drawn."""
+    weights = np.ones(len(table.codes)) if table.counts is None else table.counts
+    counts = rng.multinomial(table.rows, weights / table.rows)
+    return Table(table.names, table.states, table.codes[counts > 0], counts[counts > 0])
+
+
+def _replicate(
+    problem: StructureLearning,
+    algorithm: ek.Algorithm | None,
+    limits: dict[str, Any],
+    seed: int,
+    number: int,
+) -> Replicate:
+    rng = np.random.default_rng([seed, number])
+    resampled = attrs.evolve(problem, data=resample(problem.table, rng))
+    result = ek.optimize(
+        resampled, algorithm, seed=int(rng.integers(2**32)), progress=False, **limits
+    )
+    network = result.best
+    directed = compelled_arcs(network.parents, network.imposed)
+    return Replicate(network.parents, frozenset(network.arcs), frozenset(directed))
+
+
+@attrs.frozen(eq=False, repr=False, slots=False)
+class Bootstrap:
+    """The graphs that `bootstrap` learned, and what they agree on."""
+
+    problem: StructureLearning
+    replicates: Sequence[Replicate]
+    seed: int
+
+    def __repr__(self) -> str:
+        return f"<Bootstrap of {len(self.replicates)} resamples, seed {self.seed}>"
+
+    def confidence(self, one: str, other: str) -> float:
+        """The share of the graphs that join two variables, either way."""
+        return self._joined(*self._arc(one, other)) / len(self.replicates)
+
+    def direction_confidence(self, parent: str, child: str) -> float:
+        """Among the graphs that join them, the share that point from `parent` to `child`.
+
+        A graph in which the direction is arbitrary counts half for each way.
+        """
+        start, end = self._arc(parent, child)
+        lead = self._directed[start, end] - self._directed[end, start]
+        return 0.5 + lead / (2 * max(1, self._joined(start, end)))
+
+    def annotate(self, network: Network) -> Network:
+        """The same network, with a confidence for each edge in its details, files and drawings."""
+        confidences = tuple(
+            (self.confidence(*edge), self.direction_confidence(*edge)) for edge in network.edges
+        )
+        return attrs.evolve(network, confidences=confidences)
+
+    def consensus(self, threshold: float = 0.5) -> Network:
+        """The network of the edges whose confidence is at least `threshold`, fitted to all rows.
+
+        The surest go in first. One that would close a cycle or break a constraint is turned
+        round if any graph had it so, and otherwise left out.
+        """
+        if not 0 < threshold <= 1:
+            raise ValueError(f"threshold must be above 0 and at most 1, not {threshold!r}")
+        problem, total = self.problem, len(self.replicates)
+        pairs = {(min(arc), max(arc)) for arc in self._seen}
+        wanted = self._orient({pair for pair in pairs if self._joined(*pair) / total >= threshold})
+        most = len(problem.table.names) if problem.max_parents is None else problem.max_parents
+        parents: list[list[int]] = [[] for _ in problem.table.names]
+        for arc in sorted(wanted, key=lambda a: (-self._joined(*a), -self._seen[a], a)):
+            for parent, child in (arc, (arc[1], arc[0])):
+                allowed = self._seen[parent, child] and len(parents[child]) < most
+                if allowed and not _descends(parents, parent, child):
+                    parents[child].append(parent)
+                    break
+        return self.annotate(problem.network(tuple(tuple(sorted(family)) for family in parents)))
+
+    def _orient(self, pairs: set[Arc]) -> list[Arc]:
+        """Each pair as most graphs direct it, or else in the order of the most typical graph.
+
+        Choosing the arbitrary directions one by one would invent colliders.
+        """
+
+        def typicality(replicate: Replicate) -> int:
+            agreeing = sum((min(arc), max(arc)) in pairs for arc in replicate.arcs)
+            directions = sum(1 if self._is_settled(*arc) else -1 for arc in replicate.directed)
+            return 2 * agreeing - len(replicate.arcs) + directions
+
+        order = topological_order(max(self.replicates, key=typicality).parents)
+        rank = {variable: place for place, variable in enumerate(order)}
+        ordered = [(a, b) if rank[a] < rank[b] else (b, a) for a, b in pairs]
+        return [(b, a) if self._is_settled(b, a) else (a, b) for a, b in ordered]
+
+    def _is_settled(self, parent: int, child: int) -> bool:
+        return 2 * self._directed[parent, child] > self._joined(parent, child)
+
+    def _joined(self, one: int, other: int) -> int:
+        return self._seen[one, other] + self._seen[other, one]
+
+    def _arc(self, parent: str, child: str) -> Arc:
+        for name in (parent, child):
+            if name not in self._index:
+                raise ValueError(f"the table has no variable {name!r}")
+        return self._index[parent], self._index[child]
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.problem.table.names)}
+
+    @cached_property
+    def _seen(self) -> Counter[Arc]:
+        return Counter(arc for replicate in self.replicates for arc in replicate.arcs)
+
+    @cached_property
+    def _directed(self) -> Counter[Arc]:
+        return Counter(arc for replicate in self.replicates for arc in replicate.directed)
+
+
+def _descends(parents: list[list[int]], variable: int, ancestor: int) -> bool:
+    reached, frontier = {variable}, {variable}
+    while frontier and ancestor not in reached:
+        frontier = {parent for child in frontier for parent in parents[child]} - reached
+        reached |= frontier
+    return ancestor in reached

@@ -1,0 +1,119 @@
+"""The problem that a guided algorithm works on: each graph is improved by a search over orders."""
+
+from typing import Any, Protocol
+
+import attrs
+import numpy as np
+
+import edakit as ek
+from edakit.arrays import Floats, Solutions
+from edakit.dag import FamilyScorer
+from edakit.storage import Migration, stored
+from problems.bayesnet.network.probabilities import Parents
+from problems.bayesnet.ordering.encoding import Encoding, Slots, new_slots
+from problems.bayesnet.ordering.listed.search import ListedSearch, Lists
+from problems.bayesnet.ordering.stopping import Improved, Progress
+from problems.bayesnet.ordering.traversal import padded
+from problems.bayesnet.space.constraints import Constraints
+from problems.bayesnet.space.genome import Genome
+
+
+class Original(Protocol):
+    """What is needed of the problem that the user made."""
+
+    @property
+    def scorer(self) -> FamilyScorer: ...
+
+    @property
+    def constraints(self) -> Constraints: ...
+
+    def encode(self, parents: Parents, /) -> Solutions: ...
+
+    def network(self, parents: Parents, /) -> Any: ...
+
+
+class LocalSearch(Protocol):
+    """Settings only: what it learns is in the state that `begin` gives."""
+
+    @property
+    def slots(self) -> int:
+        """The bits that each variable needs for its parents."""
+
+    def begin(self) -> Any: ...
+
+    def improve(
+        self, state: Any, encoding: Encoding, solutions: Solutions, context: ek.Context, /
+    ) -> Improved:
+        """At least one graph. The bits of `context.best` must keep their meaning."""
+
+
+_LISTS = ("sets", "expanded", "leader", "positions")
+
+
+@stored(
+    "order-search",
+    Migration(
+        "problems.bayesnet.ordering.working:State",
+        added=lambda old: {"search": Lists(*(old[name] for name in _LISTS))},
+        removed=_LISTS,
+    ),
+)
+@attrs.define
+class State:
+    search: Any
+    slots: Slots
+    progress: Progress = attrs.Factory(Progress)
+
+
+class OrderProblem:
+    """It joins an encoding of graphs, a local search and a rule for stopping."""
+
+    direction = "max"
+
+    def __init__(self, original: Original) -> None:
+        self.original, self.scorer = original, original.scorer
+        self.constraints = constraints = original.constraints
+        self.search: LocalSearch = ListedSearch(self.scorer, constraints)
+        size = len(self.scorer)
+        self.state = State(self.search.begin(), new_slots(size, self.search.slots))
+        self.space = ek.Binary(size * self.search.slots)
+        self._encoding = Encoding(self.state.slots, constraints)
+        self.initial: Solutions | None = None
+        if constraints.start != constraints.required:
+            start = padded(constraints.start, size, max(map(len, constraints.start)))
+            self.initial = self.encoding.encode(start, 0)[None]
+
+    @property
+    def encoding(self) -> Encoding:
+        if self._encoding.slots is not self.state.slots:  # a checkpoint has replaced the state
+            self._encoding = Encoding(self.state.slots, self.constraints)
+        return self._encoding
+
+    @property
+    def genome(self) -> Genome:
+        return self.encoding.genome
+
+    @property
+    def prior(self) -> Floats:
+        """No edges: the first graphs come from random orders."""
+        return np.tile([1.0, 0.0], (len(self.space), 1))
+
+    def improve(self, solutions: Solutions, context: ek.Context) -> Solutions:
+        improved = self.search.improve(self.state.search, self.encoding, solutions, context)
+        self.state.progress.note(improved.best_score, improved.work)
+        return improved.solutions[np.arange(len(solutions)) % len(improved.solutions)]
+
+    def evaluate(self, solutions: Solutions) -> Floats:
+        return self.genome.scores(self.scorer, solutions)
+
+    def decode(self, solution: Solutions) -> Any:
+        return self.original.network(self.genome.families(solution))
+
+    def original_solution(self, solution: Solutions) -> Solutions:
+        return self.original.encode(self.genome.families(solution))
+
+    def solved(self, context: ek.Context) -> bool:
+        return not self.constraints.free.any()
+
+    def settled(self, context: ek.Context) -> bool:
+        return self.state.progress.has_settled(len(self.scorer))

@@ -1,0 +1,1 @@
+"""What is searched: the graphs that the constraints allow, written as bits."""

@@ -1,0 +1,117 @@
+"""What is known about a network before the search: by name, then checked and by index."""
+
+import difflib
+from typing import TypeAlias
+
+import attrs
+import numpy as np
+
+from edakit.arrays import Flags
+from edakit.dag import topological_order
+from problems.bayesnet.data.table import Table
+from problems.bayesnet.network.probabilities import Parents
+
+NamedEdges: TypeAlias = tuple[tuple[str, str], ...]
+Tiers: TypeAlias = tuple[tuple[str, ...], ...]
+
+
+@attrs.frozen(eq=False)
+class Constraints:
+    """A graph keeps to them if it has the required edges, and beyond those only free ones."""
+
+    required: Parents
+    free: Flags  # child x parent
+    max_parents: int
+    start: Parents  # with the required edges
+
+    @classmethod
+    def resolve(
+        cls,
+        table: Table,
+        required: NamedEdges,
+        forbidden: NamedEdges,
+        tiers: Tiers,
+        max_parents: int | None,
+        start: NamedEdges,
+    ) -> "Constraints":
+        """Refuses unknown names and contradictions."""
+        rules = _Rules(table, forbidden, tiers, max_parents)
+        fixed = rules.graph(required, "the required edges")
+        first = rules.graph(start + required, "the starting network")
+        varies = table.sizes > 1
+        free = rules.allowed & varies & varies[:, None]
+        for child, parents in enumerate(fixed):
+            free[child, list(parents)] = free[list(parents), child] = False
+            if len(parents) == rules.max_parents:
+                free[child] = False
+        first = tuple(
+            tuple(parent for parent in parents if free[child, parent] or parent in fixed[child])
+            for child, parents in enumerate(first)
+        )
+        return cls(fixed, free, rules.max_parents, first)
+
+
+class _Rules:
+    """Which edges may be, and why not."""
+
+    def __init__(
+        self, table: Table, forbidden: NamedEdges, tiers: Tiers, max_parents: int | None
+    ) -> None:
+        self.table = table
+        self.indexes = {name: index for index, name in enumerate(table.names)}
+        size = len(table.names)
+        self.max_parents = size if max_parents is None else min(int(max_parents), size)
+        self.tier = np.full(size, np.nan)  # NaN is neither earlier nor later than any tier
+        for number, tier in enumerate(tiers, 1):
+            for name in tier:
+                variable = self.index(name, "the tiers")
+                if (other := self.tier[variable]) > 0:
+                    raise ValueError(f"{name!r} is in two tiers, {other:g} and {number}")
+                self.tier[variable] = number
+        self.allowed = ~(self.tier[:, None] < self.tier)
+        np.fill_diagonal(self.allowed, False)
+        for edge in forbidden:
+            parent, child = (self.index(name, "the forbidden edges") for name in edge)
+            self.allowed[child, parent] = False
+
+    def index(self, name: str, source: str) -> int:
+        if name in self.indexes:
+            return self.indexes[name]
+        told = [str(decision) for decision in self.table.decisions if decision.column == name]
+        close = [
+            f"did you mean {near!r}?" for near in difflib.get_close_matches(name, self.indexes)
+        ]
+        raise ValueError(
+            "; ".join(
+                [f"{name!r}, in {source}, is not a variable of the table", *(told + close)[:1]]
+            )
+        )
+
+    def graph(self, edges: NamedEdges, source: str) -> Parents:
+        names = self.table.names
+        families: list[set[int]] = [set() for _ in names]
+        for edge in edges:
+            parent, child = (self.index(name, source) for name in edge)
+            if not self.allowed[child, parent]:
+                fault = self._fault(parent, child)
+                raise ValueError(f"{edge[0]!r} -> {edge[1]!r}, in {source}, {fault}")
+            families[child].add(parent)
+        graph = tuple(tuple(sorted(family)) for family in families)
+        for name, parents in zip(names, graph, strict=True):
+            if len(parents) > self.max_parents:
+                raise ValueError(
+                    f"{name!r} has {len(parents)} parent{'s' * (len(parents) > 1)} in {source}, "
+                    f"but max_parents is {self.max_parents}"
+                )
+        try:
+            topological_order(graph, names)
+        except ValueError as error:
+            raise ValueError(f"in {source}, {error}") from None
+        return graph
+
+    def _fault(self, parent: int, child: int) -> str:
+        if parent == child:
+            return "joins a variable to itself"
+        if self.tier[parent] > self.tier[child]:
+            return f"leads back from tier {self.tier[parent]:g} to tier {self.tier[child]:g}"
+        return "is forbidden"
