@@ -55,17 +55,3 @@ def test_it_runs_with_no_writable_cache_and_announces_compilation(tmp_path):
     assert done.stdout == "9.0\n", done.stderr
     assert done.stderr.count("compiling") == 1
     assert not list(tmp_path.rglob("*.nbi"))
-
-
-def test_a_kernel_is_compiled_again_only_when_something_that_it_calls_changes(tmp_path):
-    header = "from edakit.compiled import kernel\n"
-    (tmp_path / "caller.py").write_text(
-        f"{header}from callee import one\n@kernel\ndef two(): return one() + 1\n"
-    )
-
-    def run(value):
-        (tmp_path / "callee.py").write_text(f"{header}@kernel\ndef one(): return {value}\n")
-        script = "from caller import two; print(two(), len(two.stats.cache_hits))"
-        return subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path, text=True)
-
-    assert [run(1), run(1), run(10)] == ["2 0\n", "2 1\n", "11 0\n"]

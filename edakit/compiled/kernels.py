@@ -1,21 +1,30 @@
 """The decorators for compiled kernels, and a clock that stands still while they compile."""
 
-import hashlib
-import sys
+import re
+import shutil
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from numbers import Number
-from types import FunctionType
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, event
+from numba.core import event
 from numba.extending import register_jitable
+
+from edakit.compiled.cache_key import cache_key
+from edakit.progress import notice
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+MAX_EDITIONS = 3
+"""Of one kernel on disk: enough to undo an edit, or to switch branches, without compiling."""
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_cache_setting = threading.Lock()
+_numba_folders: dict[tuple[str, str], Path] = {}
 
 as_int64 = cast(Callable[[Any], int], np.int64)
 """Makes an argument a plain integer: each other type, and each literal, compiles a callee anew."""
@@ -23,10 +32,15 @@ as_int64 = cast(Callable[[Any], int], np.int64)
 
 def kernel(function: Function) -> Function:
     """Compile a function at its first call, to run without the GIL, and keep it on disk."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
-        compiled._cache = _Cache(function)
-    return cast(Function, compiled)
+    key = None if numba.config.DISABLE_JIT else cache_key(function.__module__)
+    if key is not None:
+        # These mean that no folder is writable, so each process compiles for itself.
+        with _cache_setting, suppress(RuntimeError, OSError):
+            folder = _cache_folder(function, key)
+            compiled = _cached_in(folder, function)
+            if compiled.stats.cache_path.startswith(str(folder)):  # numba may have gone elsewhere
+                return cast(Function, compiled)
+    return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
 def inner(function: Function) -> Function:
@@ -39,69 +53,73 @@ def inner(function: Function) -> Function:
     return cast(Function, register(function))
 
 
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    """Numba watches a kernel's own file only, and would keep an old callee after an upgrade."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        _compilation.on_start(None)
-        try:
-            return super().load_overload(signature, context)
-        finally:
-            _compilation.on_end(None)
-
-    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        built_from = repr(_ingredients(self._py_func, set())).encode()
-        return *super()._index_key(signature, codegen), hashlib.sha256(built_from).hexdigest()
-
-
-def _ingredients(function: FunctionType, seen: set[FunctionType]) -> list[Any]:
-    """The code and the constants of a function, and of all that it calls."""
-    seen.add(function)
-    code = function.__code__
-    constants = [each for each in code.co_consts if isinstance(each, Number | tuple)]
-    found: list[Any] = [code.co_code, code.co_names, constants, function.__defaults__]
-    for name in code.co_names:
-        named = function.__globals__.get(name)
-        named = getattr(named, "__wrapped__", named)
-        if isinstance(named, Number):
-            found.append(named)
-        elif isinstance(named, FunctionType) and named not in seen:
-            found += _ingredients(named, seen)
-    return found
+def _cache_folder(function: Function, key: str) -> Path:
+    """A folder for this edition of a kernel, inside the one that numba would choose."""
+    file = function.__code__.co_filename
+    place = file, numba.config.CACHE_DIR
+    if place not in _numba_folders:
+        _numba_folders[place] = Path(numba.njit(cache=True)(function).stats.cache_path)
+    name = re.sub("[<>]", "", f"{Path(file).stem}.{function.__qualname__}")
+    folder = _numba_folders[place] / name / key
+    if not folder.is_dir():
+        older = sorted(folder.parent.glob("*"), key=lambda edition: -edition.stat().st_mtime)
+        for edition in older[MAX_EDITIONS - 1 :]:
+            shutil.rmtree(edition, ignore_errors=True)
+    return folder
 
 
-class _Compilation(event.Listener):  # type: ignore[misc]
-    """Times compiling and loading compiled code. Numba's own lock keeps the calls in order."""
+def _cached_in(folder: Path, function: Function) -> Any:
+    """Numba reads its setting when it decorates a function, so the user's is put back at once."""
+    users_setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = users_setting
+
+
+class _CompilerTime(event.Listener):  # type: ignore[misc]
+    """The time in which any thread wants numba's lock, which covers compiling and loading."""
 
     def __init__(self) -> None:
+        self.lock = threading.Lock()
         self.depth = 0
         self.began = 0.0
         self.seconds = 0.0
-        self.announced = False
+
+    def on_start(self, _: Any) -> None:
+        with self.lock:
+            if self.depth == 0:
+                self.began = time.perf_counter()
+            self.depth += 1
+
+    def on_end(self, _: Any) -> None:
+        with self.lock:
+            if self.depth == 1:
+                self.seconds += time.perf_counter() - self.began
+            self.depth = max(self.depth - 1, 0)  # edakit may have been imported under the lock
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says once why the first run is slow."""
+
+    has_announced = False
 
     def on_start(self, started: Any) -> None:
-        if self.depth == 0:
-            self.began = time.perf_counter()
-        self.depth += 1
-        if started is not None and not self.announced:
-            package = str(started.data["dispatcher"].py_func.__module__).partition(".")[0]
-            if package in ("edakit", "problems"):
-                self.announced = True
-                print(
-                    "edakit: compiling for this machine; later runs start at once", file=sys.stderr
-                )
+        package = str(started.data["dispatcher"].py_func.__module__).partition(".")[0]
+        if package in ("edakit", "problems") and not self.has_announced:
+            self.has_announced = True
+            notice("compiling for this machine; later runs start at once")
 
-    def on_end(self, ended: Any) -> None:
-        if self.depth == 1:
-            self.seconds += time.perf_counter() - self.began
-        self.depth -= 1
+    def on_end(self, _: Any) -> None:
+        pass
 
 
-_compilation = _Compilation()
-event.register("numba:compile", _compilation)
+_compiler_time = _CompilerTime()
+event.register("numba:compiler_lock", _compiler_time)
+event.register("numba:compile", _Announcer())
 
 
 def clock() -> float:
-    """Seconds since an arbitrary moment, not counting compilation."""
-    now = _compilation.began if _compilation.depth else time.perf_counter()
-    return now - _compilation.seconds
+    """Seconds since an arbitrary moment, not counting compiling and loading compiled code."""
+    now = _compiler_time.began if _compiler_time.depth else time.perf_counter()
+    return now - _compiler_time.seconds

@@ -1,0 +1,101 @@
+"""Kernels on disk, each launch in a process of its own."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numba
+import pytest
+
+import edakit
+from edakit.compiled import cache_key, kernel, kernels
+
+HEADER = "import os\nimport numpy as np\nfrom edakit.compiled import inner, kernel\n"
+CALLEES = {
+    "code": "@kernel\ndef one(): return {}",
+    "pair": "PAIR = ({}, 0)\n@inner\ndef one(): return PAIR[0]",
+    "table": "TABLE = np.array([{}])\n@kernel\ndef one(): return TABLE[0]",
+    "dotted": "from . import limits\n@inner\ndef one(): return limits.LIMIT",
+    "setting": "PAIR = (int(os.environ['VALUE']), 0)\n@inner\ndef one(): return PAIR[0]",
+}
+
+
+def launch(folder, script, **variables):
+    root = str(Path(edakit.__file__).parents[1])
+    environment = os.environ | {"PYTHONPATH": root} | variables
+    command = [sys.executable, "-Bc", script]
+    return subprocess.check_output(command, cwd=folder, env=environment, text=True).split()
+
+
+def test_a_kernel_is_compiled_again_only_when_what_it_is_built_from_changes(tmp_path):
+    (package := tmp_path / "own").mkdir()
+    script = f"""
+import importlib
+for name in {list(CALLEES)}:
+    two = importlib.import_module(f"own.calls_{{name}}").two
+    print(f"{{two()}}/{{len(two.stats.cache_hits)}}")
+"""
+
+    def run(value, unrelated):
+        (package / "unrelated.py").write_text(f"OTHER = {unrelated}")
+        (package / "__init__.py").write_text("")
+        (package / "limits.py").write_text(f"LIMIT = {value}")
+        for name, callee in CALLEES.items():
+            (package / f"{name}.py").write_text(HEADER + callee.format(value))
+            caller = f"from own.{name} import one\n@kernel\ndef two(): return one() + 1"
+            (package / f"calls_{name}.py").write_text(HEADER + caller)
+        return launch(tmp_path, f"import own.unrelated\n{script}", VALUE=str(value))
+
+    assert run(1, unrelated=1) == ["2/0"] * len(CALLEES)
+    assert run(1, unrelated=2) == ["2/1"] * len(CALLEES)
+    assert run(10, unrelated=2) == ["11/0"] * len(CALLEES)
+
+
+def test_an_edit_under_a_running_process_leaves_no_old_code_on_disk(tmp_path):
+    (tmp_path / "callee.py").write_text(HEADER + CALLEES["code"].format(1))
+    (tmp_path / "edited.txt").write_text(HEADER + CALLEES["code"].format(10))
+    caller = "from callee import one\n@kernel\ndef two(): return one() + 1"
+    (tmp_path / "caller.py").write_text(HEADER + caller)
+    edit = "import callee, shutil; shutil.copyfile('edited.txt', 'callee.py'); "
+    call = "import caller; print(caller.two())"
+    assert launch(tmp_path, edit + call) + launch(tmp_path, call) == ["2", "11"]
+
+
+def test_the_clock_leaves_out_compiling_and_loading(tmp_path):
+    (tmp_path / "own.py").write_text(HEADER + CALLEES["code"].format(1))
+    script = """
+from numba.core import event
+from edakit.compiled import clock
+from own import one
+
+class Reader(event.Listener):
+    def on_start(self, _): readings.append(clock())
+    def on_end(self, _): readings.append(clock())
+
+readings = []
+with event.install_listener("numba:llvm_lock", Reader()):
+    one()
+print(len(readings) > 1, len(set(readings)), len(one.stats.cache_hits), clock() > readings[0])
+"""
+    assert launch(tmp_path, script) == ["True", "1", "0", "True"]
+    assert launch(tmp_path, script) == ["True", "1", "1", "True"]
+
+
+def plain():
+    return 1
+
+
+def test_the_users_cache_folder_is_used_kept_and_not_filled(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    for edition in range(6):
+        monkeypatch.setattr(kernels, "cache_key", lambda _, key=f"key{edition}": key)
+        assert Path(kernel(plain).stats.cache_path).is_relative_to(tmp_path)
+    assert str(tmp_path) == numba.config.CACHE_DIR
+    assert len(list(tmp_path.rglob("key?"))) == kernels.MAX_EDITIONS
+    assert list(tmp_path.rglob("key5"))
+
+
+@pytest.mark.parametrize("module", ["absent", "builtins"])
+def test_a_kernel_with_no_source_file_is_not_kept(module):
+    assert cache_key.cache_key(module) is None
