@@ -30,13 +30,17 @@ as_int64 = cast(Callable[[Any], int], np.int64)
 """Makes an argument a plain integer: each other type, and each literal, compiles a callee anew."""
 
 
-def kernel(function: Function) -> Function:
-    """Compile a function at its first call, to run without the GIL, and keep it on disk."""
-    key = None if numba.config.DISABLE_JIT else cache_key(function.__module__)
+def kernel(function: Function, serving: str | None = None) -> Function:
+    """Compile a function at its first call, to run without the GIL, and keep it on disk.
+
+    If it calls `generic` functions whose implementations its own module does not import, `serving`
+    names a module that imports both.
+    """
+    key = None if numba.config.DISABLE_JIT else cache_key(serving or function.__module__)
     if key is not None:
         # These mean that no folder is writable, so each process compiles for itself.
         with _cache_setting, suppress(RuntimeError, OSError):
-            folder = _cache_folder(function, key)
+            folder = _cache_folder(function, serving, key)
             compiled = _cached_in(folder, function)
             if compiled.stats.cache_path.startswith(str(folder)):  # numba may have gone elsewhere
                 return cast(Function, compiled)
@@ -53,13 +57,13 @@ def inner(function: Function) -> Function:
     return cast(Function, register(function))
 
 
-def _cache_folder(function: Function, key: str) -> Path:
+def _cache_folder(function: Function, serving: str | None, key: str) -> Path:
     """A folder for this edition of a kernel, inside the one that numba would choose."""
     file = function.__code__.co_filename
     place = file, numba.config.CACHE_DIR
     if place not in _numba_folders:
         _numba_folders[place] = Path(numba.njit(cache=True)(function).stats.cache_path)
-    name = re.sub("[<>]", "", f"{Path(file).stem}.{function.__qualname__}")
+    name = re.sub("[<>]", "", f"{serving or Path(file).stem}.{function.__qualname__}")
     folder = _numba_folders[place] / name / key
     if not folder.is_dir():
         older = sorted(folder.parent.glob("*"), key=lambda edition: -edition.stat().st_mtime)

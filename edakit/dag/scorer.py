@@ -10,8 +10,8 @@ A scorer applies a score to one kind of table. To add one, as `counting/` does:
 import math
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -106,7 +106,8 @@ class FamilyScorer(ABC):
 
     def family(self, child: int, parents: Sequence[int]) -> float:
         """The score of one variable given its parents."""
-        return _family(self.workspace, int(child), self._checked(child, parents))
+        compiled = _kernel_for(type(self).__module__, _family)
+        return float(compiled(self.workspace, int(child), self._checked(child, parents)))
 
     def graph(self, parents: Sequence[Sequence[int]]) -> float:
         """The score of the graph in which variable v has the parents `parents[v]`."""
@@ -117,7 +118,8 @@ class FamilyScorer(ABC):
     def extensions(self, child: int, parents: Sequence[int]) -> Floats:
         """The family's score with each variable as one more parent; -inf for its own members."""
         scores = np.empty(len(self))
-        _extensions(self.workspace, int(child), self._checked(child, parents), scores)
+        compiled = _kernel_for(type(self).__module__, _extensions)
+        compiled(self.workspace, int(child), self._checked(child, parents), scores)
         return scores
 
     def _checked(self, child: int, parents: Sequence[int]) -> Integers:
@@ -130,11 +132,14 @@ class FamilyScorer(ABC):
         return np.array(sorted(parents), np.int64)
 
 
-@kernel
+@cache
+def _kernel_for(module: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    return kernel(function, serving=module)
+
+
 def _family(workspace: Workspace, child: int, parents: Integers) -> float:
     return family_score(workspace, child, parents)
 
 
-@kernel
 def _extensions(workspace: Workspace, child: int, parents: Integers, scores: Floats) -> None:
     extension_scores(workspace, child, parents, scores)
