@@ -7,7 +7,7 @@ True
 """
 
 from problems.bayesnet.comparison import Comparison, compare
-from problems.bayesnet.data.table import Table
+from problems.bayesnet.data.table import Table, TableWarning
 from problems.bayesnet.examples import example_network, example_table
 from problems.bayesnet.files import check_output
 from problems.bayesnet.interface import Network
@@ -26,6 +26,7 @@ __all__ = [
     "Network",
     "StructureLearning",
     "Table",
+    "TableWarning",
     "TransposeMutation",
     "bootstrap",
     "check_output",

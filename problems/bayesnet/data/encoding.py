@@ -1,98 +1,135 @@
-"""From a sheet to a table's variables: which columns, which rows, and their codes."""
+"""From a source to a table's variables: which columns, which rows, and their codes."""
 
-from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.arrays import Flags, Integers
-from problems.bayesnet.data.columns import (
-    MISSING,
-    Coding,
-    Column,
-    code_column,
-    declared,
-    reason_to_leave_out,
-)
-from problems.bayesnet.data.options import TableOptions, Variables, as_text
-from problems.sheets import Decision, Sheet, counted, suggestion
+from edakit.arrays import Flags, Floats, Integers
+from problems.bayesnet.data.associations import Groups, are_codes, predictors_of_blanks
+from problems.bayesnet.data.coding import UNKNOWN, Coding, code_column, declared, measured
+from problems.bayesnet.data.column import MISSING, Column
+from problems.bayesnet.data.frames import Source
+from problems.bayesnet.data.kinds import is_measurement, may_be_codes, reason_to_leave_out
+from problems.bayesnet.data.options import CHOOSING, TableOptions, Variables, as_text
+from problems.sheets import Decision, counted, listed, suggestion
 
 MAX_OBSERVATIONS = 10**12
+MARKERS = frozenset(["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<NA>", "?", "*"])
+"""How R, Excel, pandas, SQL, Weka and Tetrad write a missing value."""
 
 
-class Encoded(NamedTuple):
-    names: Sequence[str]
-    states: Sequence[Sequence[str]]
+class Variable(NamedTuple):
+    """A column, coded. Only a measurement has `numbers`."""
+
+    name: str
+    coding: Coding
     codes: NDArray[np.int16]
-    counts: Integers | None
-    decisions: Sequence[Decision]
+    numbers: Floats | None
+
+    @classmethod
+    def of(cls, column: Column, coding: Coding) -> "Variable":
+        numbers = None if coding.states else column.numbers.values[column.positions]
+        return cls(column.name, coding, coding.codes.astype(np.int16)[column.positions], numbers)
 
 
 class Encoder:
-    """Applies the options to a sheet. `categorical` holds the indexes of columns typed so."""
+    """Applies the options to a source, and notes what it decides."""
 
     def __init__(
         self,
-        sheet: Sheet,
+        source: Source,
         options: TableOptions,
-        categorical: Collection[int] = (),
         counts: Integers | None = None,
+        weights: Floats | None = None,
     ) -> None:
-        self.sheet = sheet
-        self.options = options
-        self.categorical = categorical
-        self.counts = counts
-        self.places = {name: place for place, name in enumerate(sheet.header)}
-        self.markers = {"", MISSING, *options.missing}
-        self.decisions = list(sheet.decisions)
+        self.sheet, self.declared, self.numbers = source
+        self.options, self.counts, self.weights = options, counts, weights
+        self.places = {name: place for place, name in enumerate(self.sheet.header)}
+        self.decisions = list(self.sheet.decisions)
+        self.markers_met: set[str] = set()
+        self.known_states = dict(options.states)
+        if options.like is not None:
+            for name, states in zip(options.like.names, options.like.states, strict=True):
+                self.known_states[as_text(name)] = tuple(as_text(s) or MISSING for s in states)
 
-    def encode(self) -> Encoded:
+    def encode(self) -> list[Variable]:
         options = self.options
         for option, names in options.named_columns().items():
             self.check_present(names, f" (named in {option})")
-        if options.counts is not None:
-            self.counts = self.read_counts(self.places[options.counts])
-        if self.counts is not None:
-            self.keep_rows(self.counts > 0, "every count is 0")
-        if options.like is not None:
-            return self.encode_like(options.like)
-        columns = self.chosen_columns()
+        self.weigh_rows()
+        variables = self.encode_anew() if options.like is None else self.encode_like(options.like)
+        if self.markers_met:
+            text = f"took {listed(sorted(self.markers_met))} to mean a missing value"
+            self.decisions.append(Decision("markers", text, None, "keep_missing"))
+        return variables
+
+    def encode_anew(self) -> list[Variable]:
+        options, columns = self.options, self.chosen_columns()
         if options.drop_missing:
             names = [column.name for column in columns]
             self.drop_incomplete_rows(names)
             columns = map(self.column, names)
-        states, codes = {}, []
+        variables: list[Variable] = []
+        doubtful = []
+        told = {
+            *options.numeric,
+            *options.bins,
+            *options.states,
+            *options.categorical,
+            *options.ordered,
+        }
         for column in columns:
-            coding = code_column(column, options)
-            states[column.name] = coding.states
-            codes.append(self.apply(coding, column))
-        if not states:
+            if column.name not in told and is_measurement(column) and may_be_codes(column):
+                doubtful.append(len(variables))
+            variables.append(Variable.of(column, code_column(column, options)))
+        if not variables:
             raise ValueError(
-                f"{self.sheet.source}: no column is left, as each is excluded or an identifier"
+                f"{self.sheet.source}: no column is left: each is excluded, empty or an identifier"
             )
-        return Encoded(
-            list(states), list(states.values()), np.stack(codes).T, self.counts, self.decisions
-        )
+        remarks = self.consult_columns(variables, doubtful)
+        self.decisions += [each for variable in variables for each in variable.coding.decisions]
+        self.decisions += remarks
+        return variables
 
-    def encode_like(self, like: Variables) -> Encoded:
+    def consult_columns(self, variables: list[Variable], doubtful: list[int]) -> list[Decision]:
+        """Recode the doubtful whole numbers that prove to be codes, and explain blanks."""
+        has_blanks = any((variable.codes == UNKNOWN).any() for variable in variables)
+        if not doubtful and not has_blanks:
+            return []
+        groups = Groups.of([(each.codes, each.numbers) for each in variables])
+        for place in doubtful:
+            column = self.column(variables[place].name)
+            if are_codes(groups, place, column.numbers.values[column.positions]):
+                coding = code_column(column, self.options, as_codes=True)
+                variables[place] = Variable.of(column, coding)
+        remarks = []
+        for place, predictor in predictors_of_blanks(groups, [each.codes for each in variables]):
+            text = f"{variables[predictor].name!r} predicts its blanks, as with a skipped question"
+            remarks.append(Decision("skipped", text, variables[place].name, "keep_missing"))
+        return remarks
+
+    def encode_like(self, like: Variables) -> list[Variable]:
         names = list(map(as_text, like.names))
         known = [name for name in names if name not in self.options.unknown]
         self.check_present(known)
         if self.options.drop_missing:
             self.drop_incomplete_rows(known)
-        codes = np.zeros((len(self.sheet.cells), len(names)), np.int16, order="F")
-        for index, (name, states) in enumerate(zip(names, like.states, strict=True)):
-            if name not in self.options.unknown:
-                column = self.column(name)
-                labels = [as_text(state) or MISSING for state in states]
-                codes[:, index] = self.apply(declared(column, labels), column)
-        return Encoded(like.names, like.states, codes, self.counts, self.decisions)
-
-    def apply(self, coding: Coding, column: Column) -> NDArray[np.int16]:
-        self.decisions += coding.decisions
-        return np.array(coding.codes, np.int16)[column.positions]
+        variables, rows = [], len(self.sheet.cells)
+        for name, own_name, own_states in zip(names, like.names, like.states, strict=True):
+            if name in self.options.unknown:
+                positions = np.zeros(rows, np.int32)
+                column = Column(self.sheet, name, [MISSING], positions, np.array([rows]))
+                coding = Coding(own_states, np.array([UNKNOWN]), [])
+            else:
+                column, states = self.column(name), self.known_states[name]
+                coding = declared(column, states) if states else measured(column)
+            self.decisions += coding.decisions
+            variable = Variable.of(column, coding._replace(states=own_states))
+            variables.append(variable._replace(name=own_name))
+        return variables
 
     def check_present(self, names: Sequence[str], why: str = "") -> None:
         for name in names:
@@ -102,42 +139,81 @@ class Encoder:
 
     def column(self, name: str) -> Column:
         place = self.places[name]
-        labels, positions = self.sheet.column(place)
-        if not self.markers.isdisjoint(labels):
-            merged: dict[str, int] = {}
-            named = (MISSING if label in self.markers else label for label in labels)
-            moves = [merged.setdefault(label, len(merged)) for label in named]
-            labels, positions = list(merged), np.array(moves, np.int32)[positions]
+        distinct: list[str] | NDArray[Any]
+        if place in self.numbers:
+            distinct, positions = self.distinct_numbers(self.numbers[place])
+        else:
+            distinct, positions = self.distinct_labels(name)
         weights = np.bincount(positions, self.counts).astype(np.float64)
-        return Column(self.sheet, name, labels, positions, weights, place in self.categorical)
+        return Column(self.sheet, name, distinct, positions, weights, self.declared.get(place))
+
+    def distinct_numbers(self, numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int32]]:
+        markers = self.sheet.parse(self.options.missing).values.astype(np.result_type(numbers, 0.0))
+        if (is_marker := np.isin(numbers, markers)).any():
+            numbers = np.where(is_marker, np.nan, numbers)
+        distinct, positions = np.unique(numbers, return_inverse=True)
+        return distinct, positions.astype(np.int32)
+
+    def distinct_labels(self, name: str) -> tuple[list[str], NDArray[np.int32]]:
+        labels, positions = self.sheet.column(self.places[name])
+        markers = {"", *self.options.missing}
+        if not self.options.keeps_missing(name):
+            usual = MARKERS.intersection(labels) - markers - {*self.known_states.get(name, ())}
+            self.markers_met |= usual
+            markers |= usual
+        if markers.isdisjoint(labels):
+            return labels, positions
+        merged: dict[str, int] = {}
+        named = (MISSING if label in markers else label for label in labels)
+        moves = [merged.setdefault(label, len(merged)) for label in named]
+        return list(merged), np.array(moves, np.int32)[positions]
 
     def chosen_columns(self) -> Iterator[Column]:
-        options = self.options
-        named = options.named_columns()
-        wanted = {
-            name for key in ("columns", "categorical", "bins", "states") for name in named[key]
-        }
-        unwanted = {*options.exclude, options.counts}
+        options, named = self.options, self.options.named_columns()
+        wanted = {name for option in CHOOSING for name in named[option]}
+        unwanted = {*options.exclude, options.counts, options.weights}
         for name in dict.fromkeys(options.columns or self.sheet.header):
             if name in unwanted:
                 continue
             column = self.column(name)
-            if name not in wanted and (reason := reason_to_leave_out(column)):
+            if not (column.variety or options.keeps_missing(name) or name in options.states):
+                self.decisions.append(Decision("empty", "left out, as it has no values", name))
+            elif name not in wanted and (reason := reason_to_leave_out(column)):
                 self.decisions.append(Decision("identifier", reason, name, "categorical"))
             else:
                 yield column
 
-    def read_counts(self, place: int) -> Integers:
-        name, numbers = self.sheet.header[place], self.sheet.numbers(place)
-        for row in np.flatnonzero(~((numbers >= 0) & (numbers % 1 == 0)))[:1]:
-            text = self.sheet.texts[self.sheet.cells[row, place]]
-            raise ValueError(
-                f"{self.sheet.where(row)}: a count in column {name!r} must be a whole number, "
-                f"0 or more, not {text!r}"
+    def weigh_rows(self) -> None:
+        if (name := self.options.counts) is not None:
+            counts = self.amounts(
+                name, "count", "a whole number, 0 or more (weights may be fractions)"
             )
-        if numbers.sum() > MAX_OBSERVATIONS:
-            raise ValueError(f"the counts in {name!r} add up to over {MAX_OBSERVATIONS:,}")
-        return numbers.astype(np.int64) * (1 if self.counts is None else self.counts)
+            if counts.sum() > MAX_OBSERVATIONS:
+                raise ValueError(f"the counts in {name!r} add up to over {MAX_OBSERVATIONS:,}")
+            self.counts = counts.astype(np.int64) * (1 if self.counts is None else self.counts)
+        if (name := self.options.weights) is not None:
+            weights = self.amounts(name, "weight", "a number, 0 or more")
+            self.weights = weights * (1 if self.weights is None else self.weights)
+        if self.counts is not None:
+            self.keep_rows(self.counts > 0, "every count is 0")
+        if self.weights is not None and (unweighted := int((self.weights == 0).sum())):
+            self.keep_rows(self.weights > 0, "every weight is 0")
+            text = f"dropped {counted(unweighted, 'row')} with a weight of 0"
+            self.decisions.append(Decision("dropped rows", text))
+
+    def amounts(self, name: str, noun: str, wanted: str) -> Floats:
+        place = self.places[name]
+        typed = self.numbers.get(place)
+        numbers = self.sheet.numbers(place) if typed is None else typed.astype(np.float64)
+        is_valid = np.isfinite(numbers) & (numbers >= 0)
+        if noun == "count":
+            is_valid &= np.floor(numbers) == numbers
+        for row in np.flatnonzero(~is_valid)[:1]:
+            raise ValueError(
+                f"{self.sheet.where(row)}: a {noun} in column {name!r} must be {wanted}, "
+                f"not {as_text(numbers[row])!r}"
+            )
+        return numbers
 
     def drop_incomplete_rows(self, names: Sequence[str]) -> None:
         incomplete = np.zeros(len(self.sheet.cells), bool)
@@ -145,7 +221,7 @@ class Encoder:
         for column in map(self.column, names):
             if column.missing:
                 missing[column.name] = column.missing
-                incomplete |= column.positions == column.labels.index(MISSING)
+                incomplete |= column.positions == column.blank
         if missing:
             worst = max(missing, key=missing.__getitem__)
             most = f"most often in {worst!r}"
@@ -160,3 +236,5 @@ class Encoder:
             sheet = self.sheet
             self.sheet = attrs.evolve(sheet, cells=sheet.cells[kept], lines=sheet.lines[kept])
             self.counts = None if self.counts is None else self.counts[kept]
+            self.weights = None if self.weights is None else self.weights[kept]
+            self.numbers = {place: numbers[kept] for place, numbers in self.numbers.items()}

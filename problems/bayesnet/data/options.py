@@ -5,11 +5,12 @@ from numbers import Real
 from typing import Any, Protocol
 
 import attrs
+import numpy as np
 
 from edakit.checks import check_whole
 from problems.sheets import SheetOptions, cell_text, clean
 
-MAX_STATES = 32_767
+MAX_STATES = 32_767  # codes are kept in 16 bits
 
 
 class Variables(Protocol):
@@ -19,7 +20,8 @@ class Variables(Protocol):
     def names(self) -> Sequence[str]: ...
 
     @property
-    def states(self) -> Sequence[Sequence[str]]: ...
+    def states(self) -> Sequence[Sequence[str]]:
+        """A measurement has none."""
 
 
 def as_text(value: Any) -> str:
@@ -41,9 +43,15 @@ def _states(declared: Mapping[Any, Iterable[Any]] | None) -> dict[str, tuple[str
     return {as_text(name): _texts(labels) for name, labels in (declared or {}).items()}
 
 
+def _all_or_some(columns: Any) -> bool | tuple[str, ...]:
+    return bool(columns) if isinstance(columns, bool | np.bool_) else _texts(columns)
+
+
 def _bins(bins: Any) -> dict[str | None, int | tuple[float, ...]]:
-    """The key None stands for every measurement column that is not named."""
-    rules: dict[str | None, int | tuple[float, ...]] = {None: 4}
+    """The key None stands for every measurement that is not named."""
+    rules: dict[str | None, int | tuple[float, ...]] = {}
+    if bins is None:
+        return rules
     for name, rule in (bins if isinstance(bins, Mapping) else {None: bins}).items():
         if name is not None and isinstance(rule, Iterable):
             cuts = list(rule)
@@ -66,10 +74,14 @@ class TableOptions(SheetOptions):
     columns: tuple[str, ...] = attrs.field(default=(), converter=_texts)
     exclude: tuple[str, ...] = attrs.field(default=(), converter=_texts)
     categorical: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    ordered: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    numeric: tuple[str, ...] = attrs.field(default=(), converter=_texts)
     bins: dict[str | None, int | tuple[float, ...]] = attrs.field(default=4, converter=_bins)
     states: dict[str, tuple[str, ...]] = attrs.field(default=None, converter=_states)
     counts: str | None = attrs.field(default=None, converter=_optional_text)
+    weights: str | None = attrs.field(default=None, converter=_optional_text)
     missing: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    keep_missing: bool | tuple[str, ...] = attrs.field(default=True, converter=_all_or_some)
     drop_missing: bool = False
     keep_spelling: tuple[str, ...] = attrs.field(default=(), converter=_texts)
     merge_spelling: tuple[str, ...] = attrs.field(default=(), converter=_texts)
@@ -83,11 +95,16 @@ class TableOptions(SheetOptions):
                 raise ValueError(f"column {name!r} is named in both {first} and {second}")
         if self.like is None and self.unknown:
             raise ValueError("unknown goes with like")
-        for option in ("columns", "exclude", "categorical", "bins", "states"):
+        for option in ("exclude", *CHOOSING):
             if self.like is not None and named[option]:
                 raise ValueError(
                     f"like settles the columns and states, so {option} cannot be given"
                 )
+
+    def keeps_missing(self, name: str) -> bool:
+        """Whether the column's blanks are a state."""
+        kept = self.keep_missing
+        return kept if isinstance(kept, bool) else name in kept
 
     def named_columns(self) -> dict[str, Sequence[str]]:
         """The columns that each option names."""
@@ -95,6 +112,10 @@ class TableOptions(SheetOptions):
             "columns": self.columns,
             "exclude": self.exclude,
             "categorical": self.categorical,
+            "ordered": self.ordered,
+            "numeric": self.numeric,
+            "keep_missing": () if isinstance(self.keep_missing, bool) else self.keep_missing,
+            "weights": [] if self.weights is None else [self.weights],
             "bins": [name for name in self.bins if name is not None],
             "states": list(self.states),
             "counts": [] if self.counts is None else [self.counts],
@@ -104,11 +125,18 @@ class TableOptions(SheetOptions):
 
     def for_files(self) -> dict[str, Any]:
         """The options given that `read_sheet` takes."""
-        given = {name: getattr(self, name) for name in attrs.fields_dict(SheetOptions)}
-        return {name: value for name, value in given.items() if value is not None}
+        given = attrs.asdict(self, recurse=False)
+        wanted = attrs.fields_dict(SheetOptions)
+        return {name: given[name] for name in wanted if given[name] is not None}
 
+
+CHOOSING = ("columns", "categorical", "ordered", "numeric", "bins", "states")
+"""The options that make a column a variable, whatever it looks like."""
 
 _CONTRADICTIONS = [
+    *(("numeric", other) for other in ("categorical", "ordered", "bins", "states", "keep_missing")),
+    ("categorical", "ordered"),
+    ("counts", "weights"),
     ("bins", "categorical"),
     ("bins", "states"),
     ("keep_spelling", "merge_spelling"),

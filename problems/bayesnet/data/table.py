@@ -1,6 +1,7 @@
-"""A table of categories: what a network is learned from, and what it samples."""
+"""A table of categories and measurements: what a network is learned from, and what it samples."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -9,16 +10,32 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from edakit.arrays import Integers
-from problems.bayesnet.data.columns import MISSING
+from edakit.arrays import Flags, Floats, Integers
+from problems.bayesnet.data.coding import UNKNOWN
+from problems.bayesnet.data.column import MISSING, Declared
 from problems.bayesnet.data.encoding import Encoder
-from problems.bayesnet.data.frames import frame_sheet
+from problems.bayesnet.data.frames import Source, frame_source
 from problems.bayesnet.data.options import MAX_STATES, TableOptions, as_text
-from problems.sheets import Decision, Sheet, check_names, read_sheet, write_coded
+from problems.sheets import Decision, Sheet, check_names, number_text, read_sheet, write_coded
 
-__all__ = ["MISSING", "Decision", "Table"]
+__all__ = ["MISSING", "UNKNOWN", "Decision", "Table", "TableWarning"]
 
-_SAME_ARRAY = attrs.cmp_using(np.array_equal, require_same_type=False)
+MAX_WARNED = 12  # decisions, so that the warning fits a screen
+_HARMLESS = ("constant", "kept apart", "many states", "ordered", "unknown")
+"""Kinds of decision that change no data and leave none out."""
+
+
+class TableWarning(UserWarning):
+    """Reading a table changed some of its data, or left some out."""
+
+
+def _same_array(one: NDArray[Any] | None, other: NDArray[Any] | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    return np.array_equal(one, other, equal_nan=True)
+
+
+_SAME_ARRAY = attrs.cmp_using(_same_array, require_same_type=False)
 
 
 def _names(names: Iterable[str]) -> tuple[str, ...]:
@@ -33,25 +50,34 @@ def _decisions(decisions: Iterable[Decision]) -> tuple[Decision, ...]:
     return tuple(decisions)
 
 
-def _whole_numbers(name: str, values: ArrayLike, most: float) -> NDArray[Any]:
+def _indices(indices: Iterable[int]) -> tuple[int, ...]:
+    return tuple(sorted(set(map(int, indices))))
+
+
+def _whole_numbers(name: str, values: ArrayLike, least: int, most: int) -> NDArray[Any]:
     array = np.asarray(values)
-    if array.size and (array.dtype.kind not in "biu" or array.min() < 0 or array.max() > most):
-        raise ValueError(f"{name} must be whole numbers from 0 to {most:,}")
+    if array.size and (array.dtype.kind not in "biu" or array.min() < least or array.max() > most):
+        raise ValueError(f"{name} must be whole numbers from {least} to {most:,}")
     return array
 
 
 def _codes(codes: ArrayLike) -> NDArray[np.int16]:
-    return np.ascontiguousarray(_whole_numbers("codes", codes, MAX_STATES - 1), np.int16)
+    return np.ascontiguousarray(_whole_numbers("codes", codes, UNKNOWN, MAX_STATES - 1), np.int16)
 
 
 def _counts(counts: ArrayLike | None) -> Integers | None:
-    return None if counts is None else _whole_numbers("counts", counts, 2**53).astype(np.int64)
+    return None if counts is None else _whole_numbers("counts", counts, 0, 2**53).astype(np.int64)
+
+
+def _floats(numbers: ArrayLike | None) -> Floats | None:
+    return None if numbers is None else np.asarray(numbers, np.float64)
 
 
 @attrs.frozen(repr=False, unsafe_hash=False)
 class Table:
-    """`codes[row, column]` is an index into `states[column]`.
+    """`codes[row, column]` is an index into `states[column]`, or `UNKNOWN` for a blank.
 
+    A measurement has no states. Its numbers are in `values`, and its code is 0 where it has one.
     With `counts`, each row stands for that many observations.
     """
 
@@ -62,6 +88,16 @@ class Table:
     decisions: tuple[Decision, ...] = attrs.field(default=(), converter=_decisions, eq=False)
     source: str | None = attrs.field(default=None, eq=False)
     """The file that it was read from, if any."""
+    values: Floats | None = attrs.field(
+        default=None, kw_only=True, converter=_floats, eq=_SAME_ARRAY
+    )
+    """Rows x measurements, in the order of `measured`, with NaN for a blank."""
+    ordered: tuple[int, ...] = attrs.field(default=(), kw_only=True, converter=_indices)
+    """The variables whose states run from lowest to highest."""
+    weights: Floats | None = attrs.field(
+        default=None, kw_only=True, converter=_floats, eq=_SAME_ARRAY
+    )
+    """As a survey has them: only their ratios matter."""
 
     def __attrs_post_init__(self) -> None:
         check_names(self.names, "the table")
@@ -71,18 +107,78 @@ class Table:
             )
         if self.counts is not None and self.counts.shape != (len(self.codes),):
             raise ValueError("a table needs one count for each row")
-        for column in np.flatnonzero(self.codes.max(axis=0, initial=0) >= self.sizes):
+        if self.weights is not None and not (
+            self.weights.shape == (len(self.codes),)
+            and (np.isfinite(self.weights) & (self.weights > 0)).all()
+        ):
+            raise ValueError("a table needs one weight above 0 for each row")
+        highest = self.codes.max(axis=0, initial=0)
+        for column in np.flatnonzero(highest >= np.maximum(self.sizes, 1)):
             raise ValueError(f"column {self.names[column]!r} has a code beyond its last state")
+        values = np.empty((len(self.codes), 0)) if self.values is None else self.values
+        if not np.array_equal(np.isfinite(values), self.codes[:, self.measured] != UNKNOWN):
+            raise ValueError("values must hold a number for each known cell of each measurement")
+
+    @classmethod
+    def of_numbers(cls, names: Iterable[str], values: ArrayLike) -> "Table":
+        """A table in which every column is a measurement."""
+        codes = np.where(np.isnan(values), np.int16(UNKNOWN), np.int16(0))
+        return cls(names, [()] * codes.shape[1], codes, values=values)
 
     @cached_property
     def sizes(self) -> Integers:
-        """The number of states of each variable."""
+        """The number of states of each variable; 0 for a measurement."""
         return np.array([len(states) for states in self.states], np.int64)
+
+    @cached_property
+    def measured(self) -> Integers:
+        """The variables that are measurements."""
+        return np.flatnonzero(self.sizes == 0)
+
+    def numbers(self, variable: int) -> Floats:
+        """A measurement's column of `values`."""
+        if self.values is None or self.sizes[variable]:
+            raise ValueError(f"{self.names[variable]!r} is not a measurement")
+        return self.values[:, np.searchsorted(self.measured, variable)]
+
+    @cached_property
+    def varies(self) -> Flags:
+        """Whether each variable can tell anything about another."""
+        varies = self.sizes > 1
+        if self.values is not None and len(self.values):
+            varies[self.measured] = np.fmax.reduce(self.values) > np.fmin.reduce(self.values)
+        return varies
+
+    @cached_property
+    def is_complete(self) -> bool:
+        return bool(self.codes.min(initial=0) != UNKNOWN)
 
     @property
     def rows(self) -> int:
         """The number of observations."""
         return len(self.codes) if self.counts is None else int(self.counts.sum())
+
+    @cached_property
+    def row_weights(self) -> Floats:
+        """What each row is worth. They add up to `sample_size`."""
+        counts = np.ones(len(self.codes)) if self.counts is None else self.counts.astype(np.float64)
+        if self.weights is None:
+            return counts
+        weights = self.weights / self.weights.max()
+        return np.asarray(counts * weights * (counts @ weights) / (counts @ weights**2))
+
+    @property
+    def sample_size(self) -> float:
+        """`rows`; or with weights, Kish's effective sample size, which is never more."""
+        return float(self.row_weights.sum())
+
+    def take(self, rows: Integers | Flags) -> "Table":
+        """Some of the rows."""
+        parts = {"counts": self.counts, "values": self.values, "weights": self.weights}
+        taken: dict[str, Any] = {
+            name: part[rows] for name, part in parts.items() if part is not None
+        }
+        return attrs.evolve(self, codes=self.codes[rows], **taken)
 
     def __repr__(self) -> str:
         return f"<Table of {self.rows:,} rows and {len(self.names):,} columns>"
@@ -91,64 +187,121 @@ class Table:
     def read(cls, source: Any, **options: Any) -> "Table":
         """Read a file, a pandas or polars frame, a dict of columns, a 2-D array or a Table.
 
-        The options are those of `TableOptions`. What was decided without one is in `decisions`.
+        The options are those of `TableOptions`. What was decided without one is in `decisions`,
+        and a `TableWarning` tells of the decisions that change data or leave it out.
         """
         if isinstance(source, Table) and not options:
             return source
-        settings = TableOptions(**options)
+        settings, path = TableOptions(**options), None
         if isinstance(source, str | os.PathLike):
-            sheet = read_sheet(source, **settings.for_files())
-            if settings.names:
-                if len(settings.names) != len(sheet.header):
-                    given, found = len(settings.names), len(sheet.header)
-                    raise ValueError(f"names has {given} entries, for {found} columns")
-                sheet = attrs.evolve(sheet, header=settings.names)
-            return cls(*Encoder(sheet, settings).encode(), source=os.fspath(source))
-        for option in settings.for_files().keys() - {"decimal"}:
-            raise ValueError(f"{option} is an option for files only")
-        if isinstance(source, Table):
-            return source._recoded(settings)
-        sheet, categorical = frame_sheet(source, settings.names)
-        sheet = attrs.evolve(sheet, decimal=settings.decimal)
-        return cls(*Encoder(sheet, settings, categorical).encode())
+            encoder, path = Encoder(_file_source(source, settings), settings), os.fspath(source)
+        elif for_files := settings.for_files().keys() - {"decimal"}:
+            raise ValueError(f"{min(for_files)} is an option for files only")
+        elif isinstance(source, Table):
+            encoder, path = source._recoder(settings), source.source
+        else:
+            encoder = Encoder(frame_source(source, settings.names, settings.decimal), settings)
+        variables = encoder.encode()
+        numbers = [each.numbers for each in variables if each.numbers is not None]
+        earlier = source.decisions if isinstance(source, Table) else ()
+        _warn([each for each in encoder.decisions if each not in earlier], settings)
+        return cls(
+            [each.name for each in variables],
+            [each.coding.states for each in variables],
+            np.stack([each.codes for each in variables]).T,
+            encoder.counts,
+            dict.fromkeys([*earlier, *encoder.decisions]),
+            path,
+            values=np.stack(numbers).T if numbers else None,
+            ordered=[place for place, each in enumerate(variables) if each.coding.is_ordered],
+            weights=encoder.weights,
+        )
 
-    def _recoded(self, settings: TableOptions) -> "Table":
+    def _recoder(self, settings: TableOptions) -> Encoder:
+        """Reads this table again. A column stays what it is, unless an option names it."""
         header = tuple(map(as_text, self.names))
-        if settings.like is None:  # states that no row has are kept
-            changed = {*settings.bins, *settings.merge_spelling}
+        if settings.like is None:
+            changed = {*settings.bins, *settings.merge_spelling, *settings.numeric}
             gone = {*settings.missing, *[MISSING] * settings.drop_missing}
-            kept = {
+            named = {name for names in settings.named_columns().values() for name in names}
+            states = {  # those that no row has are kept too
                 name: [state for state in states if state not in gone]
                 for name, states in zip(header, self.states, strict=True)
-                if name not in changed
+                if states and name not in changed
             }
-            settings = attrs.evolve(settings, states=kept | settings.states)
+            ordered = {header[place] for place in self.ordered} - {*settings.categorical, *changed}
+            numeric = {header[place] for place in self.measured} - named
+            may_change = None in settings.bins or settings.keep_missing is True
+            settings = attrs.evolve(
+                settings,
+                states=states | settings.states,
+                ordered=[*settings.ordered, *ordered],
+                numeric=[*settings.numeric, *(() if may_change else numeric)],
+            )
+        # Each column's texts begin with an empty one, for its blanks.
         sheet = Sheet(
             source="the table",
             header=header,
-            texts=[as_text(state) for states in self.states for state in states],
-            cells=np.add(self.codes, np.cumsum(self.sizes) - self.sizes, dtype=np.int32),
+            texts=[as_text(text) for states in self.states for text in ("", *states)],
+            cells=np.add(self.codes, np.cumsum(self.sizes + 1) - self.sizes, dtype=np.int32),
             lines=np.arange(1, len(self.codes) + 1),
             line_word="row",
         )
-        encoded = Encoder(sheet, settings, range(len(header)), self.counts).encode()
-        decisions = dict.fromkeys([*self.decisions, *encoded.decisions])
-        return Table(*encoded._replace(decisions=list(decisions)), source=self.source)
+        declared = dict.fromkeys(np.flatnonzero(self.sizes).tolist(), Declared.CATEGORIES)
+        numbers = {int(place): self.numbers(place) for place in self.measured}
+        return Encoder(Source(sheet, declared, numbers), settings, self.counts, self.weights)
 
-    def to_dict(self) -> dict[str, list[str]]:
-        """Each column's labels, one an observation: what a `DataFrame` is made from."""
-        codes = self._observations()
-        return {
-            name: np.array(states, object)[codes[:, column]].tolist()
-            for column, (name, states) in enumerate(zip(self.names, self.states, strict=True))
-        }
+    def to_dict(self) -> dict[str, list[Any]]:
+        """Each column's labels or numbers, one an observation: what a `DataFrame` is made from.
+
+        A blank is None among labels, and NaN among numbers.
+        """
+        table, columns = self._observations(), {}
+        for place, (name, states) in enumerate(zip(self.names, self.states, strict=True)):
+            labels = np.array([*states, None], object)
+            columns[name] = (
+                labels[table.codes[:, place]] if states else table.numbers(place)
+            ).tolist()
+        return columns
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Save as .csv or .tsv, with .gz if wished: one line an observation."""
+        table = self._observations()
         labels = [["" if state == MISSING else state for state in states] for states in self.states]
-        if all(MISSING in states for states in self.states):
-            labels[0] = list(self.states[0])  # a row of empty cells would be taken for a gap
-        write_coded(path, self.names, labels, self._observations())
+        codes: NDArray[Any] = table.codes.astype(np.int32 if len(self.measured) else np.int16)
+        for place in self.measured:
+            distinct, codes[:, place] = np.unique(table.numbers(place), return_inverse=True)
+            labels[place] = [number_text(number) for number in distinct[np.isfinite(distinct)]]
+        for place, own in enumerate(labels):
+            codes[table.codes[:, place] == UNKNOWN, place] = len(own)
+            own.append("")
+        if all(
+            "" in own[:-1] or (codes[:, at] == len(own) - 1).any() for at, own in enumerate(labels)
+        ):
+            labels[0] = [label or MISSING for label in labels[0]]  # an empty row is taken for a gap
+        write_coded(path, self.names, labels, codes)
 
-    def _observations(self) -> NDArray[np.int16]:
-        return self.codes if self.counts is None else np.repeat(self.codes, self.counts, axis=0)
+    def _observations(self) -> "Table":
+        if self.counts is None:
+            return self
+        return attrs.evolve(self, counts=None).take(
+            np.repeat(np.arange(len(self.codes)), self.counts)
+        )
+
+
+def _file_source(path: str | os.PathLike[str], settings: TableOptions) -> Source:
+    sheet = read_sheet(path, **settings.for_files())
+    if settings.names and len(settings.names) != len(sheet.header):
+        raise ValueError(
+            f"names has {len(settings.names)} entries, for {len(sheet.header)} columns"
+        )
+    return Source(attrs.evolve(sheet, header=settings.names) if settings.names else sheet)
+
+
+def _warn(decisions: list[Decision], settings: TableOptions) -> None:
+    asked_for = ["binned"] * bool(settings.bins) + ["missing"] * bool(settings.keep_missing)
+    lines = [str(each) for each in decisions if each.kind not in (*_HARMLESS, *asked_for)]
+    if len(lines) > MAX_WARNED:
+        lines[MAX_WARNED:] = [f"and {len(lines) - MAX_WARNED:,} more, in the table's decisions"]
+    if lines:
+        warnings.warn("\n  ".join(["in reading the table:", *lines]), TableWarning, stacklevel=3)

@@ -70,7 +70,7 @@ def resample(table: Table, rng: np.random.Generator) -> Table:
     """As many rows again, drawn with replacement. The states stay, even those not drawn."""
     weights = np.ones(len(table.codes)) if table.counts is None else table.counts
     counts = rng.multinomial(table.rows, weights / table.rows)
-    return Table(table.names, table.states, table.codes[counts > 0], counts[counts > 0])
+    return attrs.evolve(table, counts=counts, decisions=(), source=None).take(counts > 0)
 
 
 def _replicate(

@@ -38,8 +38,7 @@ class Constraints:
         rules = _Rules(table, forbidden, tiers, max_parents)
         fixed = rules.graph(required, "the required edges")
         first = rules.graph(start + required, "the starting network")
-        varies = table.sizes > 1
-        free = rules.allowed & varies & varies[:, None]
+        free = rules.allowed & table.varies & table.varies[:, None]
         for child, parents in enumerate(fixed):
             free[child, list(parents)] = free[list(parents), child] = False
             if len(parents) == rules.max_parents:

@@ -46,7 +46,10 @@ def exhaustive(problem):
 
 @settings(max_examples=30)
 @given(
-    st.integers(0, 2**32), st.sampled_from([2, 4, 5, 6, 6]), st.sampled_from(list(SCORES)), st.booleans()
+    st.integers(0, 2**32),
+    st.sampled_from([2, 4, 5, 6, 6]),
+    st.sampled_from(list(SCORES)),
+    st.booleans(),
 )
 def test_finds_what_exhaustive_search_finds(seed, variables, score, constrained):
     rng = np.random.default_rng(seed)

@@ -1,0 +1,98 @@
+"""What kind of column this is: an identifier, a measurement, a rating scale, or categories."""
+
+import re
+from collections.abc import Sequence
+
+from problems.bayesnet.data.column import Column, Declared
+from problems.bayesnet.data.spelling import spelling_key
+
+FEW_LABELS = 10  # no usual rating scale has more points
+MIN_MEASURED = 5  # distinct numbers, in a table so short that none repeats
+MIN_SCALE_POINTS = 4  # of fewer, a full table costs little more than an order, and assumes nothing
+MAX_CODE = 100  # lists of codes, as for regions or occupations, seldom run longer
+MAX_USUAL_LABELS = 80
+TOO_MANY_STATES = 1000
+
+_IDENTIFIER_NAME = re.compile(
+    r"(?i:(.*[\W_])?(id|uuid|identifier)|id[\W_].*|no\.?|nr\.?|#|index|row|unnamed: 0)"
+    r"|.*[a-z](Id|ID)"
+)
+_NUMBERED = re.compile(r"\(?(-?[0-9]+)\)?(?:[ .:=)-]+[^\W\d].*)?")
+
+
+def _two_sided(negative: str, positive: str) -> list[str]:
+    """Degrees of both ends around a neutral point."""
+    degrees = ["slightly ", "somewhat ", "", "very ", "strongly ", "extremely ", "completely "]
+    middle = ["neutral", "undecided", "neither"]
+    middle += [f"neither {positive} nor {negative}", f"neither {negative} nor {positive}"]
+    return [d + negative for d in reversed(degrees)] + middle + [d + positive for d in degrees]
+
+
+_WORDED_SCALES = [
+    _two_sided("disagree", "agree"),
+    _two_sided("dissatisfied", "satisfied"),
+    _two_sided("unlikely", "likely"),
+    _two_sided("unimportant", "important"),
+    ["never", "rarely", "seldom", "occasionally", "sometimes", "often", "very often", "always"],
+    ["very poor", "poor", "fair", "average", "good", "very good", "excellent"],
+    ["not at all", "slightly", "somewhat", "moderately", "very", "extremely"],
+]
+
+
+def reason_to_leave_out(column: Column) -> str | None:
+    """Why the column is an identifier or free text, if it is."""
+    distinct, observed = column.variety, column.observed
+    named_so = _IDENTIFIER_NAME.fullmatch(column.name)
+    if named_so and (distinct == observed > 2 or distinct > MAX_USUAL_LABELS):
+        is_identifier = column.is_whole or not len(column.values)
+    elif distinct <= FEW_LABELS:
+        is_identifier = False
+    elif len(column.values):
+        low, high = column.values[[0, -1]]
+        is_serial = high - low < 1.25 * distinct
+        is_long_code = low >= 1e7 and len(f"{low:.0f}") == len(f"{high:.0f}")
+        is_identifier = (
+            column.is_whole and distinct >= 0.98 * observed and (is_serial or is_long_code)
+        )
+    else:
+        share = 0.5 if distinct > MAX_USUAL_LABELS else 0.9
+        is_identifier = distinct > share * observed or (
+            distinct > TOO_MANY_STATES and not column.declared
+        )
+    found = f"{distinct:,} distinct values in {observed:,}"
+    return f"left out as an identifier or free text ({found})" if is_identifier else None
+
+
+def is_measurement(column: Column) -> bool:
+    distinct = len(column.values) if not column.declared else 0
+    rarely_repeats = distinct >= MIN_MEASURED and distinct > 0.8 * column.observed
+    return distinct > FEW_LABELS or rarely_repeats
+
+
+def may_be_codes(column: Column) -> bool:
+    """Whole numbers that repeat and fill half their range: ages look like this, and so do codes."""
+    values = column.values
+    return bool(
+        column.is_whole
+        and len(values) <= MAX_CODE
+        and values[-1] - values[0] <= 2 * len(values)
+        and column.observed >= 3 * len(values)
+    )
+
+
+def scale_order(states: Sequence[str], column: Column) -> list[str] | None:
+    """The states from lowest to highest, if they have an order. Numbers come in theirs."""
+    if column.declared is Declared.ORDERED:
+        return list(states)
+    if column.declared or not MIN_SCALE_POINTS <= len(states) <= FEW_LABELS + 1:
+        return None
+    if len(column.values) == len(states):
+        return list(states)
+    numbered = {int(match[1]): state for state in states if (match := _NUMBERED.fullmatch(state))}
+    is_worded = not any(map(str.isdigit, states))  # "01" and the like are codes
+    if is_worded and len(numbered) == len(states):
+        return [numbered[number] for number in sorted(numbered)]
+    for scale in _WORDED_SCALES:
+        if all(spelling_key(state) in scale for state in states):
+            return sorted(states, key=lambda state: scale.index(spelling_key(state)))
+    return None
