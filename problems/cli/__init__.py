@@ -1,11 +1,12 @@
 """The `edakit` command: it parses, calls the library, and prints."""
 
-import io
-import os
+import signal
 import sys
 import warnings
 
 from cyclopts import App, CycloptsError
+
+from problems.cli.process import Termination, discard, notice, prepare_streams
 
 COMMANDS = {
     "learn": "Learn a Bayesian network from a table.",
@@ -14,7 +15,9 @@ COMMANDS = {
     "knapsack": "Solve a multidimensional knapsack.",
     "study": "Run a success-ratio experiment.",
 }
-INTERRUPTED = 130
+# As shells report a process that a signal ended.
+INTERRUPTED = 128 + signal.SIGINT
+TERMINATED = 128 + signal.SIGTERM
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -23,16 +26,19 @@ def main(arguments: list[str] | None = None) -> int:
     for name, summary in COMMANDS.items():
         app.command(f"problems.cli.{name}:{name}", name=name, help=summary)
     warnings.formatwarning = lambda message, *_: f"edakit: {message}\n"
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # no name may cost the answer
+    prepare_streams()
+    termination = Termination()
     try:
-        command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
-        command(*bound.args, **bound.kwargs)
-        sys.stdout.flush()
+        with termination.handling():
+            command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+            command(*bound.args, **bound.kwargs)
+            sys.stdout.flush()
     except KeyboardInterrupt:
+        if termination.was_received:
+            return _fail("terminated", TERMINATED)
         return _fail("interrupted", INTERRUPTED)
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:
+        discard(sys.stdout)
         return 1
     except CycloptsError as error:
         error.verbose = False
@@ -51,5 +57,5 @@ def _version() -> str:
 
 
 def _fail(message: str, status: int) -> int:
-    print("edakit:", " ".join(message.strip().splitlines()), file=sys.stderr)
+    notice("edakit: " + " ".join(message.strip().splitlines()))
     return status

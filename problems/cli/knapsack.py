@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from problems.bayesnet.edge_text import printable
-from problems.cli.options import RunOptions, notice
+from problems.cli.options import RunOptions, notice, print_answer
 from problems.cli.table_flags import Texts, describe_decisions
 from problems.knapsack import ExactInterrupted, Knapsack, Packing
 from problems.sheets import counted, parse_numbers
@@ -102,27 +102,32 @@ def knapsack(
     if exact:
         _solve_exactly(problem, run)
     else:
-        result = run.optimize(problem)
-        run.report(result, *_answer(problem, result.best, result.value, result.feasible))
+        result, failure = run.optimize(problem)
+        fields, text = _answer(problem, result.best, result.value, result.feasible)
+        run.report(result, fields, text, failure)
 
 
 def _solve_exactly(problem: Knapsack, run: RunOptions) -> None:
-    for flag in ("algorithm", "generations", "evaluations", "checkpoint"):
-        if getattr(run, flag) is not None:
+    search_flags = {
+        "algorithm": run.algorithm,
+        "generations": run.generations,
+        "evaluations": run.evaluations,
+        "checkpoint": run.checkpoint,
+    }
+    for flag, value in search_flags.items():
+        if value is not None:
             raise ValueError(f"--exact runs no search of ours, so it takes no --{flag}")
-    began = time.perf_counter()
+    began, failure = time.perf_counter(), None
     try:
         optimum = problem.optimum(run.seconds)
         reason = "solved" if optimum.proven else "seconds"
     except ExactInterrupted as interrupted:
-        optimum, reason = interrupted.optimum, "interrupted"
+        optimum, reason, failure = interrupted.optimum, "interrupted", interrupted
     seconds = round(time.perf_counter() - began, 3)
     packing = problem.decode(optimum.solution)._replace(proven=optimum.proven)
     fields, text = _answer(problem, packing, optimum.value, feasible=True)
     about = {"seed": run.seed, "evaluations": 0, "seconds": seconds, "stop_reason": reason}
-    print(json.dumps(fields | about) if run.json else text, flush=True)
-    if reason == "interrupted":
-        raise KeyboardInterrupt
+    print_answer(json.dumps(fields | about) if run.json else text, failure)
 
 
 def _answer(

@@ -126,21 +126,22 @@ def learn(
         **constraints.options(set(data.names)),
     )
 
-    result = run.optimize(problem, ALGORITHMS)
+    result, failure = run.optimize(problem, ALGORITHMS)
     network, value = result.best, result.value
-    if resamples and result.stop_reason != "interrupted":
+    if resamples and failure is None:
         try:
             network = _resampled(problem, algorithm, result, run, resamples, consensus)
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as interrupt:
             notice("the bootstrap was interrupted, so the network has no confidences")
-            result = attrs.evolve(result, stop_reason="interrupted")
+            result, failure = attrs.evolve(result, stop_reason="interrupted"), interrupt
     if network.parents != result.best.parents:
         value = problem.scorer.graph(network.parents)
 
     failures = _save(network, out, result)
     heading = f"{score.upper()} {value:.2f}, {counted(len(network.edges), 'edge')}"
     edges = "" if run.json else network.describe(EDGES_SHOWN_BESIDE_FILES if out else None)
-    run.report(result, _fields(network, problem, value) if run.json else {}, f"{heading}\n{edges}")
+    fields = _fields(network, problem, value) if run.json else {}
+    run.report(result, fields, f"{heading}\n{edges}", failure)
     if failures:
         raise ValueError(f"could not write {', '.join(map(str, failures))}")
 

@@ -10,11 +10,23 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import edakit as ek
+from problems.cli.process import discard, notice
+
+__all__ = ["RunOptions", "algorithm_named", "notice", "print_answer"]
 
 
-def notice(text: str) -> None:
-    """Tell the user something, off standard output, which holds the answer alone."""
-    print(text, file=sys.stderr)
+def print_answer(text: str, failure: BaseException | None, remark: str | None = None) -> None:
+    """Print the answer, and then raise whatever cut the search short, even if nobody reads."""
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        if failure is None:
+            raise
+        discard(sys.stdout)
+    if remark:
+        notice(remark)
+    if failure is not None:
+        raise failure
 
 
 def algorithm_named(
@@ -50,11 +62,11 @@ class RunOptions:
         self,
         problem: ek.Problem,
         extra_algorithms: Mapping[str, Callable[[], ek.Algorithm]] | None = None,
-    ) -> ek.Result:
-        """Search. Ctrl-C gives the best so far, if there is one."""
+    ) -> tuple[ek.Result, BaseException | None]:
+        """The best found, and the interrupt or the checkpoint's error that ended the search."""
         name = self.algorithm
         try:
-            return ek.optimize(
+            result = ek.optimize(
                 problem,
                 None if name is None else algorithm_named(name, extra_algorithms),
                 generations=self.generations,
@@ -64,13 +76,16 @@ class RunOptions:
                 threads=self.threads,
                 checkpoint=self.checkpoint,
             )
-        except ek.Interrupted as interrupted:
-            if interrupted.result.best is None:
+        except (ek.Interrupted, ek.CheckpointError) as failure:
+            if failure.result.best is None:
                 raise
-            return interrupted.result
+            return failure.result, failure
+        return result, None
 
-    def report(self, result: ek.Result, fields: dict[str, Any], text: str) -> None:
-        """Print the answer, as a command's last act: after Ctrl-C it passes the interrupt on."""
+    def report(
+        self, result: ek.Result, fields: dict[str, Any], text: str, failure: BaseException | None
+    ) -> None:
+        """Print the answer, as a command's last act, and pass the failure on."""
         spreads = int(result.history["spreads"][-1])
         if self.json:
             run = {
@@ -81,12 +96,10 @@ class RunOptions:
                 "seconds": round(result.seconds, 3),
                 "stop_reason": result.stop_reason,
             }
-            print(json.dumps(fields | run), flush=True)
+            print_answer(json.dumps(fields | run), failure)
         else:
-            print(text, flush=True)
-            notice(
+            remark = (
                 f"seed {result.seed}, {result.evaluations:,} evaluations, {spreads} spreads, "
                 f"{result.seconds:.2f} s, stop reason: {result.stop_reason}"
             )
-        if result.stop_reason == "interrupted":
-            raise KeyboardInterrupt
+            print_answer(text, failure, remark)
