@@ -1,6 +1,7 @@
 """Kernels on several cores. They release the GIL, so plain threads do, and forking stays safe."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -9,8 +10,12 @@ from functools import cache
 from itertools import pairwise
 from typing import TypeVar
 
+from edakit.parallel.waiting import result_of
+
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+
+MIN_PART_NANOSECONDS = 200_000  # several times what it takes to wake a thread
 
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
 
@@ -44,7 +49,7 @@ def _pool(size: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(size, "edakit", initializer=_limit.set, initargs=(1,))
 
 
-if hasattr(os, "register_at_fork"):
+if sys.platform != "win32":
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
@@ -53,7 +58,14 @@ def thread_map(function: Callable[[Item], Answer], items: Iterable[Item]) -> lis
     items = list(items)
     if len(items) < 2 or thread_count() == 1:
         return [function(item) for item in items]
-    return list(_pool(thread_count()).map(function, items))
+    pool = _pool(thread_count())
+    futures = [pool.submit(function, item) for item in items]
+    try:
+        return [result_of(future) for future in futures]
+    except BaseException:
+        for future in futures:
+            future.cancel()
+        raise
 
 
 def split_rows(function: Callable[[slice], Answer], rows: int, cost: int) -> list[Answer]:
@@ -61,6 +73,6 @@ def split_rows(function: Callable[[slice], Answer], rows: int, cost: int) -> lis
 
     `cost` is a row's rough time in nanoseconds: a small job is not worth a thread's wake-up.
     """
-    parts = max(1, min(thread_count(), rows, rows * cost // 200_000))
+    parts = max(1, min(thread_count(), rows, rows * cost // MIN_PART_NANOSECONDS))
     edges = [rows * part // parts for part in range(parts + 1)]
     return thread_map(function, [slice(*pair) for pair in pairwise(edges)])

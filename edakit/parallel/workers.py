@@ -3,6 +3,7 @@
 import os
 import secrets
 import signal
+import socket
 import sys
 import threading
 import time
@@ -10,23 +11,35 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
-from itertools import islice
+from itertools import count, islice
 from types import ModuleType
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from edakit.checks import check_methods, check_whole
 from edakit.modules import is_users
-from edakit.parallel.threads import cores, using_threads
+from edakit.parallel.threads import using_threads
+from edakit.parallel.waiting import WAIT_SECONDS
+from edakit.parallel.width import DaskClient, Width, width_of
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 # A process leaves after so long without work, even where it cannot tell that its parent is gone.
 IDLE_SECONDS = 60
-MOST_RECEIVED = 4
+# A worker that several runs share keeps the functions of so many.
+MAX_RECEIVED = 4
+# A scheduler signals every process of a job. A worker stays so long, for its parent to stop first.
+GRACE_SECONDS = 2
 
 _own: dict[str, Callable[[Any], Any]] = {}
 _received: dict[str, Callable[[Any], Any]] = {}
+
+
+class _Reply(NamedTuple):
+    worker: tuple[str, int, int]
+    """Its host, process and thread."""
+    has_function: bool
+    answer: Any = None
 
 
 class Workers(Generic[Item, Answer]):
@@ -42,16 +55,22 @@ class Workers(Generic[Item, Answer]):
             check_whole("workers", workers)
             if executor is not None:
                 raise ValueError("give workers or executor, not both")
-        if hasattr(executor, "get_executor"):
-            executor = executor.get_executor(pure=False)  # or Dask merges identical calls
+        if isinstance(executor, DaskClient):
+            executor = executor.get_executor(pure=False)  # or Dask hashes every task
         if executor is not None:
             check_methods("executor", executor, "submit")
         self.function = function
         self.executor = executor
         self.processes = workers
-        self.width = workers or _width(executor)
+        self._width = Width(workers or 1) if executor is None else width_of(executor)
+        self._numbers = count()
         self.token = secrets.token_hex(16)
         self.answered = 0
+
+    @property
+    def width(self) -> int:
+        """Into how many equal tasks to split a job, to keep all of today's workers busy."""
+        return self._width.now()
 
     def __enter__(self) -> Self:
         if self.processes:
@@ -66,7 +85,7 @@ class Workers(Generic[Item, Answer]):
     def __exit__(self, *_: object) -> None:
         del _own[self.token]
         if self.processes:
-            self.executor.shutdown(kill_workers=True)
+            self.executor.shutdown(kill_workers=True)  # loky finds their children with psutil
 
     def map(self, items: Iterable[Item]) -> Iterator[tuple[int, Answer]]:
         """Each item's index and answer, as they finish. Items are drawn only as they are needed."""
@@ -75,27 +94,35 @@ class Workers(Generic[Item, Answer]):
         return self._distribute(enumerate(items))
 
     def _distribute(self, tasks: Iterator[tuple[int, Item]]) -> Iterator[tuple[int, Answer]]:
-        running: dict[Future[list[Answer]], tuple[int, Item]] = {}
+        running: dict[Future[_Reply], tuple[int, Item]] = {}
         try:
             while True:
-                # A second task a worker hides the round trip, once they all have the function.
-                room = self.width * (2 if self.answered >= self.width else 1) - len(running)
+                room = max(self._width.tasks(self.answered) - len(running), 0)
                 for index, item in islice(tasks, room):
-                    running[self.executor.submit(_call, self.token, None, item)] = index, item
+                    running[self._submit(item, None)] = index, item
                 if not running:
                     return
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                done = wait(running, WAIT_SECONDS, FIRST_COMPLETED).done
+                if not done:
+                    self._width.note_waiting(running)
+                for future in done:
                     index, item = running.pop(future)
-                    if answers := future.result():
+                    reply = future.result(0)
+                    self._width.note_worker(reply.worker)
+                    if reply.has_function:
                         self.answered += 1
-                        yield index, answers[0]
+                        yield index, reply.answer
                     else:
-                        again = self.executor.submit(_call, self.token, self._payload, item)
-                        running[again] = index, item
+                        running[self._submit(item, self._payload)] = index, item
         finally:
             if not self.processes:
                 for future in running:
                     future.cancel()
+
+    def _submit(self, item: Item, payload: bytes | None) -> Future[_Reply]:
+        number = next(self._numbers)
+        future: Future[_Reply] = self.executor.submit(_call, self.token, number, payload, item)
+        return future
 
     @cached_property
     def _payload(self) -> bytes:
@@ -130,38 +157,35 @@ def _by_value(modules: list[ModuleType]) -> Iterator[None]:
         yield
 
 
-def _width(executor: Any) -> int:
-    """How many tasks run at once. The Executor interface does not say, so we look inside."""
-    if executor is None:
-        return 1
-    if client := getattr(executor, "_client", None):
-        return max(sum(client.nthreads().values()), 1)
-    return int(getattr(executor, "_max_workers", None) or cores())
-
-
-def _call(token: str, payload: bytes | None, item: Any) -> list[Any]:
-    """The answer in a list, or an empty list to ask for the function."""
+def _call(token: str, number: int, payload: bytes | None, item: Any) -> _Reply:
+    """`number` makes each call unique, or an executor that remembers calls would merge them."""
+    worker = socket.gethostname(), os.getpid(), threading.get_ident()
     function = _own.get(token, _received.get(token))
     if function is None:
         if payload is None:
-            return []
+            return _Reply(worker, has_function=False)
         import cloudpickle
 
-        for old in list(_received)[: 1 - MOST_RECEIVED]:
+        for old in list(_received)[: 1 - MAX_RECEIVED]:
             _received.pop(old, None)
         function = _received[token] = cloudpickle.loads(payload)
     with using_threads(1):
-        return [function(item)]
+        return _Reply(worker, has_function=True, answer=function(item))
 
 
 def _serve(parent: int) -> None:
-    """Ctrl-C is the parent's to handle, and a killed parent takes its workers with it."""
+    """Signals are the parent's to handle, and a killed parent takes its workers with it."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(1)
         os._exit(1)
 
+    def leave(number: int, _: object) -> None:
+        time.sleep(GRACE_SECONDS)
+        os._exit(128 + number)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, leave)
     if os.name == "posix":  # only there does an orphan get another parent
         threading.Thread(target=watch, daemon=True).start()

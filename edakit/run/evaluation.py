@@ -43,12 +43,14 @@ class Evaluator:
 
     def _chunks(self, rows: Integers, sent: list[Integers]) -> Iterator[Solutions]:
         """In rounds of one equal chunk a worker, so that the workers finish together."""
-        width, left_in_round = self.workers.width, 0
-        while len(rows) and not self.faults and not (sent and self.run.context.expired()):
+        left_in_round = 0
+        while len(rows) and not self.faults:
+            if sent and self.run.context.expired():
+                return
             if not left_in_round:
-                most = max(1, int(min(self.affordable, len(rows))))
-                left_in_round = width
-                parts = width * math.ceil(len(rows) / (width * most))
+                left_in_round = width = self.workers.width  # workers may have joined
+                max_size = max(1, int(min(self.affordable, len(rows))))
+                parts = width * math.ceil(len(rows) / (width * max_size))
             size = math.ceil(len(rows) / parts)
             sent.append(rows[:size])
             rows, parts, left_in_round = rows[size:], parts - 1, left_in_round - 1

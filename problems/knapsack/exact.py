@@ -10,6 +10,7 @@ import numpy as np
 
 from edakit.arrays import Floats, Solutions
 from edakit.compiled import clock
+from edakit.parallel import result_of
 from problems.knapsack.items import Items, useful_items
 
 if TYPE_CHECKING:
@@ -47,11 +48,11 @@ def solve_exactly(knapsack: "Knapsack", seconds: float | None) -> Optimum:
     with ThreadPoolExecutor(1) as pool:
         solving = pool.submit(_optimum, knapsack, clock() + (seconds or math.inf), stop)
         try:
-            return solving.result()
+            return result_of(solving)
         except KeyboardInterrupt:
             stop.set()
             interrupted = ExactInterrupted()
-            interrupted.optimum = solving.result()
+            interrupted.optimum = result_of(solving)
             raise interrupted from None
 
 

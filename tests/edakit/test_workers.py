@@ -8,13 +8,16 @@ import subprocess
 import sys
 import threading
 import time
+import tomllib
+import traceback
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import edakit as ek
-from edakit.parallel import Workers
+from edakit.parallel import Workers, cores, thread_map, using_threads
 
 BITS = ek.Binary(30)
 OPTIONS = {"evaluations": 400, "seed": 1}
@@ -72,10 +75,10 @@ def test_the_functions_data_travels_once_a_worker(client):
         _max_workers = 2
         tasks = loaded = 0
 
-        def submit(self, call, token, payload, item):
+        def submit(self, call, token, number, payload, item):
             self.tasks += 1
             self.loaded += payload is not None
-            return client.get_executor(pure=False).submit(call, token, payload, item)
+            return client.get_executor(pure=False).submit(call, token, number, payload, item)
 
     data, executor = np.arange(100_000), Watched()
     with Workers(lambda item: data[item], executor) as workers:
@@ -114,6 +117,105 @@ def test_workers_see_what_the_script_set_in_its_own_module(tmp_path, monkeypatch
     simulation.SIGN = -1
     result = ek.maximize(simulation.score, BITS, workers=1, **OPTIONS)
     assert result.value == simulation.score(result.best) <= 0
+
+
+class Wrapped:
+    """An executor that shows nothing but `submit`, as one that logs or retries would."""
+
+    def __init__(self, executor):
+        self.submit = executor.submit
+
+
+@pytest.mark.parametrize("vectorized", [False, True])
+def test_every_thread_of_a_wrapped_executor_is_used(vectorized):
+    size = 4 * cores() + 8
+    everyone = threading.Barrier(size, timeout=20)
+    met = threading.Event()
+
+    def meet(x):
+        if not met.is_set():
+            everyone.wait()
+            met.set()
+        return x.sum(axis=-1)
+
+    threads = set()
+
+    def pause(x):
+        threads.add(threading.get_ident())
+        time.sleep(0.05)
+        return x.sum(axis=-1)
+
+    # A batch is split before it starts, so more threads show only in later generations.
+    function, algorithm = pause if vectorized else meet, ek.pbil(population=4 * size)
+    with ThreadPoolExecutor(size) as pool:
+        options = {"vectorized": vectorized, "executor": Wrapped(pool), "generations": 8}
+        ek.maximize(function, BITS, algorithm, seed=1, **options)
+    assert len(threads) == size if vectorized else met.is_set()
+
+
+@pytest.mark.parametrize("as_executor", [False, True])
+def test_dask_workers_that_join_late_are_used(as_executor):
+    distributed = pytest.importorskip("distributed")
+    settings = {"dashboard_address": "127.0.0.1:0", "threads_per_worker": 4}
+    everyone = threading.Barrier(4, timeout=20)
+    with (
+        distributed.LocalCluster(n_workers=0, processes=False, **settings) as cluster,
+        cluster.get_client() as own,
+    ):
+        executor = own.get_executor() if as_executor else own
+        with Workers(lambda _: everyone.wait(), executor) as workers:
+            assert workers.width == 1
+            cluster.scale(1)
+            # The items are equal, so they meet only if Dask does not merge their tasks.
+            assert sorted(place for _, place in workers.map([0] * 4)) == [0, 1, 2, 3]
+
+
+def test_every_wait_has_a_timeout_so_that_windows_can_interrupt_it(monkeypatch):
+    timeouts, wait = [], threading.Condition.wait
+
+    def noting(condition, timeout=None):
+        frames = traceback.extract_stack()
+        is_start = any(frame.name == "start" for frame in frames)  # of a thread, which is brief
+        if threading.current_thread() is threading.main_thread() and not is_start:
+            timeouts.append(timeout)
+        return wait(condition, timeout)
+
+    monkeypatch.setattr(threading.Condition, "wait", noting)
+    with ThreadPoolExecutor(2) as pool, Workers(time.sleep, pool) as workers, using_threads(2):
+        list(workers.map([0.2, 0.2]))
+        thread_map(time.sleep, [0.2, 0.2])
+    assert timeouts
+    assert None not in timeouts
+
+
+def test_a_tasks_own_timeout_is_not_taken_for_the_waits():
+    def late(_):
+        raise TimeoutError("its own")
+
+    with using_threads(2), pytest.raises(TimeoutError, match="its own"):
+        thread_map(late, [1, 2])
+
+
+WITH_A_CHILD = """
+import subprocess, sys
+from edakit.parallel import Workers
+
+def launch(_):
+    return subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"]).pid
+
+with Workers(launch, workers=1) as pool:
+    print(dict(pool.map([1]))[0])
+"""
+
+
+def test_workers_and_their_children_are_stopped_without_pgrep():
+    declared = tomllib.loads((Path(ek.__file__).parents[1] / "pyproject.toml").read_text())
+    assert any(name.startswith("psutil") for name in declared["project"]["dependencies"])
+    # The pipes close only when the child, which shares them, has gone.
+    command, environment = [sys.executable, "-c", WITH_A_CHILD], os.environ | {"PATH": ""}
+    done = subprocess.run(command, env=environment, capture_output=True, timeout=50, check=True)
+    assert done.stdout.strip().isdigit()
+    assert b"Failed to kill" not in done.stderr
 
 
 ORPHAN = """
