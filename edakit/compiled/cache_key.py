@@ -10,7 +10,6 @@ import time
 from collections.abc import Iterator
 from functools import cache
 from importlib.machinery import SourceFileLoader
-from numbers import Number
 from pathlib import Path
 from types import CodeType
 from typing import Any, NamedTuple
@@ -20,6 +19,8 @@ import numpy as np
 from edakit.modules import is_users
 
 KEY_LENGTH = 16  # 64 bits tell editions apart, and keep paths short for Windows
+_NUMBERS = (int, float, complex, np.number, np.bool_)
+_CONSTANTS = (*_NUMBERS, np.ndarray, tuple)
 _STARTED = time.time()  # it differs at every start, so no key covers this module
 
 
@@ -62,7 +63,8 @@ def cache_key(module: str) -> str | None:
         digest.update(sources[name].digest)
         namespace = vars(sys.modules[name])
         for constant in sorted(reads & namespace.keys()):
-            digest.update(b"".join(_constant_bytes(namespace[constant])))
+            if isinstance(namespace[constant], _CONSTANTS):
+                digest.update(b"".join(_constant_bytes(namespace[constant])))
     return digest.hexdigest()[:KEY_LENGTH]
 
 
@@ -116,7 +118,7 @@ def _inner_names(code: CodeType) -> set[str]:
 
 def _constant_bytes(value: Any) -> Iterator[bytes]:
     """Numba compiles global numbers, arrays and tuples into the code."""
-    if isinstance(value, Number | np.bool_):
+    if isinstance(value, _NUMBERS):
         yield f"{value!r},".encode()
     elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
         yield f"{value.dtype}{value.shape}".encode()
