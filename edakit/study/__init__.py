@@ -1,7 +1,7 @@
 """Repeated runs of several algorithms on several problems, with their statistics and plots."""
 
 from edakit.study import plots
-from edakit.study.arguments import Case
+from edakit.study.arguments import Case, check_run_count
 from edakit.study.design import Study
 from edakit.study.results import Results
 from edakit.study.statistics import mean_interval, wilson_interval
@@ -11,6 +11,7 @@ __all__ = [
     "Case",
     "Results",
     "Study",
+    "check_run_count",
     "markdown",
     "mean_interval",
     "plots",

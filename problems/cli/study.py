@@ -12,8 +12,7 @@ import edakit as ek
 from edakit.checks import check_whole
 from edakit.parallel import cores
 from edakit.storage import check_writable
-from edakit.study import Study, markdown, plots, write_csv
-from edakit.study.arguments import check_run_count
+from edakit.study import Study, check_run_count, markdown, plots, write_csv
 from problems.cli.options import algorithm_named, notice
 from problems.knapsack import Knapsack
 from problems.knapsack.cases import random_cases
