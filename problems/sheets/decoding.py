@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-MOST_BYTES = 2**31
+MAX_BYTES = 2**31
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
@@ -20,8 +20,8 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         try:
             while block := stream.read(2**22):
                 content.write(block)
-                if max(content.tell(), os.fstat(file.fileno()).st_size) > MOST_BYTES:
-                    raise ValueError(f"{path} holds more than the limit of {MOST_BYTES:,} bytes")
+                if max(content.tell(), os.fstat(file.fileno()).st_size) > MAX_BYTES:
+                    raise ValueError(f"{path} holds more than the limit of {MAX_BYTES:,} bytes")
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise ValueError(f"{path} is a damaged gzip file: {error}") from None
     return content.getvalue()

@@ -13,7 +13,7 @@ from problems.sheets.sheet import Sheet
 OPENING_ROWS = 100
 """The header is sought among the first half of this many rows, and judged by the rest."""
 
-_MOST_FOOTER_ROWS = 20
+_MAX_FOOTER_ROWS = 20
 TOTAL = (
     r"(grand |sub[ -]?|sous[ -])?(totals?|totale|totaal|totalt|totaux|sum|suma|summa|somme)"
     r"|(zwischen|teil|gesamt)?summe|(ins)?gesamt|razem|итого|всего|合計|合计|小計|小计|总计"
@@ -123,7 +123,7 @@ def starts_oddly(sheet: Sheet) -> bool:
 def footer_rows(sheet: Sheet) -> int:
     """How many of the last rows are totals and footnotes."""
     rows, footer = len(sheet.cells), 0
-    for row in range(rows - 1, max(0, rows - 1 - _MOST_FOOTER_ROWS), -1):
+    for row in range(rows - 1, max(0, rows - 1 - _MAX_FOOTER_ROWS), -1):
         filled = {column: cell for column, cell in enumerate(_row(sheet, row)) if cell}
         column, label = next(iter(filled.items()))
         if len(sheet.header) == 1 or is_number(label) or not _is_alone(sheet, row, column):

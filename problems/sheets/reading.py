@@ -20,8 +20,8 @@ from problems.sheets.options import SheetOptions
 from problems.sheets.sheet import Sheet, check_names
 from problems.sheets.workbook import SIGNATURES, workbook_records
 
-MOST_CELLS = 500_000_000
-MOST_TEXTS = 20_000_000
+MAX_CELLS = 500_000_000
+MAX_TEXTS = 20_000_000
 _HEADER_ADVICE = "; if the names are on another line, set header_line (0 for none)"
 
 
@@ -44,9 +44,9 @@ class _TextIndex(dict[str, int]):
         if spelling not in self:
             self[spelling] = len(self.texts)
             self.texts.append(text)
-        if len(self.texts) > MOST_TEXTS:
+        if len(self.texts) > MAX_TEXTS:
             raise ValueError(
-                f"{self.source} has more than the limit of {MOST_TEXTS:,} distinct cells"
+                f"{self.source} has more than the limit of {MAX_TEXTS:,} distinct cells"
             )
         return self.setdefault(raw, self[spelling])
 
@@ -154,8 +154,8 @@ class _Reader:
                     raise self.ragged(*next(iter(self.short_rows.items())), header)
                 cells = (cells + [""] * width)[:width]
             self.lines.append(line)
-            if len(self.lines) * width > MOST_CELLS:
-                raise ValueError(f"{self.source} has more than the limit of {MOST_CELLS:,} cells")
+            if len(self.lines) * width > MAX_CELLS:
+                raise ValueError(f"{self.source} has more than the limit of {MAX_CELLS:,} cells")
             yield cells
 
     def ragged(self, line: int, cells: int, header: Record) -> ValueError:

@@ -11,7 +11,7 @@ import python_calamine as calamine
 from problems.sheets.cells import Record, cell_text
 from problems.sheets.decision import Decision, listed, suggestion
 
-MOST_CELLS = 50_000_000
+MAX_CELLS = 50_000_000
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx, xlsb and ods; xls
 
 
@@ -56,11 +56,9 @@ def _load(workbook: calamine.CalamineWorkbook, name: str, source: str) -> calami
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
     except calamine.MergedCellsNotSupported:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-    if sheet.height * sheet.width > MOST_CELLS:
+    if sheet.height * sheet.width > MAX_CELLS:
         size = f"{sheet.height:,} rows by {sheet.width:,} columns"
-        raise ValueError(
-            f"{source}: sheet {name!r} spans {size}; the limit is {MOST_CELLS:,} cells"
-        )
+        raise ValueError(f"{source}: sheet {name!r} spans {size}; the limit is {MAX_CELLS:,} cells")
     return sheet
 
 

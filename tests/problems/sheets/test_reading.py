@@ -196,7 +196,7 @@ def test_a_bad_option_is_named(read, options, message):
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(decoding, "MOST_BYTES"), (reading, "MOST_CELLS"), (reading, "MOST_TEXTS")],
+    [(decoding, "MAX_BYTES"), (reading, "MAX_CELLS"), (reading, "MAX_TEXTS")],
 )
 def test_a_file_past_a_limit_is_refused(read, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 10)
