@@ -134,7 +134,9 @@ def _answer(
     problem: Knapsack, packing: Packing, value: float, feasible: bool
 ) -> tuple[dict[str, Any], str]:
     bound = problem.bound() if packing.bound is None else packing.bound
-    gap = (1 - value / bound if bound else 0.0) if feasible else None
+    gap = None
+    if feasible:
+        gap = 1 - value / bound if bound else 0.0
     fields = {"value": int(value) if value.is_integer() else value, "feasible": feasible}
     fields |= packing._replace(bound=bound, gap=gap)._asdict()
 

@@ -1,6 +1,7 @@
 """The multidimensional knapsack problem: instances, files, the exact optimum and the default."""
 
 from problems.knapsack.exact import ExactInterrupted, Optimum
-from problems.knapsack.instance import Knapsack, Packing
+from problems.knapsack.instance import Packing
+from problems.knapsack.problem import Knapsack
 
 __all__ = ["ExactInterrupted", "Knapsack", "Optimum", "Packing"]

@@ -7,11 +7,17 @@ import numpy as np
 from edakit.arrays import Flags, Floats, Solutions
 from edakit.compiled import kernel
 
-EXACT = 2.0**53
+MAX_EXACT = 2.0**53
 """A float holds every whole number below this."""
 
 NOISE = 4e-16
 """The relative error that a little arithmetic leaves in a decimal, as in 0.1 * 3."""
+
+MAX_SCALED_LIMIT = 1e14
+"""A limit of this size has the 15 digits that a float always holds, so it is scaled no further."""
+
+MAX_SCALED_AMOUNT = 1e290
+"""Well below the largest float, so that neither scaling nor a sum overflows."""
 
 
 class Amounts(NamedTuple):
@@ -34,7 +40,8 @@ def whole_amounts(rows: Floats, limits: Floats) -> Amounts:
 def _scale(row: Floats, limit: float) -> float:
     numbers = np.append(row, limit)
     scale = 1.0
-    while limit * scale < 1e14 and scale < 1e290 / (1 + np.abs(row).max()):
+    max_scale = MAX_SCALED_AMOUNT / (1 + np.abs(row).max())
+    while limit * scale < MAX_SCALED_LIMIT and scale < max_scale:
         if _nearly_whole(numbers * scale).all():
             break
         scale *= 10
@@ -68,6 +75,7 @@ def overweights(weights: Amounts, solutions: Solutions, found: Floats) -> None:
     chosen = np.empty(solutions.shape[1], np.uint32)
     last = len(weights.rows) - 1
     for index in range(len(solutions)):
+        # List the chosen items with no branch: an unchosen one is overwritten by the next.
         count = 0
         for item in range(solutions.shape[1]):
             chosen[np.uint32(count)] = item

@@ -10,7 +10,7 @@ from edakit.parallel import Workers
 from edakit.progress import progress_bar
 from edakit.storage import atomic_write, fingerprint
 from edakit.study import Case
-from problems.knapsack.instance import Knapsack
+from problems.knapsack.problem import Knapsack
 
 FORMAT = 1
 

@@ -3,7 +3,7 @@
 import math
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
@@ -11,13 +11,14 @@ import numpy as np
 from edakit.arrays import Floats, Solutions
 from edakit.compiled import clock
 from edakit.parallel import result_of
-from problems.knapsack.items import Items, useful_items
+from problems.knapsack.instance import Instance
+from problems.knapsack.items import Items
 
-if TYPE_CHECKING:
-    from problems.knapsack.instance import Knapsack
-
-BASE = 2.0**16
+DIGIT_BASE = 2.0**16
 """Larger weights go to the solver a digit at a time, so that its tolerances hide no unit."""
+
+BOUND_ALLOWANCE = 1e-3
+"""Added to the solver's bound: far above its tolerances, and far below a unit of profit."""
 
 
 @attrs.frozen(eq=False)
@@ -40,7 +41,7 @@ class ExactInterrupted(KeyboardInterrupt):
     optimum: Optimum
 
 
-def solve_exactly(knapsack: "Knapsack", seconds: float | None) -> Optimum:
+def solve_exactly(knapsack: Instance, seconds: float | None) -> Optimum:
     if seconds is not None and not seconds > 0:
         raise ValueError(f"seconds must be above 0, not {seconds!r}")
     stop = threading.Event()
@@ -56,8 +57,8 @@ def solve_exactly(knapsack: "Knapsack", seconds: float | None) -> Optimum:
             raise interrupted from None
 
 
-def _optimum(knapsack: "Knapsack", deadline: float, stop: threading.Event) -> Optimum:
-    items = useful_items(knapsack)
+def _optimum(knapsack: Instance, deadline: float, stop: threading.Event) -> Optimum:
+    items = knapsack.useful_items()
     solution = np.zeros(len(knapsack.profits), np.int8)
     if len(items.limits):
         solution[items.places], bound = _solve(items, deadline, stop)
@@ -90,7 +91,7 @@ def _solve(items: Items, deadline: float, stop: threading.Event) -> tuple[Soluti
         if (items.load(found) <= items.limits).all():
             best = max(best, found, key=items.value)
         if info.mip_dual_bound:
-            bound = min(bound, abs(info.mip_dual_bound) + 1e-3)
+            bound = min(bound, abs(info.mip_dual_bound) + BOUND_ALLOWANCE)
         if status != highspy.HighsModelStatus.kOptimal or bound < items.value(best) + 1:
             return best, bound
         flips = [1 - x if chosen else x for x, chosen in zip(variables, found, strict=True)]
@@ -125,9 +126,11 @@ def _program(items: Items) -> tuple[Any, list[Any]]:
     program += weighted(items.profits)
     for row, (weights, limit) in enumerate(zip(items.weights.T, items.limits, strict=True)):
         carried, digit = 0, 0
-        while weights.max() >= BASE:
+        while weights.max() >= DIGIT_BASE:
             carry = program.add_variable(f"carry{row}_{digit}", 0, len(weights), cat="Integer")
-            program += weighted(weights % BASE) + carried - BASE * carry <= float(limit % BASE)
-            weights, limit, carried, digit = weights // BASE, limit // BASE, carry, digit + 1
+            last_digits = weighted(weights % DIGIT_BASE) + carried
+            program += last_digits - DIGIT_BASE * carry <= float(limit % DIGIT_BASE)
+            weights, limit = weights // DIGIT_BASE, limit // DIGIT_BASE
+            carried, digit = carry, digit + 1
         program += weighted(weights) + carried <= float(limit)
     return program, variables

@@ -1,7 +1,6 @@
-"""The multidimensional knapsack problem."""
+"""A knapsack's data, and the profit and the overweight of a choice."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -11,27 +10,25 @@ from numpy.typing import ArrayLike
 
 import edakit as ek
 from edakit.arrays import Floats, Solutions
-from edakit.checks import check_whole, number
+from edakit.checks import number
 from edakit.parallel import split_rows
-from problems.knapsack.amounts import EXACT, Amounts, overweights, totals, whole_amounts
-from problems.knapsack.exact import Optimum, solve_exactly
-from problems.knapsack.formats import Instance, holds_instances, read_instances
-from problems.knapsack.guided import GuidedKnapsack, default_algorithm
-from problems.knapsack.item_table import ItemTable, read_items
-from problems.knapsack.items import useful_items
-from problems.knapsack.relaxation import relax
+from problems.knapsack.amounts import MAX_EXACT, Amounts, overweights, totals, whole_amounts
+from problems.knapsack.items import Items, useful_items
 from problems.sheets import Decision
 
-MOST_ITEMS = 100_000
-MOST_RESOURCES = 500
-MOST_WEIGHTS = 2_000_000
+# The solver holds several dense copies of the weights, and solves relaxations over all of them.
+MAX_ITEMS = 100_000
+MAX_RESOURCES = 500
+MAX_WEIGHTS = 2_000_000
+
+WEIGHTS_PER_NANOSECOND = 12  # a rough speed, which only decides whether threads are worth it
 
 
 def check_size(items: int, resources: int) -> None:
-    if items > MOST_ITEMS or resources > MOST_RESOURCES or items * resources > MOST_WEIGHTS:
+    if items > MAX_ITEMS or resources > MAX_RESOURCES or items * resources > MAX_WEIGHTS:
         raise ValueError(
             f"{items:,} items with {resources:,} resources are too many: the limits are "
-            f"{MOST_ITEMS:,} items, {MOST_RESOURCES} resources and {MOST_WEIGHTS:,} weights"
+            f"{MAX_ITEMS:,} items, {MAX_RESOURCES} resources and {MAX_WEIGHTS:,} weights"
         )
 
 
@@ -83,12 +80,8 @@ class Packing(NamedTuple):
 
 
 @attrs.frozen(eq=False, repr=False)
-class Knapsack:
-    """Choose the items of most profit whose weights stay within every capacity.
-
-    `weights` has a row for each resource and a column for each item. `decisions` tells what the
-    reader of a table skipped or assumed.
-    """
+class Instance:
+    """What the solvers know of a knapsack. `Knapsack` adds them, and the files, to it."""
 
     profits: Floats = attrs.field(converter=_profits)
     weights: Floats = attrs.field(converter=_weights)
@@ -114,43 +107,11 @@ class Knapsack:
         ):
             if labels is not None and len(labels) != count:
                 raise ValueError(f"{role} must hold {count} labels, not {len(labels)}")
-        if max(np.abs(self.profits).sum(), self._limits().max()) >= EXACT:
+        if max(np.abs(self.profits).sum(), self._limits().max()) >= MAX_EXACT:
             raise ValueError("totals of 9e15 or more cannot be added exactly: use a larger unit")
 
     def __repr__(self) -> str:
         return f"Knapsack({len(self.profits)} items, {len(self.capacities)} resources)"
-
-    @classmethod
-    def random(cls, items: int, constraints: int = 10, seed: int | None = None) -> "Knapsack":
-        """Handa and Katai's instances: numbers from 0 to 999, and room for 10-20% of the weight."""
-        check_whole("items", items)
-        check_whole("constraints", constraints)
-        if seed is not None:
-            check_whole("seed", seed, 0)
-        check_size(items, constraints)
-        rng = np.random.default_rng(seed)
-        profits = rng.integers(0, 1000, items)
-        weights = rng.integers(0, 1000, (constraints, items))
-        shares = rng.uniform(0.1, 0.2, constraints)
-        return cls(profits, weights, np.floor(shares * weights.sum(axis=1)))
-
-    @classmethod
-    def read(cls, path: str | os.PathLike[str], index: int = 0, **options: Any) -> "Knapsack":
-        """A table of items, or instance `index` (from 0) of a file in an OR-Library layout.
-
-        A table takes the options `capacities`, `profit` and `name`, and those of `read_sheet`.
-        """
-        check_whole("index", index, 0)
-        instances: Sequence[Instance | ItemTable]
-        if not holds_instances(path):
-            instances = [read_items(path, **options)]
-        elif options:
-            raise ValueError(f"{path} is no table of items, so it takes no {', '.join(options)}")
-        else:
-            instances = read_instances(path)
-        if index >= len(instances):
-            raise ValueError(f"{path} has no index {index}: its last is {len(instances) - 1}")
-        return cls(**instances[index]._asdict())
 
     @cached_property
     def space(self) -> ek.Binary:
@@ -179,7 +140,7 @@ class Knapsack:
         split_rows(
             lambda rows: overweights(self.whole_weights, solutions[rows], found[rows]),
             len(solutions),
-            cost=1 + self.weights.size // 12,
+            cost=1 + self.weights.size // WEIGHTS_PER_NANOSECOND,
         )
         return found
 
@@ -192,20 +153,8 @@ class Knapsack:
         used = self.whole_weights.rows[:, items].sum(axis=1) / self.whole_weights.scales
         return Packing(items, names, used.tolist())
 
-    def optimum(self, seconds: float | None = None) -> Optimum:
-        """The proven optimum. With `seconds`, the best by then: see its `proven`."""
-        return solve_exactly(self, seconds)
-
-    def bound(self) -> float:
-        """The most profit if items could be split (the LP bound): no solution is worth more."""
-        items = useful_items(self)
-        return relax(items, lambda: False).bound * items.unit
-
-    def default_algorithm(self) -> ek.EDA:
-        return default_algorithm()
-
-    def prepare(self, context: ek.Context) -> GuidedKnapsack:
-        return GuidedKnapsack(self, context)
+    def useful_items(self) -> Items:
+        return useful_items(self.whole_profits, self.whole_weights)
 
     def _limits(self) -> Floats:
         """The capacities, less any room that all the items together could not use."""

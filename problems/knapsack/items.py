@@ -1,14 +1,11 @@
-"""The part of a knapsack that takes a search, and the greedy repair of its solutions."""
+"""The part of a knapsack that takes a search."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Solutions
-from edakit.compiled import inner, kernel
-
-if TYPE_CHECKING:
-    from problems.knapsack.instance import Knapsack
+from problems.knapsack.amounts import Amounts
 
 
 class Items(NamedTuple):
@@ -29,35 +26,14 @@ class Items(NamedTuple):
         return load
 
 
-def useful_items(knapsack: "Knapsack") -> Items:
+def useful_items(whole_profits: Amounts, whole_weights: Amounts) -> Items:
     """Without the items that gain nothing or fit nowhere, and the resources that cannot run out."""
-    (profits,), _, (scale,) = knapsack.whole_profits
-    weights, limits, _ = knapsack.whole_weights
-    places = np.flatnonzero((profits > 0) & (weights <= limits[:, None]).all(axis=0))
+    profits, scale = whole_profits.rows[0], whole_profits.scales[0]
+    weights, limits = whole_weights.rows, whole_weights.limits
+    fits_alone = (weights <= limits[:, None]).all(axis=0)
+    places = np.flatnonzero((profits > 0) & fits_alone)
     scarce = weights[:, places].sum(axis=1) > limits
+    # A better solution is worth a whole unit more, so the largest unit proves the most.
     divisor = int(np.gcd.reduce(profits[places].astype(np.int64))) or 1
     by_item = np.ascontiguousarray(weights[scarce][:, places].T)
     return Items(profits[places] / divisor, by_item, limits[scarce], places, float(divisor / scale))
-
-
-@kernel
-def repair(items: Items, order: Integers, solutions: Solutions) -> None:
-    """In place: going by `order`, keep the chosen items that fit, then add others that do."""
-    room = np.empty(len(items.limits))
-    for solution in solutions:
-        for row in range(len(room)):
-            room[row] = items.limits[row]
-        for item in order:
-            solution[item] = solution[item] != 0 and _admit(items.weights, item, room)
-        for item in order:
-            solution[item] = solution[item] != 0 or _admit(items.weights, item, room)
-
-
-@inner
-def _admit(weights: Floats, item: int, room: Floats) -> bool:
-    for row in range(len(room)):
-        if weights[item, row] > room[row]:
-            return False
-    for row in range(len(room)):
-        room[row] -= weights[item, row]
-    return True

@@ -20,6 +20,7 @@ _CAPACITY = re.compile(
     r"\W*(capacity|capacities|limits?|available|budget|max(imum)?)" + _UNIT, re.I
 )
 _TOTAL = re.compile(rf"\b({TOTAL})\b:?", re.I)
+TOTAL_TOLERANCE = 1e-3  # a sheet may show its items, and their total, rounded
 
 
 class ItemTable(NamedTuple):
@@ -110,8 +111,10 @@ class _Reader:
         return alike[0]
 
     def is_text(self, column: int) -> bool:
-        is_number = np.isfinite(self.parsed(column))
-        return bool(2 * is_number.sum() < max(np.count_nonzero(self.sheet.cells[:, column]), 1))
+        """Whether the column is empty, or fewer than half of its filled cells are numbers."""
+        numbers = np.isfinite(self.parsed(column)).sum()
+        filled = np.count_nonzero(self.sheet.cells[:, column])
+        return bool(not filled or numbers < filled / 2)
 
     def is_counter(self, column: int) -> bool:
         return bool(_COUNTER.fullmatch(self.header[column]))
@@ -122,8 +125,10 @@ class _Reader:
         columns = range(len(self.header))
         filled = (column for column in columns if self.sheet.cells[:, column].any())
         candidates = self.headed(_NAME) or [column for column in filled if self.is_text(column)]
-        if candidates or self.is_counter(0):
-            return candidates[0] if candidates else 0
+        if candidates:
+            return candidates[0]
+        if self.is_counter(0):
+            return 0
         raise ValueError(f"{self.sheet.source} has no column of item names: add one, or set name")
 
     def profit_column(self, profit: str | None, taken: set[int]) -> int:
@@ -176,7 +181,7 @@ class _Reader:
         before = [0.0, *running[rows], running[-1]]
         for place, row in enumerate(rows):
             sums = [running[-1], running[row], *np.diff(before[place : place + 3])]
-            is_total[row] = np.isclose(sums, profits[row], rtol=1e-3).any()
+            is_total[row] = np.isclose(sums, profits[row], rtol=TOTAL_TOLERANCE).any()
             if is_total[row]:
                 self.decisions.append(Decision("total", f"skipped {self.line(row)}, a total"))
             elif _TOTAL.fullmatch(names[row]):
@@ -214,7 +219,9 @@ class _Reader:
         cells[~rows & np.isnan(self.parsed(column))] = 0
         heading = self.header[column]
         numbers = attrs.evolve(self.sheet, header=(heading,), cells=cells).numbers(0)
-        for row in np.flatnonzero(rows & ~(numbers >= least))[:1]:
+        is_faulty = rows & ~(numbers >= least)
+        if is_faulty.any():
+            row = int(is_faulty.argmax())
             fault = "is empty: write 0 for none" if np.isnan(numbers[row]) else "is negative"
             raise ValueError(f"{self.sheet.where(row)}: the cell in column {heading!r} {fault}")
         return numbers[rows]

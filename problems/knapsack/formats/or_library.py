@@ -11,9 +11,10 @@ from edakit.arrays import Floats
 from problems.sheets import is_workbook, read_text
 
 HEADING = re.compile(r" *problem +[^\s,;]+\s*", re.IGNORECASE)
+MAX_QUOTED = 40  # characters of a word in a message, which stays one line
 
 
-class Instance(NamedTuple):
+class Numbers(NamedTuple):
     profits: Floats
     weights: Floats
     capacities: Floats
@@ -44,9 +45,12 @@ class _Tokens:
             raise self.error(len(self.words), f"the data ends after {left} of {count} {role}")
         self.taken += count
         numbers = np.array([_number(word) for word in self.words[start : self.taken]])
-        for place in start + np.flatnonzero(~(np.isfinite(numbers) & (numbers >= least)))[:1]:
+        is_valid = np.isfinite(numbers) & (numbers >= least)
+        if not is_valid.all():
+            place = start + int(is_valid.argmin())
             wanted = "numbers" if least < 0 else f"numbers of at least {least:g}"
-            raise self.error(place, f"{role} must be {wanted}, not {self.words[place][:40]!r}")
+            word = self.words[place][:MAX_QUOTED]
+            raise self.error(place, f"{role} must be {wanted}, not {word!r}")
         return numbers
 
     def size(self) -> int:
@@ -57,7 +61,7 @@ class _Tokens:
 
     def finish(self) -> None:
         if self.taken < len(self.words):
-            word = self.words[self.taken][:40]
+            word = self.words[self.taken][:MAX_QUOTED]
             raise self.error(self.taken, f"{word!r} is more than the stated sizes call for")
 
 
@@ -81,7 +85,7 @@ def holds_instances(path: str | os.PathLike[str]) -> bool:
     return math.isfinite(_number(opening[0])) or any(map(HEADING.fullmatch, lines))
 
 
-def read_instances(path: str | os.PathLike[str]) -> list[Instance]:
+def read_instances(path: str | os.PathLike[str]) -> list[Numbers]:
     """Every instance in a file. The optimum that a file states is not used."""
     lines = _lines(path)
     if starts := [line for line, text in enumerate(lines) if HEADING.fullmatch(text)]:
@@ -90,7 +94,8 @@ def read_instances(path: str | os.PathLike[str]) -> list[Instance]:
             for start, end in zip(starts, [*starts[1:], len(lines)], strict=True)
         ]
     tokens = _Tokens(path, lines)
-    instances = [_plain(tokens) for _ in range(tokens.size() if _is_counted(tokens) else 1)]
+    count = tokens.size() if _is_counted(tokens) else 1
+    instances = [_plain(tokens) for _ in range(count)]
     tokens.finish()
     return instances
 
@@ -100,27 +105,32 @@ def _is_counted(tokens: _Tokens) -> bool:
     sizes = [_number(word) for word in tokens.words[:3]]
     if len(sizes) < 3:
         return False
-    as_single, as_first = (n + m + n * m + 3 for n, m in (sizes[:2], sizes[1:]))
-    fits_single = len(tokens.words) == as_single
-    if fits_single != (len(tokens.words) == 1 + sizes[0] * as_first):
-        return not fits_single
+    fits_single = len(tokens.words) == _word_count(sizes[0], sizes[1])
+    fits_counted = len(tokens.words) == 1 + sizes[0] * _word_count(sizes[1], sizes[2])
+    if fits_single != fits_counted:
+        return fits_counted
     alone_on_its_line = tokens.lines[0] != tokens.lines[1]
     return alone_on_its_line or (tokens.lines[0] == tokens.lines[-1] and not fits_single)
 
 
-def _plain(tokens: _Tokens) -> Instance:
+def _word_count(items: float, resources: float) -> float:
+    """Of one instance: two sizes and an optimum, profits, weights and capacities."""
+    return 3 + items + items * resources + resources
+
+
+def _plain(tokens: _Tokens) -> Numbers:
     items, resources = tokens.size(), tokens.size()
     tokens.numbers(1, "optima")
     profits = tokens.numbers(items, "profits", least=-math.inf)
     weights = tokens.numbers(resources * items, "weights").reshape(resources, items)
-    return Instance(profits, weights, tokens.numbers(resources, "capacities"))
+    return Numbers(profits, weights, tokens.numbers(resources, "capacities"))
 
 
-def _headed(tokens: _Tokens) -> Instance:
+def _headed(tokens: _Tokens) -> Numbers:
     resources, items = tokens.size(), tokens.size()
     profits = tokens.numbers(items, "profits", least=-math.inf)
     capacities = tokens.numbers(resources, "capacities")
     weights = tokens.numbers(resources * items, "weights").reshape(resources, items)
     tokens.numbers(1, "optima")
     tokens.finish()
-    return Instance(profits, weights, capacities)
+    return Numbers(profits, weights, capacities)

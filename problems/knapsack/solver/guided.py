@@ -1,6 +1,9 @@
-"""The default solver: PBIL with repeated search, guided by the relaxation and a tabu search."""
+"""The default solver: PBIL with repeated search, guided by the relaxation and a tabu search.
 
-from typing import TYPE_CHECKING, ClassVar
+The settings were tuned together, on the instances that docs/knapsack-benchmarks.md names.
+"""
+
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -9,28 +12,35 @@ import edakit as ek
 from edakit.arrays import Floats, Solutions
 from edakit.parallel import thread_map
 from edakit.storage import stored
-from problems.knapsack.items import repair, useful_items
-from problems.knapsack.proof import exhaust
-from problems.knapsack.relaxation import Relaxation, relax, relax_around
-from problems.knapsack.walks import Plan, Round, Walker, standardised
-
-if TYPE_CHECKING:
-    from problems.knapsack.instance import Knapsack, Packing
+from problems.knapsack.instance import Instance, Packing
+from problems.knapsack.solver.proof import search_exhaustively
+from problems.knapsack.solver.relaxation import Relaxation, relax, relax_around
+from problems.knapsack.solver.repair import repair
+from problems.knapsack.solver.walks import Guidance, Plan, Walker, standardised
 
 PRIOR_WIDTH = 0.3
-"""The standardised margin at which the prior's odds are e to 1."""
-MODEL_SAY = 3.0
-"""The leaning of an item on which a whole generation agrees."""
-LEGS = 26
-LARGE = 4
-"""An item is large if its profit is over this many times the median."""
+"""The standardised reduced cost at which the prior's odds are e to 1. It is well below 1, so that
+samples differ mostly in the items that are in doubt."""
+MODEL_WEIGHT = 3.0
+"""The leaning of an item on which a whole generation agrees. A strong model did best in tuning."""
+FIRST_LEGS, ADDED_LEGS, MAX_LEGS = 2, 6, 26
+"""Walks start short and grow with each generation, so that an easy knapsack is answered at once."""
+LARGE_PROFIT_RATIO = 4
+"""An item is large if its profit is over this many times the median. Among evenly spread profits,
+which reach twice the median, none is."""
 LEADERS = 6
-"""A walk takes its number of items from one of so many best solutions,"""
+"""A walk takes its number of items from one of so many best solutions."""
 COUNT_CHANGES = (-1, 0, 0, 0, 0, 0, 1)
-"""and changes it by one of these."""
-PROOF_NODES = (200_000, 5_000_000)
-PATIENCE, LONGEST = 150, 1000
-"""With no limit: the generations without a new best that end a run, and the most in all."""
+"""It changes that number by one of these, as the optimum may have an item more or fewer."""
+PROOF_NODES, MAX_PROOF_NODES = 200_000, 5_000_000
+GENERATIONS_PER_PROOF_NODES = 4
+"""A proof's nodes grow with the generations, so that proofs take a bounded share of the work."""
+NODE_OVERHEAD = 10
+"""A node is taken to cost as much as so many resources, besides its own."""
+RANKING_DECIMALS = 9
+"""Items whose ratios differ by the solver's rounding alone are ranked as equal."""
+PATIENCE, MAX_GENERATIONS = 150, 1000
+"""With no limit, a run ends after so many generations without a new best, or so many in all."""
 
 
 def default_algorithm() -> ek.EDA:
@@ -47,7 +57,8 @@ def default_algorithm() -> ek.EDA:
 @stored("knapsack", version_1="problems.knapsack.guided:State")
 @attrs.define
 class State:
-    """`leaders` holds the value and the number of items of the best solutions."""
+    """`leaders` holds the value and the number of items of the best solutions, `pull` is the walks'
+    (see `tabu`), and `optimum` is the best value once a search has proven it."""
 
     leaders: list[tuple[float, int]] = attrs.Factory(list)
     pull: float = 1.0
@@ -59,24 +70,23 @@ class GuidedKnapsack:
 
     direction: ClassVar[str] = "max"
 
-    def __init__(self, knapsack: "Knapsack", context: ek.Context) -> None:
+    def __init__(self, knapsack: Instance, context: ek.Context) -> None:
         self.knapsack, self.expired = knapsack, context.expired
         self.space = knapsack.space
         self.evaluate, self.violation = knapsack.evaluate, knapsack.violation
-        self.items = items = useful_items(knapsack)
+        self.items = items = knapsack.useful_items()
         self.relaxation = relaxation = relax(items, context.expired)
         self.by_count: dict[int, Relaxation] = {}
         self.walker = Walker(items, relaxation.prices)
-        self.order = np.lexsort(
-            (-relaxation.fractions, -(relaxation.margins / items.profits).round(9))
-        )
+        gain_per_profit = (relaxation.reduced_costs / items.profits).round(RANKING_DECIMALS)
+        self.repair_order = np.lexsort((-relaxation.fractions, -gain_per_profit))
         self.state = State()
 
     @property
     def prior(self) -> Floats:
-        log_odds = standardised(self.relaxation.margins, len(self.items.limits)) / PRIOR_WIDTH
+        log_odds = standardised(self.relaxation.reduced_costs, len(self.items.limits)) / PRIOR_WIDTH
         chances = np.zeros(len(self.space))
-        chances[self.items.places] = (1 + np.tanh(log_odds / 2)) / 2
+        chances[self.items.places] = (1 + np.tanh(log_odds / 2)) / 2  # a sigmoid, with no overflow
         return np.column_stack([1 - chances, chances])
 
     def repair(self, solutions: Solutions, rng: np.random.Generator) -> Solutions:
@@ -86,9 +96,10 @@ class GuidedKnapsack:
         """A walk from each solution; now and then, a try at proving the best one optimal."""
         samples = np.ascontiguousarray(solutions[:, self.items.places])
         best = self._best_of(samples, context)
-        if self.state.optimum is None and self.relaxation.bound >= self.items.value(best) + 1:
+        if self.state.optimum is None and self.relaxation.could_beat(self.items.value(best)):
             samples = self._walk_all(samples, best, context)
-        if context.generation.bit_count() <= 1 and not self.expired():
+        is_proof_due = context.generation.bit_count() <= 1  # generations 0, 1, 2, 4, 8, ...
+        if is_proof_due and not self.expired():
             self._try_proof(samples, context)
         return self._in_full(samples)
 
@@ -97,9 +108,9 @@ class GuidedKnapsack:
 
     def settled(self, context: ek.Context) -> bool:
         last_gain = context.best.generation if context.best else 0
-        return context.generation >= min(last_gain + max(PATIENCE, last_gain), LONGEST)
+        return context.generation >= min(last_gain + max(PATIENCE, last_gain), MAX_GENERATIONS)
 
-    def decode(self, solution: Solutions) -> "Packing":
+    def decode(self, solution: Solutions) -> Packing:
         bound = self.relaxation.bound
         gap = 1 - self.items.value(solution[self.items.places]) / bound if bound else 0.0
         return self.knapsack.decode(solution)._replace(
@@ -108,11 +119,11 @@ class GuidedKnapsack:
 
     def _is_proven(self, solution: Solutions) -> bool:
         value = self.items.value(solution[self.items.places])
-        return value == self.state.optimum or value + 1 > self.relaxation.bound
+        return value == self.state.optimum or not self.relaxation.could_beat(value)
 
     def _repaired(self, solutions: Solutions) -> Solutions:
         solutions = np.ascontiguousarray(solutions)
-        repair(self.items, self.order, solutions)
+        repair(self.items, self.repair_order, solutions)
         return solutions
 
     def _in_full(self, solutions: Solutions) -> Solutions:
@@ -127,21 +138,23 @@ class GuidedKnapsack:
     def _relaxation_for(self, count: int) -> Relaxation:
         """It also covers every count that lies further from the plain relaxation's."""
         if count not in self.by_count:
-            fewest, most = (0, count) if count <= self.relaxation.size else (count, None)
+            is_below = count <= self.relaxation.item_count
+            min_count, max_count = (0, count) if is_below else (count, None)
             basis = self.relaxation.basis
-            self.by_count[count] = relax(self.items, self.expired, fewest, most, basis)
+            self.by_count[count] = relax(self.items, self.expired, min_count, max_count, basis)
         return self.by_count[count]
 
     def _try_proof(self, solutions: Solutions, context: ek.Context) -> None:
         """Search each side of the relaxation's count. The best comes back in the first row."""
-        nodes = min(PROOF_NODES[0] * max(context.generation // 4, 1), PROOF_NODES[1])
-        nodes = nodes * 10 // (10 + len(self.items.limits))
+        growth = max(context.generation // GENERATIONS_PER_PROOF_NODES, 1)
+        nodes = min(PROOF_NODES * growth, MAX_PROOF_NODES)
+        nodes = nodes * NODE_OVERHEAD // (NODE_OVERHEAD + len(self.items.limits))
         start = best = self._best_of(solutions, context)
-        if self.relaxation.bound < self.items.value(best) + 1:
+        if not self.relaxation.could_beat(self.items.value(best)):
             return
         finished = []
-        for count in (self.relaxation.size, self.relaxation.size + 1):
-            best, done = exhaust(self.items, self._relaxation_for(count), best, nodes)
+        for count in (self.relaxation.item_count, self.relaxation.item_count + 1):
+            best, done = search_exhaustively(self.items, self._relaxation_for(count), best, nodes)
             finished.append(done)
         if all(finished):
             self.state.optimum = self.items.value(best)
@@ -149,10 +162,10 @@ class GuidedKnapsack:
             solutions[0] = best
 
     def _walk_all(self, samples: Solutions, best: Solutions, context: ek.Context) -> Solutions:
-        shared = Round(
-            leaning=MODEL_SAY * (2 * samples.mean(axis=0) - 1),
+        shared = Guidance(
+            leaning=MODEL_WEIGHT * (2 * samples.mean(axis=0) - 1),
             best=self.items.value(best),
-            legs=min(LEGS, 2 + 6 * context.generation),
+            legs=min(FIRST_LEGS + ADDED_LEGS * context.generation, MAX_LEGS),
             pull=self.state.pull,
         )
 
@@ -173,13 +186,13 @@ class GuidedKnapsack:
 
     def _plan(self, sample: Solutions, best: float, rng: np.random.Generator) -> Plan:
         """Swaps keep the number of items, so each walk is given one that could beat the best."""
-        leaders, middle = self.state.leaders, self.relaxation.size
+        leaders, middle = self.state.leaders, self.relaxation.item_count
         wanted = leaders[rng.integers(len(leaders))][1] if leaders else middle
         wanted += COUNT_CHANGES[rng.integers(len(COUNT_CHANGES))]
         for count in (wanted, middle, middle + 1):
             if self.expired():
                 break
-            if 0 < count < len(sample) and self._relaxation_for(count).bound >= best + 1:
+            if 0 < count < len(sample) and self._relaxation_for(count).could_beat(best):
                 return Plan(sample, count, self._relaxation_for(count), rng)
         return Plan(sample, middle, self.relaxation, rng)
 
@@ -189,15 +202,16 @@ class GuidedKnapsack:
         """Large items drown the differences between small ones. If there are any, these plans
         hold those past a random size as the best solution has them, and price the rest anew."""
         profits = self.items.profits
-        large = profits[profits > LARGE * np.median(profits)]
+        large = profits[profits > LARGE_PROFIT_RATIO * np.median(profits)]
         if not len(large) or self.expired():
             return plans
         relaxation = relax_around(self.items, self.expired, best, profits >= rng.choice(large))
-        if relaxation.bound < self.items.value(best) + 1:
+        if not relaxation.could_beat(self.items.value(best)):
             return plans
-        held_in = np.count_nonzero(relaxation.margins == np.inf)
-        most = np.count_nonzero(relaxation.margins > -np.inf)
-        counts = np.clip(relaxation.size + rng.integers(-1, 2, len(plans)), held_in, most)
+        held_in = np.count_nonzero(relaxation.reduced_costs == np.inf)
+        max_count = np.count_nonzero(relaxation.reduced_costs > -np.inf)
+        wanted = relaxation.item_count + rng.integers(-1, 2, len(plans))
+        counts = np.clip(wanted, held_in, max_count)
         return [
             Plan(best, int(count), relaxation, plan.rng)
             for plan, count in zip(plans, counts, strict=True)

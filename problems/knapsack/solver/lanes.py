@@ -12,9 +12,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-WIDTH = 32
-FULL = 0xFFFF
-TWICE = 0x10001
+WIDTH = 32  # 512 bits, the widest vector of today's processors
+SATURATED = 0xFFFF
+AS_PAIR = 0x10001
 """A number times this is the pair that `repeat` takes."""
 
 _LANE, _PAIR = ir.IntType(16), ir.IntType(32)
@@ -46,7 +46,7 @@ def _lane_by_lane(name: str) -> Callable[[Any, Any], Any]:
 
 
 plus = _lane_by_lane("uadd.sat")
-"""The sums, or FULL where they would overflow."""
+"""The sums, or SATURATED where they would overflow."""
 
 excess = _lane_by_lane("usub.sat")
 """The differences, or 0 where they would be negative."""

@@ -5,12 +5,13 @@ import numpy as np
 from edakit.arrays import Floats, Solutions
 from edakit.compiled import kernel
 from problems.knapsack.items import Items
-from problems.knapsack.relaxation import Relaxation
+from problems.knapsack.solver.relaxation import Relaxation
 
-MOST_IN_DOUBT = 100
+MAX_IN_DOUBT = 100
+"""With more items in doubt a search has little hope of finishing, so none is begun."""
 
 
-def exhaust(
+def search_exhaustively(
     items: Items,
     relaxation: Relaxation,
     incumbent: Solutions,
@@ -19,18 +20,18 @@ def exhaust(
     """A solution as good as the incumbent or better, and whether the search was finished: then
     nothing that the relaxation covers is better still.
 
-    An item whose margin exceeds the gap is settled by its sign.
+    An item whose reduced cost exceeds the gap is settled by its sign.
     """
     profits, weights, limits = items.profits, items.weights, items.limits
     to_beat = items.value(incumbent)
-    if relaxation.bound < to_beat + 1:
+    if not relaxation.could_beat(to_beat):
         return incumbent, True
-    sizes = np.abs(relaxation.margins)
+    sizes = np.abs(relaxation.reduced_costs)
     doubtful = np.flatnonzero(sizes <= relaxation.bound - to_beat - 1)
-    if len(doubtful) > MOST_IN_DOUBT:
+    if len(doubtful) > MAX_IN_DOUBT:
         return incumbent, False
     doubtful = doubtful[np.argsort(-sizes[doubtful], kind="stable")]
-    solution = (relaxation.margins > 0).astype(np.int8)
+    solution = (relaxation.reduced_costs > 0).astype(np.int8)
     solution[doubtful] = 0
     room = limits - weights[solution == 1].sum(axis=0)
     if (room < 0).any():
@@ -42,7 +43,7 @@ def exhaust(
     best, finished = _branch(
         profits[doubtful],
         weights[doubtful],
-        relaxation.margins[doubtful],
+        relaxation.reduced_costs[doubtful],
         relaxation.prices,
         still_to_come,
         room,
@@ -52,14 +53,15 @@ def exhaust(
         picks,
     )
     solution[doubtful] = picks
-    return solution if best > to_beat - settled else incumbent, finished
+    is_better = best > to_beat - settled
+    return (solution if is_better else incumbent), finished
 
 
 @kernel
 def _branch(
     profits: Floats,
     weights: Floats,
-    margins: Floats,
+    reduced_costs: Floats,
     prices: Floats,
     still_to_come: Floats,
     room: Floats,
@@ -68,7 +70,7 @@ def _branch(
     nodes: int,
     picks: Solutions,
 ) -> tuple[float, bool]:
-    """Depth first, each item going with its margin before it goes against it."""
+    """Depth first, each item going with its reduced cost before it goes against it."""
     items = len(profits)
     taken, tries = np.zeros(items + 1, np.int8), np.zeros(items + 1, np.int8)
     bounds = np.empty(items + 1)
@@ -86,9 +88,12 @@ def _branch(
             profit -= taken[depth] * profits[depth]
             for row in range(len(room)):
                 room[row] += taken[depth] * weights[depth, row]
-        take = (margins[depth] > 0) != tries[depth]
-        bound = bounds[depth] - tries[depth] * abs(margins[depth])
+        take, bound = reduced_costs[depth] > 0, bounds[depth]
+        if tries[depth] == 1:
+            take = not take
+            bound -= abs(reduced_costs[depth])
         tries[depth] += 1
+        # Room that even all the later items could not fill is lost, at its price.
         fits, wasted = True, 0.0
         for row in range(len(room)):
             left = room[row] - take * weights[depth, row]

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers
 from edakit.compiled import inner
-from problems.knapsack.lanes import (
-    FULL,
-    TWICE,
+from problems.knapsack.solver.lanes import (
+    AS_PAIR,
+    SATURATED,
     WIDTH,
     excess,
     lesser,
@@ -24,8 +24,11 @@ from problems.knapsack.lanes import (
     zeros,
 )
 
-NOBODY = -1
+NO_ITEM = -1
 ROUNDING = 2
+"""The steps that a swap is forgiven: each of two weights is off by half a step, the room by 1."""
+BLOCK = 4
+"""The chosen items that `overweights` weighs together, so that they share each load from memory."""
 
 
 class Core(NamedTuple):
@@ -46,17 +49,19 @@ class Core(NamedTuple):
 
 def empty_core(spans: NDArray[np.uint32]) -> Core:
     shape = len(spans) + 1, WIDTH
-    inside, outside = np.full((2, WIDTH), NOBODY)
+    inside, outside = np.full((2, WIDTH), NO_ITEM)
     leaving, entering = np.zeros(shape, np.uint32), np.zeros(shape, np.uint16)
     return Core(inside, outside, leaving, entering, np.zeros_like(spans), spans)
 
 
 @inner
-def seat(core: Core, levels: NDArray[np.uint16], slot: int, lane: int) -> None:
+def copy_weights(core: Core, levels: NDArray[np.uint16], slot: int, lane: int) -> None:
     """Copy the rounded weights of the items in this slot and this lane into the tables."""
-    chosen, unchosen = np.uint64(max(core.inside[slot], 0)), np.uint64(max(core.outside[lane], 0))
+    # Unsigned indexes spare numba's test for negative ones. An empty place is never swapped.
+    chosen = np.uint64(max(core.inside[slot], 0))
+    unchosen = np.uint64(max(core.outside[lane], 0))
     for row in range(len(core.spans)):
-        core.leaving[row, np.uint64(slot)] = (levels[chosen, row] + core.spans[row]) * TWICE
+        core.leaving[row, np.uint64(slot)] = (levels[chosen, row] + core.spans[row]) * AS_PAIR
         core.entering[row, np.uint64(lane)] = levels[unchosen, row]
 
 
@@ -66,7 +71,7 @@ def set_room(core: Core, room: Floats, scales: Floats) -> None:
     for row in range(len(room)):
         span = float(core.spans[row])
         shift = min(max(span - room[row] * scales[row] - ROUNDING, 0.0), 2 * span)
-        core.shifts[row] = np.int32(shift) * TWICE
+        core.shifts[row] = np.int32(shift) * AS_PAIR
 
 
 @inner
@@ -87,13 +92,13 @@ def overweights(core: Core, slot: int) -> tuple[Any, Any, Any, Any]:
 def weigh_swaps(core: Core) -> tuple[Any, Any, bool]:
     """For each unchosen item, its cheapest swap's cost and partner; and whether any swap fits."""
     last = len(core.shifts)
-    costs = partners = lightest = repeat(FULL * TWICE)
-    for block in range(0, WIDTH, 4):
+    costs = partners = lightest = repeat(SATURATED * AS_PAIR)
+    for block in range(0, WIDTH, BLOCK):
         slot = block
         for overweight in overweights(core, block):
             lightest = lesser(lightest, overweight)
             cost = plus(overweight, repeat(core.leaving[last, np.uint64(slot)]))
-            partners = where_less(cost, costs, repeat(slot * TWICE), partners)
+            partners = where_less(cost, costs, repeat(slot * AS_PAIR), partners)
             costs = lesser(cost, costs)
             slot += 1
     return plus(costs, load(core.entering, last, 0)), partners, zeros(lightest) != 0

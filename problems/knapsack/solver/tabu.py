@@ -5,33 +5,38 @@ the best profit so far. A swap that leaves no overweight is then a new best. A p
 relaxation's choices keeps the walk where good solutions can be.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.compiled import inner, kernel, mix, uniform
-from problems.knapsack.lanes import FULL, TWICE, WIDTH, least, load, plus, zeros
-from problems.knapsack.swaps import (
-    NOBODY,
+from problems.knapsack.solver.lanes import AS_PAIR, SATURATED, WIDTH, least, load, plus, zeros
+from problems.knapsack.solver.swaps import (
+    BLOCK,
+    NO_ITEM,
     ROUNDING,
     Core,
+    copy_weights,
     empty_core,
     overweights,
-    seat,
     set_room,
     weigh_swaps,
 )
 
 LEVELS = 20_000
-"""The 16-bit steps that the resources share between them."""
-MOST_PULL = 6_000
-"""The most that the pull adds to or takes from the cost of moving one item, in such steps."""
+"""The 16-bit steps that the resources share between them. Three spans of them fit in 16 bits."""
+MAX_PULL = 6_000
+"""The most that the pull adds to or takes from the cost of moving one item, in such steps. A swap's
+cost then stays within 16 bits."""
 PULL_STEP = 1.2
+"""The factor by which a leg steers the pull: small, as one leg is a noisy guide."""
 PULL_RANGE = (0.02, 30.0)
+"""Wide enough to go from no pull to all pull, and narrow enough to come back within a few walks."""
 SEEN_WORDS = 1 << 13
-_ONE_LANE = np.eye(WIDTH, dtype=np.uint16) * np.uint16(FULL)
+"""The table of visited solutions. A walk's 3,000 set under 1% of its bits."""
+_ONE_LANE = np.eye(WIDTH, dtype=np.uint16) * np.uint16(SATURATED)
 
 
 class Pool(NamedTuple):
@@ -39,7 +44,7 @@ class Pool(NamedTuple):
     that is on that side, seldom gets to move. Identical items share their number in `kinds`."""
 
     weights: Floats
-    margins: Floats
+    reduced_costs: Floats
     leaning: Floats
     kinds: Integers
 
@@ -62,12 +67,12 @@ class Walk(NamedTuple):
 
 class Effort(NamedTuple):
     """A walk has `legs` of `steps` swaps, each leg on a core drawn afresh. Between legs `pull` is
-    steered, so that the margins given up average `stray`."""
+    steered, so that the reduced costs given up average `allowance`."""
 
     legs: int
     steps: int
     pull: float
-    stray: float
+    allowance: float
 
 
 def search(
@@ -91,7 +96,7 @@ def search(
     walk = Walk(chosen.copy(), room.copy(), chosen.copy(), np.zeros(SEEN_WORDS, np.uint64), stream)
     core = empty_core((ranges * scales).astype(np.uint32) + np.uint32(2 * ROUNDING))
     found, pull = _walk(pool, rounded, walk, core, effort)
-    return walk.best if found else None, pull
+    return (walk.best if found else None), pull
 
 
 @kernel
@@ -99,15 +104,15 @@ def _walk(
     pool: Pool, rounded: Rounded, walk: Walk, core: Core, effort: Effort
 ) -> tuple[bool, float]:
     found, pull = False, effort.pull
-    costs = np.empty(len(pool.margins), np.int64)
+    costs = np.empty(len(pool.reduced_costs), np.int64)
     for _ in range(effort.legs):
         for item in range(len(costs)):
-            cost = -pull * rounded.profit_scale * pool.margins[item]
-            costs[item] = min(max(cost, -MOST_PULL), MOST_PULL)
+            cost = -pull * rounded.profit_scale * pool.reduced_costs[item]
+            costs[item] = min(max(cost, -MAX_PULL), MAX_PULL)
         _draw_core(pool, walk, core)
-        improved, strayed = _leg(pool, rounded, walk, core, costs, effort.steps)
+        improved, given_up = _leg(pool, rounded, walk, core, costs, effort.steps)
         found |= improved
-        pull *= PULL_STEP if strayed > effort.stray else 1 / PULL_STEP
+        pull *= PULL_STEP if given_up > effort.allowance else 1 / PULL_STEP
         pull = min(max(pull, PULL_RANGE[0]), PULL_RANGE[1])
     return found, pull
 
@@ -117,12 +122,14 @@ def _draw_core(pool: Pool, walk: Walk, core: Core) -> None:
     """Fill the slots with the items that are least firmly where they are, give or take chance."""
     keys = np.empty((2, WIDTH))
     for slot in range(WIDTH):
-        core.inside[slot] = core.outside[slot] = NOBODY
+        core.inside[slot] = core.outside[slot] = NO_ITEM
         keys[0, slot] = keys[1, slot] = np.inf
     for item in range(len(walk.chosen)):
         side = walk.chosen[item]
         slots = core.inside if side else core.outside
-        key = (2 * side - 1) * pool.leaning[item] + np.log(1 - uniform(walk.stream))
+        firmness = pool.leaning[item] if side else -pool.leaning[item]
+        key = firmness + np.log(1 - uniform(walk.stream))
+        # Insert the item among the least keys so far.
         slot = WIDTH
         while slot and key < keys[side, slot - 1]:
             slot -= 1
@@ -136,15 +143,16 @@ def _draw_core(pool: Pool, walk: Walk, core: Core) -> None:
 def _leg(
     pool: Pool, rounded: Rounded, walk: Walk, core: Core, costs: Integers, steps: int
 ) -> tuple[bool, float]:
-    """Whether a new best was met, and the mean of the margins given up on the way."""
+    """Whether a new best was met, and the mean of the reduced costs given up on the way."""
     code, given_up = np.uint64(0), 0.0
     for item in range(len(walk.chosen)):
-        code += _code(pool, item) * np.uint64(walk.chosen[item])
-        given_up += max(pool.margins[item], 0.0) - pool.margins[item] * walk.chosen[item]
+        code += _item_hash(pool, item) * np.uint64(walk.chosen[item])
+        gain = pool.reduced_costs[item]
+        given_up += max(gain, 0.0) - gain * walk.chosen[item]
     for slot in range(WIDTH):
-        seat(core, rounded.levels, slot, slot)
+        copy_weights(core, rounded.levels, slot, slot)
         _release(core, costs, slot, slot)
-    improved, strayed, slot, lane = False, 0.0, 0, 0
+    improved, total_given_up, slot, lane = False, 0.0, 0, 0
     for _ in range(steps):
         set_room(core, walk.room, rounded.scales)
         swap_costs, partners, any_fits = weigh_swaps(core)
@@ -152,24 +160,30 @@ def _leg(
             improved |= _keep_what_fits(pool, walk, core)
         _release(core, costs, slot, lane)
         while True:
-            cheapest = least(swap_costs, partners)
-            if cheapest >> 16 == FULL:
+            cost, slot, lane = _cheapest(swap_costs, partners)
+            if cost == SATURATED:  # every swap is barred
                 return improved, 0.0
-            slot, lane = cheapest >> 8 & 0xFF, cheapest & 0xFF
             leaver, enterer = core.inside[slot], core.outside[lane]
-            next_code = code - _code(pool, leaver) + _code(pool, enterer)
+            next_code = code - _item_hash(pool, leaver) + _item_hash(pool, enterer)
             if _is_new(walk.seen, next_code):
                 code = next_code
-                given_up += pool.margins[leaver] - pool.margins[enterer]
+                given_up += pool.reduced_costs[leaver] - pool.reduced_costs[enterer]
                 _swap(pool, rounded, walk, core, slot, lane)
                 break
             swap_costs = plus(swap_costs, load(_ONE_LANE, lane, 0))
-        strayed += given_up
-    return improved, strayed / steps
+        total_given_up += given_up
+    return improved, total_given_up / steps
 
 
 @inner
-def _code(pool: Pool, item: int) -> np.uint64:
+def _cheapest(costs: Any, partners: Any) -> tuple[int, int, int]:
+    """The cost, the slot and the lane of the cheapest swap."""
+    packed = least(costs, partners)
+    return packed >> 16, (packed >> 8) & 0xFF, packed & 0xFF
+
+
+@inner
+def _item_hash(pool: Pool, item: int) -> np.uint64:
     """A solution is known by the sum of these, so swapping an item for its twin is nothing new."""
     return mix(np.uint64(pool.kinds[item] + 2))
 
@@ -177,7 +191,8 @@ def _code(pool: Pool, item: int) -> np.uint64:
 @inner
 def _is_new(seen: Words, code: np.uint64) -> bool:
     """Mark a solution as visited. Now and then two share a bit, which only bars a swap."""
-    word, bit = code % np.uint64(SEEN_WORDS), np.uint64(1) << (code >> np.uint64(58))
+    word = code % np.uint64(SEEN_WORDS)
+    bit = np.uint64(1) << (code >> np.uint64(58))  # the top 6 bits choose one of 64
     before = seen[word]
     seen[word] = before | bit
     return not before & bit
@@ -191,37 +206,41 @@ def _swap(pool: Pool, rounded: Rounded, walk: Walk, core: Core, slot: int, lane:
     walk.chosen[leaver], walk.chosen[enterer] = 0, 1
     for row in range(len(walk.room)):
         walk.room[row] += pool.weights[leaver, row] - pool.weights[enterer, row]
-    seat(core, rounded.levels, slot, lane)
-    core.leaving[-1, slot], core.entering[-1, lane] = FULL * TWICE, FULL
+    copy_weights(core, rounded.levels, slot, lane)
+    core.leaving[-1, slot], core.entering[-1, lane] = SATURATED * AS_PAIR, SATURATED
 
 
 @inner
 def _release(core: Core, costs: Integers, slot: int, lane: int) -> None:
+    """Let the items in this slot and this lane move again, at the cost of the pull."""
     chosen, unchosen = core.inside[slot], core.outside[lane]
-    core.leaving[-1, slot] = (FULL if chosen == NOBODY else MOST_PULL - costs[chosen]) * TWICE
-    core.entering[-1, lane] = FULL if unchosen == NOBODY else MOST_PULL + costs[unchosen]
+    core.leaving[-1, slot] = (
+        SATURATED if chosen == NO_ITEM else MAX_PULL - costs[chosen]
+    ) * AS_PAIR
+    core.entering[-1, lane] = SATURATED if unchosen == NO_ITEM else MAX_PULL + costs[unchosen]
 
 
 @inner
 def _keep_what_fits(pool: Pool, walk: Walk, core: Core) -> bool:
     """Check exactly the swaps that seem to fit. Each that does raises the profit to beat."""
     improved = False
-    for block in range(0, WIDTH, 4):
+    for block in range(0, WIDTH, BLOCK):
         slot = block
         for overweight in overweights(core, block):
             fitting = zeros(overweight)
-            for lane in range(WIDTH if fitting else 0):
-                if fitting >> lane & 1:
-                    improved |= _keep(pool, walk, core.inside[slot], core.outside[lane])
+            if fitting:
+                for lane in range(WIDTH):
+                    if (fitting >> lane) & 1:
+                        improved |= _keep(pool, walk, core.inside[slot], core.outside[lane])
             slot += 1
     return improved
 
 
 @inner
 def _keep(pool: Pool, walk: Walk, leaver: int, enterer: int) -> bool:
-    if leaver == NOBODY or enterer == NOBODY:
+    if leaver == NO_ITEM or enterer == NO_ITEM:
         return False
-    for row in range(len(walk.room) - 1, -1, -1):
+    for row in range(len(walk.room) - 1, -1, -1):  # the profit, which is last, first
         if walk.room[row] + pool.weights[leaver, row] < pool.weights[enterer, row]:
             return False
     for item in range(len(walk.chosen)):

@@ -4,10 +4,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from problems.knapsack import tabu
-from problems.knapsack.items import Items, repair
-from problems.knapsack.proof import exhaust
-from problems.knapsack.relaxation import relax
+from problems.knapsack.items import Items
+from problems.knapsack.solver import tabu
+from problems.knapsack.solver.proof import search_exhaustively
+from problems.knapsack.solver.relaxation import relax
+from problems.knapsack.solver.repair import repair
 
 seeds = st.integers(0, 9999).map(np.random.default_rng)
 
@@ -37,7 +38,7 @@ def test_exhaustive_search_misses_nothing_on_either_side_of_a_count(rng, count, 
     every = every[(every @ items.weights <= items.limits).all(axis=1)]
     for fewest, most in ((0, split), (split + 1, 99)):
         relaxation = relax(items, lambda: False, fewest, most)
-        found, finished = exhaust(items, relaxation, np.zeros(count, np.int8), 10**6)
+        found, finished = search_exhaustively(items, relaxation, np.zeros(count, np.int8), 10**6)
         covered = every[(every.sum(axis=1) >= fewest) & (every.sum(axis=1) <= most)]
         assert finished
         assert found.tolist() in every.tolist()
@@ -46,7 +47,7 @@ def test_exhaustive_search_misses_nothing_on_either_side_of_a_count(rng, count, 
 
 def test_exhaustive_search_that_runs_out_of_nodes_claims_nothing():
     items = random_items(np.random.default_rng(1), 30, 3)
-    assert not exhaust(items, relax(items, lambda: False), np.zeros(30, np.int8), 10)[1]
+    assert not search_exhaustively(items, relax(items, lambda: False), np.zeros(30, np.int8), 10)[1]
 
 
 @given(seeds, st.integers(1, 32), st.integers(1, 32), st.integers(1, 40), st.integers(1, 12))

@@ -41,6 +41,13 @@ def test_both_solvers_prove_the_optimum_that_brute_force_finds(knapsack):
     assert result.best.bound >= result.value
 
 
+def test_the_solution_is_in_the_knapsacks_own_space_though_items_were_set_aside():
+    knapsack = Knapsack([-1, 5, 9, 4, 3], [[1, 2, 99, 2, 2]], [4])
+    result = ek.optimize(knapsack, seed=1)
+    assert result.solution.tolist() == [0, 1, 0, 1, 0]
+    assert knapsack.evaluate([result.solution]) == result.value == 9
+
+
 def test_fractions_zero_weights_and_items_that_fit_nowhere():
     knapsack = Knapsack([0.1, 0.2, 0.25, 0.4, 9e9], [[0.1, 0.2, 0.3, 0, 0.31]], [0.3])
     result = ek.optimize(knapsack, seed=1)
@@ -88,7 +95,7 @@ def test_with_no_time_at_all_the_answer_fits_and_the_bound_holds():
 
 
 def test_a_run_that_proves_nothing_ends_by_itself(monkeypatch):
-    monkeypatch.setattr("problems.knapsack.guided.PATIENCE", 3)
+    monkeypatch.setattr("problems.knapsack.solver.guided.PATIENCE", 3)
     assert ek.optimize(Knapsack.random(items=300, seed=1), seed=1).stop_reason == "settled"
 
 

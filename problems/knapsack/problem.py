@@ -1,0 +1,61 @@
+"""A knapsack with all that can be done with it: making, reading and solving."""
+
+import os
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+import edakit as ek
+from edakit.checks import check_whole
+from problems.knapsack.exact import Optimum, solve_exactly
+from problems.knapsack.formats import read_fields
+from problems.knapsack.instance import Instance, check_size
+from problems.knapsack.solver.guided import GuidedKnapsack, default_algorithm
+from problems.knapsack.solver.relaxation import relax
+
+
+@attrs.frozen(eq=False, repr=False)
+class Knapsack(Instance):
+    """Choose the items of most profit whose weights stay within every capacity.
+
+    `weights` has a row for each resource and a column for each item. `decisions` tells what the
+    reader of a table skipped or assumed.
+    """
+
+    @classmethod
+    def random(cls, items: int, constraints: int = 10, seed: int | None = None) -> Self:
+        """Handa and Katai's instances: numbers from 0 to 999, and room for 10-20% of the weight."""
+        check_whole("items", items)
+        check_whole("constraints", constraints)
+        if seed is not None:
+            check_whole("seed", seed, 0)
+        check_size(items, constraints)
+        rng = np.random.default_rng(seed)
+        profits = rng.integers(0, 1000, items)
+        weights = rng.integers(0, 1000, (constraints, items))
+        shares = rng.uniform(0.1, 0.2, constraints)
+        return cls(profits, weights, np.floor(shares * weights.sum(axis=1)))
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str], index: int = 0, **options: Any) -> Self:
+        """A table of items, or instance `index` (from 0) of a file in an OR-Library layout.
+
+        A table takes the options `capacities`, `profit` and `name`, and those of `read_sheet`.
+        """
+        return cls(**read_fields(path, index, **options))
+
+    def optimum(self, seconds: float | None = None) -> Optimum:
+        """The proven optimum. With `seconds`, the best by then: see its `proven`."""
+        return solve_exactly(self, seconds)
+
+    def bound(self) -> float:
+        """The most profit if items could be split (the LP bound): no solution is worth more."""
+        items = self.useful_items()
+        return relax(items, lambda: False).bound * items.unit
+
+    def default_algorithm(self) -> ek.EDA:
+        return default_algorithm()
+
+    def prepare(self, context: ek.Context) -> GuidedKnapsack:
+        return GuidedKnapsack(self, context)

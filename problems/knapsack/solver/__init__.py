@@ -1,0 +1,1 @@
+"""The default solver. `guided` steers it, and each other module is one of its steps."""
