@@ -40,7 +40,7 @@ def cache_key(module: str) -> str | None:
     """
     sources: dict[str, _Source] = {}
     versions: dict[str, Any] = {}
-    own_packages = ("edakit", module.partition(".")[0])
+    own_packages = ("edakit", module.partition(".")[0], *_packages_around(module)[:1])
     waiting = {module}
     while waiting:
         name = waiting.pop()
@@ -84,11 +84,18 @@ def _read(module: str, path: str) -> _Source:
     digest, top_names, reads = _parse(path)
     named = [name for name in top_names if name in sys.modules]
     # `from package import module` and relative imports name a module by its last parts.
-    parts = module.split(".")
-    parents = [".".join(parts[:length]) for length in range(1, len(parts) + 1)]
-    relative = _submodules(parents, top_names) + (parents[:-1] if "" in top_names else [])
-    imports = named + relative
+    parents = _packages_around(module)
+    imports = named + _submodules(parents, top_names)
+    if "" in top_names:  # `from . import name`
+        imports += [parent for parent in parents if parent in sys.modules]
     return _Source(digest, imports + _submodules(imports, top_names), reads)
+
+
+def _packages_around(module: str) -> list[str]:
+    """Outermost first. Under `python -m`, only the module's spec tells them."""
+    spec = _global(module, "__spec__")
+    parts = spec.parent.split(".") if spec and spec.parent else []
+    return [".".join(parts[:length]) for length in range(1, len(parts) + 1)]
 
 
 def _submodules(packages: list[str], names: tuple[str, ...]) -> list[str]:

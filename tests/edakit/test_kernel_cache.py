@@ -52,6 +52,16 @@ for name in {list(CALLEES)}:
     assert run(10, unrelated=2) == ["11/0"] * len(CALLEES)
 
 
+def test_a_module_run_as_a_script_follows_its_relative_imports(tmp_path):
+    (package := tmp_path / "own").mkdir()
+    caller = "from .callee import one\n@kernel\ndef two(): return one() + 1\nprint(two())"
+    (package / "caller.py").write_text(HEADER + caller)
+    script = "import runpy; runpy.run_module('own.caller', run_name='__main__', alter_sys=True)"
+    for value in (1, 10):
+        (package / "callee.py").write_text(HEADER + CALLEES["code"].format(value))
+        assert launch(tmp_path, script) == [str(value + 1)]
+
+
 def test_an_edit_under_a_running_process_leaves_no_old_code_on_disk(tmp_path):
     (tmp_path / "callee.py").write_text(HEADER + CALLEES["code"].format(1))
     (tmp_path / "edited.txt").write_text(HEADER + CALLEES["code"].format(10))
