@@ -17,7 +17,7 @@ from edakit.dag.scorer import (
     family_score,
     family_work,
 )
-from edakit.dag.scores import AIC, BIC, K2, SCORES, BDeu, Rule, Score, as_score
+from edakit.dag.scores import AIC, BIC, K2, SCORES, BDeu, Rule, Score, Sparse, as_score
 from edakit.dag.tables import count_table, draw_states, first_cells
 
 __all__ = [
@@ -31,6 +31,7 @@ __all__ = [
     "Rule",
     "Score",
     "Scorer",
+    "Sparse",
     "Workspace",
     "as_score",
     "connect",

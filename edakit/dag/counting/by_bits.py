@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from edakit.arrays import Floats, Integers, Words
 from edakit.compiled import as_int64, inner, popcount
 from edakit.dag.counting.data import Data
-from edakit.dag.counting.terms import configurations, prior_of_cell, term
+from edakit.dag.counting.terms import Terms, configurations, prior_of_cell, term
 from edakit.dag.scores import Rule
 
 
@@ -88,7 +88,7 @@ def _rows_in(data: Data, groups: Groups, side: int, group: int, state: int) -> i
 
 @inner
 def fit_by_bits(
-    data: Data, groups: Groups, memo: Floats, child: int, parents: Integers, prior: float
+    data: Data, groups: Groups, terms: Terms, child: int, parents: Integers, prior: float
 ) -> float:
     """A family's score before its penalty."""
     side, count = _group_by(data, groups, parents)
@@ -97,9 +97,9 @@ def fit_by_bits(
         total = 0
         for state in range(first, first + size):
             rows = _rows_in(data, groups, side, group, state)
-            fit += term(rows, prior, data.n_log_n, memo)
+            fit += term(terms, rows, prior)
             total += rows
-        fit -= term(total, prior * size, data.n_log_n, memo)
+        fit -= term(terms, total, prior * size)
     return fit
 
 
@@ -129,8 +129,7 @@ def count_states(data: Data, words: NDArray[np.uint32], masks: Words, counts: In
 
 @inner
 def _add_terms(
-    n_log_n: Floats,
-    memo: Floats,
+    terms: Terms,
     by_state: StateCounts,
     counts: Integers,
     rows: int,
@@ -138,13 +137,13 @@ def _add_terms(
     sign: float,
 ) -> None:
     """Add the terms of `rows` rows counted by state. Each count spans `cells` cells."""
-    sums, priors = by_state.sums, by_state.priors
-    if priors[0] == 0 and rows < len(n_log_n):
+    sums, priors, tabulated = by_state.sums, by_state.priors, terms.tabulated
+    if priors[0] == 0 and rows < len(tabulated):
         for state in range(len(sums)):
-            sums[state] += sign * n_log_n[np.uint64(counts[state])]
+            sums[state] += sign * tabulated[np.uint64(counts[state])]
     else:
         for state in range(len(sums)):
-            sums[state] += sign * term(counts[state], priors[state] * cells, n_log_n, memo)
+            sums[state] += sign * term(terms, counts[state], priors[state] * cells)
 
 
 @inner
@@ -153,7 +152,7 @@ def extend_by_bits(
     rule: Rule,
     groups: Groups,
     by_state: StateCounts,
-    memo: Floats,
+    terms: Terms,
     child: int,
     parents: Integers,
     scores: Floats,
@@ -184,12 +183,12 @@ def extend_by_bits(
                 count_states(
                     data, groups.words[1 - side, :end], groups.masks[1 - side, :end], in_cell
                 )
-                _add_terms(data.n_log_n, memo, by_state, in_cell, rows, as_int64(1), 1.0)
+                _add_terms(terms, by_state, in_cell, rows, as_int64(1), 1.0)
                 for other in range(len(in_cell)):
                     in_configuration[other] += in_cell[other]
                 entries, passes = entries + end, passes + 1
         else:
-            _add_terms(data.n_log_n, memo, by_state, in_configuration, total, size, -1.0)
+            _add_terms(terms, by_state, in_configuration, total, size, -1.0)
             passes += 1
     for variable in range(len(scores)):
         score = -rule.parameter_cost * spanned * data.sizes[variable] * (size - 1)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edakit.arrays import Floats, Integers, Words
+from edakit.arrays import Integers, Words
 from edakit.compiled import ONE, STEP, as_int64, inner, popcount
 from edakit.dag.counting.data import Data
-from edakit.dag.counting.terms import term
+from edakit.dag.counting.terms import Terms, term
 
 MAX_KEY = 2.0**63  # past it, keys are renumbered so that they stay within 64 bits
 
@@ -78,16 +78,16 @@ def _merge(keys: Keys, counts: Integers, bound: float) -> int:
 
 
 @inner
-def _sum_terms(counts: Integers, prior: float, n_log_n: Floats, memo: Floats) -> float:
+def _sum_terms(counts: Integers, prior: float, terms: Terms) -> float:
     total = 0.0
     for index in range(len(counts)):
-        total += term(counts[index], prior, n_log_n, memo)
+        total += term(terms, counts[index], prior)
     return total
 
 
 @inner
 def fit_by_rows(
-    data: Data, keys: Keys, memo: Floats, child: int, parents: Integers, prior: float
+    data: Data, keys: Keys, terms: Terms, child: int, parents: Integers, prior: float
 ) -> float:
     """A family's score before its penalty."""
     for row in range(len(keys.of_row)):
@@ -99,8 +99,8 @@ def fit_by_rows(
         child_bits += 1
     bound = _append(data, keys, bound, child, 1 << child_bits)
     cells = keys.cell_counts[: _merge(keys, data.counts, bound)]
-    fit = _sum_terms(cells, prior, data.n_log_n, memo)
+    fit = _sum_terms(cells, prior, terms)
     for cell in range(len(cells)):
         keys.of_row[cell] >>= np.uint64(child_bits)
     observed = keys.cell_counts[: _merge(keys, cells, bound / (1 << child_bits))]
-    return fit - _sum_terms(observed, prior * size, data.n_log_n, memo)
+    return fit - _sum_terms(observed, prior * size, terms)

@@ -5,13 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.arrays import Floats, Integers, Words
+from edakit.arrays import Integers, Words
 from edakit.compiled import bit, kernel
 
 MAX_BITS = 2**34
 """The most that (states of all variables) x (rows) may come to: 2 GiB."""
-
-TABULATED = 2**16  # values of n ln n; larger counts are too few to matter
 
 
 class Data(NamedTuple):
@@ -29,7 +27,6 @@ class Data(NamedTuple):
     bits: Words  # words x states
     occupied: Words  # the bits of each word that stand for a row
     log_weight: Integers  # of each word, to base 2
-    n_log_n: Floats  # tabulated for small n
 
 
 def lay_out(codes: NDArray[Any], sizes: Integers, counts: Integers | None) -> Data:
@@ -47,7 +44,6 @@ def lay_out(codes: NDArray[Any], sizes: Integers, counts: Integers | None) -> Da
     rows = np.full(64 * sum(lengths), -1)
     for plane, word in zip(planes, np.cumsum([0, *lengths]), strict=False):
         rows[64 * word : 64 * word + len(plane)] = plane
-    n = np.arange(min(int(counts.sum()) + 1, TABULATED), dtype=np.float64)
     data = Data(
         codes=np.array(codes.T, np.uint16, order="C"),
         counts=counts,
@@ -57,7 +53,6 @@ def lay_out(codes: NDArray[Any], sizes: Integers, counts: Integers | None) -> Da
         bits=np.zeros((sum(lengths), states), np.uint64),
         occupied=np.packbits(rows >= 0, bitorder="little").view("<u8"),
         log_weight=np.repeat(np.arange(len(planes)), lengths),
-        n_log_n=n * np.log(np.maximum(n, 1)),
     )
     _set_bits(data.codes, rows, data.first_state, data.bits)
     return data

@@ -11,7 +11,7 @@ from edakit.dag import scorer
 from edakit.dag.counting.by_bits import Groups, StateCounts, extend_by_bits, fit_by_bits
 from edakit.dag.counting.by_rows import Keys, fit_by_rows
 from edakit.dag.counting.data import Data
-from edakit.dag.counting.terms import configurations, prior_of_cell
+from edakit.dag.counting.terms import Terms, configurations, prior_of_cell
 from edakit.dag.scores import Rule
 
 MAX_CELLS_BY_BITS = 100  # bits take a pass for each cell, and rows one pass for all
@@ -26,7 +26,7 @@ class Counting(NamedTuple):
     groups: Groups
     by_state: StateCounts
     keys: Keys
-    memo: Floats
+    terms: Terms
 
 
 @implements(scorer.family_score, Counting)
@@ -35,9 +35,9 @@ def family_score(workspace: Counting, child: int, parents: Integers) -> float:
     spanned = configurations(data.sizes, parents)
     prior = prior_of_cell(rule, spanned * size)
     if spanned * size <= MAX_CELLS_BY_BITS:
-        fit = fit_by_bits(data, workspace.groups, workspace.memo, child, parents, prior)
+        fit = fit_by_bits(data, workspace.groups, workspace.terms, child, parents, prior)
     else:
-        fit = fit_by_rows(data, workspace.keys, workspace.memo, child, parents, prior)
+        fit = fit_by_rows(data, workspace.keys, workspace.terms, child, parents, prior)
     return float(fit - rule.parameter_cost * spanned * (size - 1) - rule.edge_cost * len(parents))
 
 
@@ -48,7 +48,7 @@ def extension_scores(workspace: Counting, child: int, parents: Integers, scores:
         workspace.rule,
         workspace.groups,
         workspace.by_state,
-        workspace.memo,
+        workspace.terms,
         child,
         parents,
         scores,
@@ -80,5 +80,6 @@ def hopeless_score(workspace: Counting, starts: Integers, parents: Integers) -> 
         spanned = configurations(sizes, parents[starts[child] : starts[child + 1]])
         penalty += rule.parameter_cost * spanned * (sizes[child] - 1)
         states += sizes[child]
-    worst_fit = workspace.data.total * len(sizes) * math.log(states / len(sizes))
+    rows = workspace.data.total * workspace.terms.scale
+    worst_fit = rows * len(sizes) * (math.log(states / len(sizes)) + rule.seen_cost)
     return -penalty if worst_fit < NEGLIGIBLE * penalty else math.nan

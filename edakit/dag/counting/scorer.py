@@ -1,5 +1,7 @@
 """Scores on a table of categories."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,7 +9,7 @@ from edakit.dag.counting.by_bits import new_groups, new_state_counts
 from edakit.dag.counting.by_rows import new_keys
 from edakit.dag.counting.data import lay_out
 from edakit.dag.counting.families import Counting
-from edakit.dag.counting.terms import MEMO_BITS
+from edakit.dag.counting.terms import new_terms
 from edakit.dag.scorer import FamilyScorer
 from edakit.dag.scores import Rule, Score, as_score
 
@@ -18,7 +20,8 @@ class Scorer(FamilyScorer):
     """Scores families and graphs on a table of categories, in nats; higher is better.
 
     `codes` is rows x variables, and variable v has the states 0 to `sizes[v] - 1`. `counts`
-    says how often each row occurs.
+    says how often each row occurs, in whole numbers, and a row stands for `scale` times that many
+    observations: four completions of one table have a scale of 1/4.
 
     >>> scorer = Scorer([[0, 0], [0, 0], [1, 1], [1, 1]], sizes=[2, 2], score="aic")
     >>> scorer.family(1, [0])
@@ -32,6 +35,7 @@ class Scorer(FamilyScorer):
         score: str | Score = "bic",
         counts: ArrayLike | None = None,
         equivalent_sample_size: float = 1.0,
+        scale: float = 1.0,
     ) -> None:
         codes, sizes = np.asarray(codes), np.array(sizes, np.int64)
         if codes.ndim != 2 or codes.size == 0 or sizes.shape != codes.shape[1:]:
@@ -40,6 +44,8 @@ class Scorer(FamilyScorer):
             raise ValueError(f"a variable may have at most {MAX_STATES:,} states")
         if codes.dtype.kind not in "biu" or codes.min() < 0 or (codes.max(axis=0) >= sizes).any():
             raise ValueError("each code must be a whole number from 0 to its variable's size - 1")
+        if not 0 < scale < math.inf:
+            raise ValueError(f"scale must be above 0, not {scale}")
         score = as_score(score, equivalent_sample_size=equivalent_sample_size)
         weights = None
         if counts is not None:
@@ -48,14 +54,16 @@ class Scorer(FamilyScorer):
             if given.shape != (len(codes),) or (weights != np.abs(given)).any() or not given.any():
                 raise ValueError("counts must be a whole number a row, none negative, not all zero")
             codes, weights = codes[weights > 0], weights[weights > 0]
-        self.data = lay_out(codes, sizes, weights)
-        super().__init__(len(sizes), self.data.total)
+        self.data, self.scale = lay_out(codes, sizes, weights), float(scale)
+        super().__init__(len(sizes), self.data.total * self.scale)
         self.rule = Rule(*map(float, score.rule(self.rows, len(sizes))))
+        if self.rule.seen_cost and (self.rule.shared_prior or self.rule.cell_prior):
+            raise ValueError(f"the score {score.name} has a prior, so it cannot have a seen_cost")
 
     def new_workspace(self) -> Counting:
-        data, memo = self.data, np.zeros((2**MEMO_BITS, 3))
+        data, terms = self.data, new_terms(self.rule, self.data.total, self.scale)
         return Counting(
-            data, self.rule, new_groups(data), new_state_counts(data), new_keys(data), memo
+            data, self.rule, new_groups(data), new_state_counts(data), new_keys(data), terms
         )
 
     @property

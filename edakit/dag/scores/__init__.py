@@ -15,10 +15,12 @@ from edakit.dag.scores.base import Rule, Score
 from edakit.dag.scores.bdeu import BDeu
 from edakit.dag.scores.bic import BIC
 from edakit.dag.scores.k2 import K2
+from edakit.dag.scores.sparse import Sparse
 
-__all__ = ["AIC", "BIC", "K2", "SCORES", "BDeu", "Rule", "Score", "as_score"]
+__all__ = ["AIC", "BIC", "K2", "SCORES", "BDeu", "Rule", "Score", "Sparse", "as_score"]
 
 SCORES: dict[str, Callable[[float, float], Score]] = {
+    "sparse": lambda penalty, equivalent_sample_size: Sparse(penalty),
     "bic": lambda penalty, equivalent_sample_size: BIC(penalty),
     "aic": lambda penalty, equivalent_sample_size: AIC(penalty),
     "bdeu": lambda penalty, equivalent_sample_size: BDeu(equivalent_sample_size),

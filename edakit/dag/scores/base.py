@@ -16,6 +16,9 @@ class Rule(NamedTuple):
     """A pseudo-count that is shared out over all cells of a family's table."""
     cell_prior: float = 0.0
     """A pseudo-count for each cell."""
+    seen_cost: float = 0.0
+    """A further cost for each parameter that belongs to a state which some row shows. In a table,
+    those are the cells that have rows, less the parent configurations that have rows."""
 
 
 @runtime_checkable

@@ -18,6 +18,11 @@ def plain_score(codes, sizes, counts, score, child, parents, sample_size=1.0):
             cells[configuration, row[child]] += count
             groups[configuration] += count
     q, r = math.prod(int(sizes[parent]) for parent in parents), int(sizes[child])
+    if score == "sparse":
+        fit = sum(n * math.log(n / groups[key]) for (key, _), n in cells.items())
+        seen = sum(min(n, 1) for n in cells.values()) - sum(min(n, 1) for n in groups.values())
+        edge = 1.5 * math.log(len(sizes)) + math.log(max(counts.sum(), 1)) / 4
+        return fit - q * (r - 1) / 4 - 1.5 * seen - edge * len(parents)
     if score in ("aic", "bic"):
         fit = sum(n * math.log(n / groups[key]) for (key, _), n in cells.items())
         return fit - q * (r - 1) * (1 if score == "aic" else math.log(counts.sum()) / 2)
@@ -63,6 +68,26 @@ def test_extensions_match_the_definition(score, family):
 
 
 @pytest.mark.parametrize("score", SCORES)
+@given(families(9), st.sampled_from([0.25, 1e-3, 2.5]))
+def test_a_scale_makes_counts_fractional(score, family, scale):
+    codes, sizes, counts, child, parents = family
+    scorer = Scorer(codes, sizes, score, counts, scale=scale)
+    expected = plain_score(codes, sizes, counts * scale, score, child, parents)
+    assert scorer.family(child, parents) == pytest.approx(expected, rel=1e-9, abs=1e-5)
+    if parents:
+        extended = scorer.extensions(child, parents[1:])[parents[0]]
+        assert extended == pytest.approx(expected, rel=1e-9, abs=1e-5)
+
+
+@pytest.mark.parametrize("score", ["sparse", "bic", "aic", "bdeu"])
+def test_equivalent_graphs_score_alike(score):
+    rng = np.random.default_rng(3)
+    scorer = Scorer((rng.random((40, 3)) ** 3 * [3, 5, 4]).astype(int), [3, 5, 4], score)
+    assert scorer.graph([[], [0], [1]]) == pytest.approx(scorer.graph([[1], [2], []]))
+    assert scorer.graph([[], [0], [0, 1]]) == pytest.approx(scorer.graph([[1, 2], [2], []]))
+
+
+@pytest.mark.parametrize("score", SCORES)
 def test_configurations_past_64_bits(score):
     rng = np.random.default_rng(1)
     codes = np.repeat(rng.integers(0, 4, (30, 81)), 4, axis=0)
@@ -78,7 +103,7 @@ def test_configurations_past_floating_point_stay_finite(score):
     assert -math.inf < Scorer(codes, [4] * 700, score).family(0, range(1, 700)) < 0
 
 
-@pytest.mark.parametrize("score", SCORES)
+@pytest.mark.parametrize("score", ["aic", "bic", "bdeu", "k2"])
 def test_agrees_with_pgmpy_on_random_graphs(score):
     scores = pytest.importorskip("pgmpy.structure_score")
     pandas = pytest.importorskip("pandas")
@@ -133,6 +158,7 @@ def test_survives_pickling():
         (lambda: Scorer([[0, 1]], [2, 2], "mdl"), "score must be"),
         (lambda: Scorer([[0, 1]], [2, 2], counts=[-1]), "counts"),
         (lambda: Scorer([[0, 1]], [2, 2], counts=[1.5]), "counts"),
+        (lambda: Scorer([[0, 1]], [2, 2], scale=0), "scale"),
         (lambda: Scorer([[0, 1]], [2, 2]).family(0, [0]), "distinct"),
         (lambda: Scorer([[0, 1]], [2, 2]).extensions(0, [2]), "distinct"),
         (lambda: Scorer([[0, 1]], [2, 2]).graph([()]), "1 variables"),
