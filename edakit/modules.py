@@ -13,7 +13,7 @@ def is_users(module: str | None) -> bool:
     """It goes by where the file is, as a user's module may well be called `problems` too."""
     name = module or ""
     path = getattr(sys.modules.get(name), "__file__", None)
-    if path is None:
+    if path is None:  # built in, or made as the program ran
         return name.partition(".")[0] not in sys.stdlib_module_names
     return name in ("__main__", "__mp_main__") or is_users_file(path)
 

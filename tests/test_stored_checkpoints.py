@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import edakit as ek
@@ -34,4 +35,12 @@ def test_version_1_resumes(name, tmp_path):
     assert (stored.seed, stored.evaluations) == (7, saved)
     longer = ek.optimize(problem, algorithm, evaluations=saved + 100, checkpoint=path)
     assert longer.evaluations == saved + 100
-    assert longer.value >= stored.value
+    whole = ek.optimize(problem, algorithm, evaluations=saved + 100, seed=7)
+    np.testing.assert_allclose(longer.history["mean"], whole.history["mean"])
+    np.testing.assert_equal(longer.solution, whole.solution)
+
+
+def test_version_1_of_another_problem_is_refused(tmp_path):
+    path = shutil.copy(Path(__file__).parent / "stored" / "black-box-1.checkpoint", tmp_path)
+    with pytest.raises(ValueError, match="another problem"):
+        ek.optimize(Trap(20, seed=99), evaluations=600, checkpoint=path)

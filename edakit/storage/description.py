@@ -12,7 +12,7 @@ import re
 from collections.abc import Mapping
 from importlib.machinery import PathFinder
 from pathlib import Path
-from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import attrs
@@ -44,7 +44,7 @@ def describe(thing: Any, met: dict[int, Any] | None = None, depth: int = 0) -> A
     is_setting = attrs.has(kind) and not is_users(kind.__module__)
     if not is_setting and kind not in (tuple, frozenset, range):
         is_new, met[id(thing)] = id(thing) not in met, thing
-        if not is_new or depth > MAX_DEPTH or isinstance(thing, (*GENERATORS, ModuleType)):
+        if not is_new or depth > MAX_DEPTH or isinstance(thing, GENERATORS):
             return name
     if kind in (list, tuple, set, frozenset):
         members = sorted(thing, key=repr) if isinstance(thing, set | frozenset) else thing
@@ -65,14 +65,14 @@ def _parts(thing: Any) -> dict[str, Any]:
         return {f"item {key}": value for key, value in thing.items()}
     if isinstance(thing, FunctionType):
         return _function_parts(thing)
-    if isinstance(thing, type):
-        owners = [owner for owner in reversed(thing.__mro__) if is_users(owner.__module__)]
+    if isinstance(thing, type | ModuleType):
+        bases = reversed(thing.__mro__) if isinstance(thing, type) else ()
+        owners: list[Any] = [base for base in bases if is_users(base.__module__)]
+        owners += [thing] * (isinstance(thing, ModuleType) and is_users(thing.__name__))
         members = {name: value for owner in owners for name, value in vars(owner).items()}
         return {f"member {name}": members[name] for name in members if _is_written(name)}
     if isinstance(thing, property | functools.cached_property):
         return {"its getter": thing.fget if isinstance(thing, property) else thing.func}
-    if isinstance(thing, BuiltinFunctionType):
-        return {"its name": thing.__name__, "its owner": thing.__self__}
     if hasattr(type(thing), "__wrapped__") or "__wrapped__" in getattr(thing, "__dict__", ()):
         return {"its function": thing.__wrapped__}
     if hasattr(type(thing), "__array__") and hasattr(type(thing), "axes"):  # pandas
@@ -114,13 +114,8 @@ def _function_parts(function: FunctionType) -> dict[str, Any]:
     steps = [[code.co_code, code.co_names] for code in codes]
     parts["its code"] = fingerprint([steps, constants, _imported_sources(codes)])
     parts["its defaults"] = function.__defaults__, function.__kwdefaults__, vars(function)
-    names, scopes = sorted({n for code in codes for n in code.co_names}), [function.__globals__]
-    for number, scope in enumerate(scopes):  # the user's modules join it, for names behind a dot
-        for name in filter(scope.__contains__, names):
-            value = parts[f"{'module ' * number}global {name}"] = scope[name]
-            is_own = isinstance(value, ModuleType) and is_users(value.__name__)
-            scopes += [vars(value)] if is_own and id(vars(value)) not in map(id, scopes) else []
-    return parts
+    names = {name for code in codes for name in code.co_names} & function.__globals__.keys()
+    return parts | {f"global {name}": function.__globals__[name] for name in sorted(names)}
 
 
 def _imported_sources(codes: list[CodeType]) -> list[bytes]:

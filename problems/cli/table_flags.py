@@ -19,7 +19,7 @@ _COMMA_LISTS = (
     "keep_spelling",
     "merge_spelling",
 )
-_MOST_OF_A_KIND = 20
+_MAX_OF_A_KIND = 20
 
 
 def split_commas(*texts: str) -> list[str]:
@@ -78,7 +78,7 @@ class TableFlags:
         given = {
             field.name: value
             for field in dataclasses.fields(self)
-            if (value := getattr(self, field.name)) != field.default
+            if (value := vars(self)[field.name]) != field.default
         }
         for name in given.keys() & _COMMA_LISTS:
             given[name] = split_commas(*given[name])
@@ -112,7 +112,7 @@ def describe_decisions(decisions: Iterable[Decision]) -> Iterator[str]:
     for decision in decisions:
         by_kind.setdefault(decision.kind, []).append(decision)
     for kind, alike in by_kind.items():
-        most = 3 if kind == "constant" else _MOST_OF_A_KIND
+        most = 3 if kind == "constant" else _MAX_OF_A_KIND
         shown = alike if len(alike) <= most + 1 else alike[:most]
         for decision in shown:
             flag = decision.option and f" [--{decision.option.replace('_', '-')}]"

@@ -104,10 +104,33 @@ def test_ask_and_tell_takes_the_steps_of_optimize(algorithm, space, direction):
 def test_a_resumed_and_extended_run_ends_as_one_run(algorithm, space, direction, tmp_path):
     calls, path = [], tmp_path / "run.checkpoint"
     counted = recording(score, calls)
+    checks = 0
     for budget in (7, 333, 333, 1000):
         resumed = search(algorithm, space, direction, counted, evaluations=budget, checkpoint=path)
+        checks += resumed.checks
     assert_same(resumed, search(algorithm, space, direction))
-    assert len(calls) == resumed.evaluations
+    assert len(calls) == resumed.evaluations + checks
+    assert checks <= 3 * 6
+
+
+def test_found_at_is_the_first_call_that_gave_the_best(algorithm, space, direction):
+    calls = []
+    result = search(algorithm, space, direction, recording(sum, calls), evaluations=437)
+    assert result.found_at == [sum(call) for call in calls].index(result.value) + 1
+
+
+def test_two_proposals_may_be_out_at_once_and_come_back_in_any_order(algorithm, space):
+    run = algorithm.start(space, direction="max", seed=3)
+    context, highest = run.context, []
+    for _ in range(30):
+        proposals = [ek.Proposal.of(algorithm.propose(run.search, context)) for _ in range(2)]
+        for solutions, memo in reversed(proposals):
+            fitness = np.array([score(solution) for solution in solutions])
+            context.generation += 1
+            context.evaluations += len(solutions)
+            algorithm.learn(run.search, ek.Population(solutions, fitness, memo), context)
+            highest.append(fitness.max(initial=-np.inf))
+    assert max(highest[2:]) > max(highest[:2])
 
 
 def test_failures_and_infeasible_solutions_are_never_the_best(algorithm, space, direction):

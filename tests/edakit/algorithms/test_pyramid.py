@@ -14,7 +14,8 @@ generators = st.integers(0, 999).map(np.random.default_rng)
 
 
 def outcomes(solution, moves):
-    return Climber(solution, 0.0, moves).trials(moves.total, None)
+    context = ek.Context(ek.FunctionProblem(sum, ek.Binary(1)), np.random.default_rng(0))
+    return Climber(solution, 0.0, moves).trials(moves.total, context)
 
 
 @given(spaces, generators)

@@ -80,7 +80,7 @@ def test_spreads_widen_to_a_full_reset_and_a_new_best_narrows_them(labels):
     certain = run.search.distribution
     for improved in (False, False, False, False, False, True):
         run.search.distribution = certain
-        run.context.best = ek.context.Best(None, 0, 0, 0, 0) if improved else None
+        run.context.best = ek.context.Best(None, 0, 0, 0, 0, 0) if improved else None
         operator.adapt(run.search, run.context)
         reset.append((run.search.marginals()[:, 0] < 1).mean())
     np.testing.assert_allclose(reset, [0.4, 0.65, 0.9, 1, 1, 0.4], atol=0.0011)

@@ -27,7 +27,7 @@ def search(path, function=None, space=BITS, algorithm=SMALL, **options):
     ("change", "cause"),
     [
         ({"function": weighted(-np.arange(20))}, "another problem: .*weights differs"),
-        ({"function": lambda x: 0}, "another problem: .*code differs"),
+        ({"function": lambda x: 0}, "another problem: problem.function"),
         ({"space": ek.Binary(21)}, "another problem: space.sizes differs"),
         ({"violation": sum}, "another problem"),
         ({"algorithm": ek.pbil_rs(population=60)}, "other settings: algorithm.population differs"),

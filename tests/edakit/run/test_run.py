@@ -129,8 +129,11 @@ def test_ranking_is_feasibility_then_value_with_failures_last(outcomes, sign):
 def test_the_cache_matches_a_dict(seed):
     rng, cache, entry_of = np.random.default_rng(seed), Cache(10_000), {}
     for _ in range(8):
-        solutions = ek.Categorical([3] * 7).random(400, rng)
-        for solution, entry, new in zip(solutions, *cache.enter(solutions), strict=True):
+        space = ek.Categorical([3] * 7)
+        solutions = space.random(400, rng)
+        for solution, entry, new in zip(
+            solutions, *cache.enter(space.keys(solutions)), strict=True
+        ):
             assert new == (solution.tobytes() not in entry_of)
             assert entry == entry_of.setdefault(solution.tobytes(), len(entry_of))
 

@@ -11,6 +11,7 @@ import pytest
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
 
+CHECKS = 6  # the evaluations by which a resumed run checks its problem
 SCRIPT = """
 import json, signal, sys, time
 import edakit as ek
@@ -69,6 +70,7 @@ def test_a_run_killed_inside_a_generation_resumes_to_the_same_end(tmp_path, name
     process.communicate()
     before = len(calls(folder))
     assert finish(start(folder, 0.02, name, **options)) == whole
+    before += CHECKS
     saved = 160 - (len(calls(folder)) - before)
     assert 0 < saved <= before
     assert calls(folder)[before:] == calls(tmp_path / "whole")[saved:]
@@ -85,4 +87,4 @@ def test_ctrl_c_keeps_the_result_and_the_checkpoint(tmp_path, options):
     assert " ".join(map(str, best)) in calls(tmp_path)
     before = len(calls(tmp_path))
     finish(start(tmp_path, 0.02, "pbil-rs", evaluations=evaluations + 5, checkpoint="run"))
-    assert len(calls(tmp_path)) == before + 5
+    assert len(calls(tmp_path)) == before + CHECKS + 5

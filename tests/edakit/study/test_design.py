@@ -240,7 +240,9 @@ def test_a_damaged_file_is_named_and_left(contents, tmp_path):
 
 
 def test_a_stored_folder_of_format_1_opens():
-    results = Results.open(Path(__file__).with_name("format-1"))
+    with pytest.warns(UserWarning, match="saved without found_at"):
+        results = Results.open(Path(__file__).with_name("format-1"))
+    assert results.column("found_at") == [None, None]
     (summary,) = results.summary("size")
     assert (summary["size"], summary["algorithm"], summary["successes"]) == (8, "umda", 2)
     assert results.history(results.rows[0])["best"][-1] == 8
@@ -263,8 +265,8 @@ def test_a_folder_opens_without_its_study_and_keeps_earlier_ones(tmp_path):
 
 
 def test_a_later_format_is_refused(tmp_path):
-    np.savez(tmp_path / "later.npz", header=np.frombuffer(b'{"format": 2}', np.uint8))
-    with pytest.raises(ValueError, match="has format 2"):
+    np.savez(tmp_path / "later.npz", header=np.frombuffer(b'{"format": 3}', np.uint8))
+    with pytest.raises(ValueError, match="has format 3"):
         FolderStore(tmp_path).row("later")
 
 

@@ -62,8 +62,9 @@ def test_a_count_of_calls_is_no_change_of_settings(tmp_path):
     design = study(lambda x: calls.append(1) or weight[0] * x.sum())
     results = design.run(tmp_path, workers=1)
     assert design.rerun(results.rows[0]).value == results.rows[0]["value"]
+    before = len(calls)
     assert design.run(tmp_path, workers=1).rows == results.rows
-    assert len(calls) == 4 * 40
+    assert len(calls) - before <= 5 + 3  # the checks alone
     weight[0] = 2
     assert not design.saved(tmp_path)
 

@@ -21,7 +21,7 @@ def results():
 
 
 def test_success_and_evaluations_against_size(results, tmp_path):
-    needed = np.mean(results.where(algorithm="_mine", size=8).column("evaluations"))
+    needed = np.mean(results.where(algorithm="_mine", size=8).column("found_at"))
     for plot, expected in ((plots.success_ratio, [1, 0]), (plots.evaluations, [needed, np.nan])):
         figure = plot(results)
         (axes,) = figure.axes

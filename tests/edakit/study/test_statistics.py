@@ -17,7 +17,7 @@ from edakit.study.store import MemoryStore, Record
 def row(value, evaluations=100, **changes):
     plain = {"problem": "p", "algorithm": "a", "direction": "max", "target": 10.0, "violation": 0}
     outcome = {"value": value, "evaluations": evaluations, "success": value == 10, "feasible": True}
-    return plain | outcome | changes
+    return plain | outcome | {"hit_at": evaluations if value == 10 else None} | changes
 
 
 def results(*rows):
@@ -111,7 +111,9 @@ def test_the_stratified_test_uses_the_moments_over_all_relabellings(strata):
 def test_best_at_never_looks_ahead_and_keeps_the_last_value():
     store, history = MemoryStore(), {"history/evaluations": [10, 20], "history/best": [1.0, 2.0]}
     store.save("key", Record({}, history))
-    values = Results([{"run": "key"}], store).best_at([9, 10, 19, 500], "evaluations")
+    values = Results([{"run": "key", "found_at": None}], store).best_at(
+        [9, 10, 19, 500], "evaluations"
+    )
     np.testing.assert_equal(values, [[np.nan, 1, 1, 2]])
 
 
