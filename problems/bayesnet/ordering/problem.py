@@ -8,10 +8,12 @@ import numpy as np
 import edakit as ek
 from edakit.arrays import Floats, Solutions
 from edakit.dag import FamilyScorer
+from edakit.dag.gaussian import GaussianScorer
 from edakit.storage import Migration, stored
 from problems.bayesnet.network.probabilities import Parents
 from problems.bayesnet.ordering.encoding import Encoding, Slots, new_slots
 from problems.bayesnet.ordering.listed.search import ListedSearch, Lists
+from problems.bayesnet.ordering.refitted.search import RefittedSearch
 from problems.bayesnet.ordering.stopping import Improved, Progress
 from problems.bayesnet.ordering.traversal import padded
 from problems.bayesnet.space.constraints import Constraints
@@ -73,7 +75,11 @@ class OrderProblem:
     def __init__(self, original: Original) -> None:
         self.original, self.scorer = original, original.scorer
         self.constraints = constraints = original.constraints
-        self.search: LocalSearch = ListedSearch(self.scorer, constraints)
+        self.search: LocalSearch = (
+            RefittedSearch(self.scorer, constraints)
+            if isinstance(self.scorer, GaussianScorer)
+            else ListedSearch(self.scorer, constraints)
+        )
         size = len(self.scorer)
         self.state = State(self.search.begin(), new_slots(size, self.search.slots))
         self.space = ek.Binary(size * self.search.slots)

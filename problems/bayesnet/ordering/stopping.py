@@ -9,6 +9,7 @@ from edakit.arrays import Solutions
 from edakit.storage import stored
 
 SECOND = 10**9  # of work, roughly
+CALL_WORK = 20_000_000  # for one call of a kernel, since Ctrl-C has to wait for it
 MIN_GENERATIONS = 10  # time for the full effort, and for one spread after it
 MIN_WORK_A_VARIABLE = SECOND // 40  # a short wait, which spares small tables an early stop
 LONG_WORK = 40 * SECOND  # from here on, a user is waiting

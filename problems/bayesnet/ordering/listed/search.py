@@ -23,7 +23,7 @@ from problems.bayesnet.ordering.listed.local_search import search
 from problems.bayesnet.ordering.listed.memberships import index_memberships
 from problems.bayesnet.ordering.listed.moves import CHOICE, new_walk
 from problems.bayesnet.ordering.listed.parent_sets import ParentSets, new_parent_sets
-from problems.bayesnet.ordering.stopping import Improved
+from problems.bayesnet.ordering.stopping import CALL_WORK, Improved
 from problems.bayesnet.ordering.traversal import (
     Families,
     Places,
@@ -45,7 +45,6 @@ GROWTH_WORK = 100_000  # for each variable in each round; two rounds then about 
 MIN_EXPANSIONS = 2  # so that a long table, on which one passes the quota, still advances
 RAMP = 5  # generations until the full effort
 QUICK_WORK = 500_000_000  # may be done after the time is up
-CALL_WORK = 20_000_000  # for one call of a kernel, since Ctrl-C has to wait for it
 
 
 def _effort(context: ek.Context) -> float:
