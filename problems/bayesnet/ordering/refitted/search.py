@@ -3,6 +3,7 @@
 Work is counted in rough nanoseconds and never timed, so that a seed repeats a run.
 """
 
+import math
 import threading
 from functools import reduce
 from typing import NamedTuple
@@ -36,17 +37,13 @@ MAX_ADDED_PARENTS = 127  # enough for the total of a long questionnaire
 SLOTS_A_PARENT = 2  # for the best graph and the next; others differ from these in few parents
 MAX_WALK_WORK = 4 * SECOND  # a checkpoint or a target has to wait for it
 SAMPLED_WORK = 2 * SECOND  # in a generation
-WALKS_FROM_BEST = 2
-KICKS_A_VARIABLE = 1.0
-SAMPLED_KICKS = 0.25
-FIRST_KICKS = 0.25
-RAMP = 4  # generations until the full effort, so that an easy target is met early
+WALKS_FROM_BEST = 2  # one does as well for its work, but would leave a second core idle
+KICKS_A_VARIABLE = 0.5  # in a walk; 0.25 to 3 did alike
 
 
 class Start(NamedTuple):
     order: Integers
     solution: Solutions  # its edges are the first parents to try
-    kicks: int
 
 
 class Outcome(NamedTuple):
@@ -98,22 +95,21 @@ class RefittedSearch:
     def _starts(
         self, effort: Effort, genome: Genome, solutions: Solutions, context: ek.Context
     ) -> tuple[list[Start], list[Start]]:
-        """Those that carry on from the best graph so far, and those of the model's samples."""
+        """Those that carry on from the best graph so far, and those of the model's samples.
 
-        def start(solution: Solutions, kicks_a_variable: float) -> Start:
-            order = random_order(genome, solution, context.rng)
-            return Start(order, solution, int(kicks_a_variable * self.size))
+        Their numbers grow with the generations, so that an easy target is met early.
+        """
 
+        def start(solution: Solutions) -> Start:
+            return Start(random_order(genome, solution, context.rng), solution)
+
+        known = [context.best.solution] if context.best else []
         if not effort.first_walk:
             order, _ = finishing_order(self.rules.required, pivoted_order(self.terms))
-            first = Start(order, np.zeros_like(solutions[0]), int(FIRST_KICKS * self.size))
-            return [first, start(context.best.solution, 0)] if context.best else [first], []
-        assert context.best is not None
-        share = min(1.0, context.generation / RAMP)
-        walks = min(WALKS_FROM_BEST, context.generation)
-        own = [start(context.best.solution, share * KICKS_A_VARIABLE) for _ in range(walks)]
-        count = min(max(0, context.generation - RAMP + 1), SAMPLED_WORK // effort.first_walk)
-        return own, [start(solution, SAMPLED_KICKS) for solution in solutions[:count]]
+            return [Start(order, np.zeros_like(solutions[0])), *map(start, known)], []
+        own = known * min(WALKS_FROM_BEST, context.generation)
+        samples = min(max(0, context.generation - 1), SAMPLED_WORK // effort.first_walk)
+        return list(map(start, own)), list(map(start, solutions[:samples]))
 
     def _walks(self, genome: Genome, starts: list[Start], context: ek.Context) -> list[Outcome]:
         """The first gives a graph whatever the time. Others are left out once it is up."""
@@ -141,7 +137,7 @@ class RefittedSearch:
         parents, children = genome.parents[edges], genome.children[edges]
         families = first_families(self.rules, start.order, parents, children)
         walk = new_walk(self.terms, self.rules, start.order, families, stream)
-        schedule, work = new_schedule(start.kicks), 0
+        schedule, work = new_schedule(math.ceil(KICKS_A_VARIABLE * self.size)), 0
         while not advance(walk, schedule, work + CALL_WORK):
             work = work_of(walk)
             if work >= MAX_WALK_WORK or context.expired() or is_abandoned.is_set():
