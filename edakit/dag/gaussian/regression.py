@@ -23,14 +23,14 @@ class Terms(NamedTuple):
     """A family of k parents scores `constants[child] - costs[k] - rows / 2 * log(misfit)`.
 
     Its misfit is the share of the child's variance that is left, times
-    `1 + skews[child] * skews[parent]` for each parent.
+    `1 + risks[child] * risks[parent]` for each parent.
     """
 
     correlations: Floats
     rows: float
     constants: Floats
     costs: Floats
-    skews: Floats
+    risks: Floats  # of chance correlations
     ratios: Floats  # the kth is the factor by which one more parent must cut the misfit to pay
 
 
@@ -171,7 +171,7 @@ def _score(regression: Regression, step: float, left: float) -> float:
     spread, surcharge = 1.0, 1.0
     for index in range(size):
         spread += (regression.coefficients[index] + step * regression.weights[index]) ** 2
-        surcharge *= 1 + terms.skews[child] * terms.skews[regression.parents[index]]
+        surcharge *= 1 + terms.risks[child] * terms.risks[regression.parents[index]]
     misfit = max(left, MIN_VARIANCE * spread) * surcharge
     return float(terms.constants[child] - terms.costs[size] - terms.rows / 2 * math.log(misfit))
 
@@ -182,7 +182,7 @@ def addition_merit(regression: Regression, variable: int) -> float:
     terms, child, size = regression.terms, regression.counters[CHILD], regression.counters[SIZE]
     left, variance = regression.covariances[child], regression.variances[variable]
     explained = regression.covariances[variable] ** 2 / variance if variance > MIN_VARIANCE else 0.0
-    surcharge = 1 + terms.skews[child] * terms.skews[variable]
+    surcharge = 1 + terms.risks[child] * terms.risks[variable]
     return float(terms.ratios[size] * left - max(left - explained, MIN_VARIANCE) * surcharge)
 
 
@@ -192,5 +192,5 @@ def removal_merit(regression: Regression, place: int) -> float:
     terms, child, size = regression.terms, regression.counters[CHILD], regression.counters[SIZE]
     left, precision = regression.covariances[child], regression.precision[place, place]
     explained = regression.coefficients[place] ** 2 / precision if precision > 0 else 0.0
-    surcharge = 1 + terms.skews[child] * terms.skews[regression.parents[place]]
+    surcharge = 1 + terms.risks[child] * terms.risks[regression.parents[place]]
     return float(max(left, MIN_VARIANCE) * surcharge - terms.ratios[size - 1] * (left + explained))
