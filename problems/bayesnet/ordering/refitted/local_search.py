@@ -69,7 +69,9 @@ def _begin_kick(walk: Walk, schedule: Floats) -> None:
     copy(walk.order, walk.saved_order, size)
     walk.mover.counters[WORK] += 100 + size // 4
     schedule[KICKS] -= 1
-    schedule[FOCUS] = below(walk.stream, size)
+    # A wrong part of the order shows as a tangle of large families.
+    one, other = below(walk.stream, size), below(walk.stream, size)
+    schedule[FOCUS] = one if walk.families[one, 0] >= walk.families[other, 0] else other
     schedule[REVERSALS] = 1 + below(walk.stream, as_int64(MAX_REVERSALS))
     schedule[PATIENCE] = MOVES_AFTER_KICK
     schedule[IDLE] = schedule[MOVED] = schedule[GAIN] = 0
