@@ -25,7 +25,7 @@ def measurement_scorer(values: Floats, weights: Floats, score: Score) -> Gaussia
         return GaussianScorer(values, score, weights)
     warps = choose_warps(values, weights)
     log_slopes = [
-        0.0 if warp.is_identity else weights @ warp.log_slope(column)
+        0.0 if warp.is_identity else float(weights @ warp.log_slope(column))
         for warp, column in zip(warps, values.T, strict=True)
     ]
     return GaussianScorer(warp_all(warps, values), score, weights, log_slopes)

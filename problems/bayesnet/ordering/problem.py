@@ -41,6 +41,10 @@ class LocalSearch(Protocol):
     def slots(self) -> int:
         """The bits that each variable needs for its parents."""
 
+    @property
+    def min_work(self) -> int:
+        """For each variable, before a run may end by itself."""
+
     def begin(self) -> Any: ...
 
     def improve(
@@ -122,4 +126,4 @@ class OrderProblem:
         return not self.constraints.free.any()
 
     def settled(self, context: ek.Context) -> bool:
-        return self.state.progress.has_settled(len(self.scorer))
+        return self.state.progress.has_settled(self.search.min_work * len(self.scorer))

@@ -11,7 +11,6 @@ from edakit.storage import stored
 SECOND = 10**9  # of work, roughly
 CALL_WORK = 20_000_000  # for one call of a kernel, since Ctrl-C has to wait for it
 MIN_GENERATIONS = 10  # time for the full effort, and for one spread after it
-MIN_WORK_A_VARIABLE = SECOND // 40  # a short wait, which spares small tables an early stop
 LONG_WORK = 40 * SECOND  # from here on, a user is waiting
 # As shares of the score.
 SMALL_GAIN = 1e-5
@@ -46,12 +45,12 @@ class Progress:
             self.works.append(self.work)
             self.scores.append(score)
 
-    def has_settled(self, variables: int) -> bool:
+    def has_settled(self, min_work: int) -> bool:
         """The later half of the work gained next to nothing; or it is long and gains are small."""
         best = self.scores[-1]
         if self.work >= LONG_WORK and self.generations > 2:
             return self.last_gain <= SMALL_GAIN_WHEN_LONG * abs(best)
-        if self.generations < MIN_GENERATIONS or self.work < MIN_WORK_A_VARIABLE * variables:
+        if self.generations < MIN_GENERATIONS or self.work < min_work:
             return False
         halfway = self.scores[max(bisect_right(self.works, self.work // 2) - 1, 0)]
         return best - halfway <= SMALL_GAIN * abs(best)

@@ -23,7 +23,7 @@ from problems.bayesnet.ordering.listed.local_search import search
 from problems.bayesnet.ordering.listed.memberships import index_memberships
 from problems.bayesnet.ordering.listed.moves import CHOICE, new_walk
 from problems.bayesnet.ordering.listed.parent_sets import ParentSets, new_parent_sets
-from problems.bayesnet.ordering.stopping import CALL_WORK, Improved
+from problems.bayesnet.ordering.stopping import CALL_WORK, SECOND, Improved
 from problems.bayesnet.ordering.traversal import (
     Families,
     Places,
@@ -63,6 +63,8 @@ class Lists:
 
 class ListedSearch:
     """A graph here is a *choice*: the rank of one listed parent set for each variable."""
+
+    min_work = SECOND // 40  # a variable: a short wait, which spares small tables an early stop
 
     def __init__(self, scorer: FamilyScorer, constraints: Constraints) -> None:
         self.scorer, self.constraints = scorer, constraints

@@ -37,6 +37,7 @@ MAX_ADDED_PARENTS = 127  # enough for the total of a long questionnaire
 SLOTS_A_PARENT = 2  # for the best graph and the next; others differ from these in few parents
 MAX_WALK_WORK = 4 * SECOND  # a checkpoint or a target has to wait for it
 SAMPLED_WORK = 2 * SECOND  # in a generation
+SETUP_WORK = 300_000  # of a walk, in Python
 WALKS_FROM_BEST = 2  # one does as well for its work, but would leave a second core idle
 KICKS_A_VARIABLE = 0.5  # in a walk; 0.25 to 3 did alike
 
@@ -63,6 +64,8 @@ class Effort:
 
 
 class RefittedSearch:
+    min_work = SECOND // 200  # a variable; the best graph mostly comes in a fifth of this
+
     def __init__(self, scorer: GaussianScorer, constraints: Constraints) -> None:
         self.terms, self.size = scorer.terms, len(scorer)
         largest = max(map(len, constraints.start)) + MAX_ADDED_PARENTS
@@ -134,7 +137,7 @@ class RefittedSearch:
         is_abandoned: threading.Event,
     ) -> Outcome:
         edges = np.flatnonzero(start.solution)
-        parents, children = genome.parents[edges], genome.children[edges]
+        parents, children = np.array([genome.parents[edges], genome.children[edges]], np.int64)
         families = first_families(self.rules, start.order, parents, children)
         walk = new_walk(self.terms, self.rules, start.order, families, stream)
         schedule, work = new_schedule(math.ceil(KICKS_A_VARIABLE * self.size)), 0
@@ -145,7 +148,7 @@ class RefittedSearch:
         sizes = walk.families[:, :1]
         members = walk.families[:, 1 : 1 + sizes.max()]
         rows = np.where(np.arange(members.shape[1]) < sizes, members, self.size)
-        return Outcome(rows.astype(np.uint16), walk.scores, work_of(walk))
+        return Outcome(rows.astype(np.uint16), walk.scores, SETUP_WORK + work_of(walk))
 
 
 def _combine(first: Outcome, second: Outcome) -> Outcome:

@@ -175,7 +175,7 @@ def test_when_a_search_settles(step, gains, generations):
     progress = Progress()
     for score in -10_000 + np.cumsum([0, *gains]):
         progress.note(score, step)
-        if progress.has_settled(variables=40):
+        if progress.has_settled(min_work=SECOND):
             break
     assert progress.generations == generations
 
