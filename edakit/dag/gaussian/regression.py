@@ -16,6 +16,7 @@ from edakit.compiled import inner
 # A variable with less of its variance left is an exact function of the parents. Rounding errors
 # are about 1e-15, and a sum that was written out with six digits leaves about 1e-11.
 MIN_VARIANCE = 1e-10
+MAX_MISFIT = 1e300  # a hopeless family still gets a finite score
 CHILD, SIZE, WORK = range(3)
 
 
@@ -172,7 +173,7 @@ def _score(regression: Regression, step: float, left: float) -> float:
     for index in range(size):
         spread += (regression.coefficients[index] + step * regression.weights[index]) ** 2
         surcharge *= 1 + terms.risks[child] * terms.risks[regression.parents[index]]
-    misfit = max(left, MIN_VARIANCE * spread) * surcharge
+    misfit = min(max(left, MIN_VARIANCE * spread) * surcharge, MAX_MISFIT)
     return float(terms.constants[child] - terms.costs[size] - terms.rows / 2 * math.log(misfit))
 
 

@@ -14,8 +14,8 @@ from problems.bayesnet.data.warps import Warp, fit_warp
 
 WARPED, PLAIN = range(2)
 # In standard errors of curvature. A warp is the safer choice where the rows cannot tell.
-PLAIN_COST = 1.0
-KURTOSIS_COST = 2.0  # times kurtosis / sqrt(rows): on few rows, a heavy tail hides true edges
+PLAIN_COST = 1.5
+KURTOSIS_COST = 2.5  # times kurtosis / sqrt(rows): on few rows, a heavy tail hides true edges
 MISMATCH_COST = 2.0  # a warp of one of two related columns bends more than a warp of both
 MIN_STRENGTH = 0.5  # of the correlation between warped columns; outliers leave less
 NOISE = 1e-10  # a variance that is rounding alone
@@ -89,12 +89,14 @@ def _curvatures(columns: Floats, weights: Floats) -> Floats:
     """How bent a pair's relation is, by the form of the first and the form of the second.
 
     The columns are the pair warped, and then the pair plain. Only an effect need be linear in its
-    cause, so the straighter of the two regressions counts.
+    cause, so the straighter of the two regressions counts; but normal columns are linear both ways.
     """
     shares = weights / weights.sum()
     standard, _ = standardise(columns, shares)
     first, second = standard[:, ::2], standard[:, 1::2]
-    curvatures = np.minimum(_bends(first, second, weights), _bends(second, first, weights).T)
+    bends = np.array([_bends(first, second, weights), _bends(second, first, weights).T])
+    curvatures = bends.min(axis=0)
+    curvatures[WARPED, WARPED] = bends[:, WARPED, WARPED].max()
     strengths = np.abs((first.T * shares) @ second)
     return np.where(strengths >= MIN_STRENGTH * strengths[WARPED, WARPED], curvatures, np.inf)
 
