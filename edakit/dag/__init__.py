@@ -9,6 +9,7 @@ from edakit.dag.acyclicity import connect, new_reach, reaches, topological_order
 from edakit.dag.counting.data import MAX_BITS, merge_duplicates
 from edakit.dag.counting.scorer import Scorer
 from edakit.dag.graph_score import family_hash, graph_score
+from edakit.dag.mixed.scorer import MixedScorer
 from edakit.dag.scorer import (
     FamilyScorer,
     Workspace,
@@ -28,6 +29,7 @@ __all__ = [
     "SCORES",
     "BDeu",
     "FamilyScorer",
+    "MixedScorer",
     "Rule",
     "Score",
     "Scorer",

@@ -29,9 +29,8 @@ class Data(NamedTuple):
     log_weight: Integers  # of each word, to base 2
 
 
-def lay_out(codes: NDArray[Any], sizes: Integers, counts: Integers | None) -> Data:
+def lay_out(codes: NDArray[Any], sizes: Integers, counts: Integers) -> Data:
     states = int(sizes.sum())
-    counts = np.ones(len(codes), np.int64) if counts is None else counts
     planes = [
         np.flatnonzero(counts >> power & 1) for power in range(int(counts.max()).bit_length())
     ]

@@ -1,10 +1,12 @@
 """Scores on a table of categories."""
 
 import math
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from edakit.arrays import Integers
 from edakit.dag.counting.by_bits import new_groups, new_state_counts
 from edakit.dag.counting.by_rows import new_keys
 from edakit.dag.counting.data import lay_out
@@ -37,24 +39,11 @@ class Scorer(FamilyScorer):
         equivalent_sample_size: float = 1.0,
         scale: float = 1.0,
     ) -> None:
-        codes, sizes = np.asarray(codes), np.array(sizes, np.int64)
-        if codes.ndim != 2 or codes.size == 0 or sizes.shape != codes.shape[1:]:
-            raise ValueError("codes must have at least one row, and a column for each size")
-        if sizes.max() > MAX_STATES:
-            raise ValueError(f"a variable may have at most {MAX_STATES:,} states")
-        if codes.dtype.kind not in "biu" or codes.min() < 0 or (codes.max(axis=0) >= sizes).any():
-            raise ValueError("each code must be a whole number from 0 to its variable's size - 1")
-        if not 0 < scale < math.inf:
-            raise ValueError(f"scale must be above 0, not {scale}")
+        codes, sizes, counts = checked_rows(codes, sizes, counts, scale)
         score = as_score(score, equivalent_sample_size=equivalent_sample_size)
-        weights = None
-        if counts is not None:
-            given = np.asarray(counts)
-            weights = given.astype(np.int64)
-            if given.shape != (len(codes),) or (weights != np.abs(given)).any() or not given.any():
-                raise ValueError("counts must be a whole number a row, none negative, not all zero")
-            codes, weights = codes[weights > 0], weights[weights > 0]
-        self.data, self.scale = lay_out(codes, sizes, weights), float(scale)
+        if not counts.all():
+            codes, counts = codes[counts > 0], counts[counts > 0]
+        self.data, self.scale = lay_out(codes, sizes, counts), float(scale)
         super().__init__(len(sizes), self.data.total * self.scale)
         self.rule = Rule(*map(float, score.rule(self.rows, len(sizes))))
         if self.rule.seen_cost and (self.rule.shared_prior or self.rule.cell_prior):
@@ -69,3 +58,23 @@ class Scorer(FamilyScorer):
     @property
     def extension_work(self) -> int:
         return self.data.bits.size
+
+
+def checked_rows(
+    codes: ArrayLike, sizes: ArrayLike, counts: ArrayLike | None, scale: float
+) -> tuple[NDArray[Any], Integers, Integers]:
+    """The codes, the sizes and the counts, as arrays."""
+    codes, sizes = np.asarray(codes), np.array(sizes, np.int64)
+    if codes.ndim != 2 or codes.size == 0 or sizes.shape != codes.shape[1:]:
+        raise ValueError("codes must have at least one row, and a column for each size")
+    if sizes.max() > MAX_STATES:
+        raise ValueError(f"a variable may have at most {MAX_STATES:,} states")
+    if codes.dtype.kind not in "biu" or codes.min() < 0 or (codes.max(axis=0) >= sizes).any():
+        raise ValueError("each code must be a whole number from 0 to its variable's size - 1")
+    if not 0 < scale < math.inf:
+        raise ValueError(f"scale must be above 0, not {scale}")
+    given = np.ones(len(codes), np.int64) if counts is None else np.asarray(counts)
+    whole = given.astype(np.int64)
+    if given.shape != (len(codes),) or (whole != np.abs(given)).any() or not given.any():
+        raise ValueError("counts must be a whole number a row, none negative, not all zero")
+    return codes, sizes, whole

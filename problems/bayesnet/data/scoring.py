@@ -1,11 +1,43 @@
 """The scorer that suits a table's columns."""
 
-from edakit.dag import FamilyScorer, Score, Scorer, merge_duplicates
+import numpy as np
+
+from edakit.arrays import Integers
+from edakit.dag import FamilyScorer, MixedScorer, Score, Scorer, Sparse, merge_duplicates
 from problems.bayesnet.data.table import Table
+from problems.bayesnet.data.warps import fit_warp
+
+WEIGHT_STEPS = 32  # to the mean weight; rounding then moves a row by under 2% of that mean
 
 
 def scorer_for(table: Table, score: Score) -> FamilyScorer:
-    if len(table.measured) or not table.is_complete or table.weights is not None:
-        raise ValueError("only a complete table of categories with no weights can be scored")
-    codes, counts = merge_duplicates(table.codes, table.counts)
-    return Scorer(codes, table.sizes, score, counts)
+    """Where no column is a measurement, only the sparse score uses the order of states."""
+    if not table.is_complete:
+        raise ValueError("only a complete table can be scored")
+    counts, scale = whole_counts(table)
+    if len(table.measured) or (table.ordered and isinstance(score, Sparse)):
+        values = np.empty((len(counts), 0)) if table.values is None else table.values
+        return MixedScorer(
+            table.codes,
+            table.sizes,
+            values,
+            score,
+            counts,
+            scale=scale,
+            ordered=table.ordered,
+            fit_warp=fit_warp,
+        )
+    codes, counts = merge_duplicates(table.codes, counts)
+    return Scorer(codes, table.sizes, score, counts, scale=scale)
+
+
+def whole_counts(table: Table) -> tuple[Integers, float]:
+    """A whole count for each row, and the scale at which they add up to the sample size."""
+    counts = np.ones(len(table.codes), np.int64) if table.counts is None else table.counts
+    if table.weights is None:
+        return counts, 1.0
+    weights = table.weights / table.weights.max()
+    steps = np.rint(WEIGHT_STEPS * weights / np.average(weights, weights=counts))
+    counts = counts * np.maximum(steps, 1).astype(np.int64)
+    counts //= np.gcd.reduce(counts)
+    return counts, table.sample_size / float(counts.sum())

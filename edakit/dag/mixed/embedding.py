@@ -1,0 +1,108 @@
+"""A mixed table as columns of numbers: a constant, then each variable's indicators and number."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edakit.arrays import Flags, Floats, Integers
+from edakit.dag.mixed.pairs import step_fits
+from edakit.dag.mixed.parts import Parts
+
+MAX_INDICATORS = 40  # of one category; its rarer states share the last
+MAX_COLUMNS = 12_000  # their products take 2.3 GB
+BLOCK_CELLS = 2**22  # of the rows that are multiplied at a time
+MIN_UNTIED_SHARE = 0.1  # with less, the few other rows lie over three deviations out
+
+RAW, WARPED = range(2)
+NO_NUMBER = -1
+
+
+class Embedding(NamedTuple):
+    """The data of a mixed scorer, beside the states that its counting part holds."""
+
+    weights: Floats  # by row
+    rows: float  # their sum
+    first_column: Integers  # by variable
+    indicators: Integers  # by variable: one for each state but the first
+    number_of: Integers  # by variable: its index among the numbers
+    numbers: Floats  # scales x numbers x rows
+    is_warped: Flags  # by number: whether its two scales differ
+    log_likelihoods: Floats  # scales x numbers, with no parents
+    number_rows: Floats  # by number: the rows that are not at its spike
+    tied_shares: Floats  # by number
+    child_noise: Floats  # by number; see `_noise`
+    parent_noise: Floats  # by column
+    products: Floats  # scales x (columns x columns, flat): their means over the rows
+    step_fits: NDArray[np.float32]
+
+
+def embed(parts: Sequence[Parts], weights: Floats) -> Embedding:
+    numbers = [part.number for part in parts if part.number is not None]
+    has_number = np.array([part.number is not None for part in parts])
+    indicators = np.minimum([part.size - 1 for part in parts], MAX_INDICATORS)
+    widths = indicators + has_number
+    first_column, columns = 1 + np.cumsum(widths) - widths, 1 + int(widths.sum())
+    if columns > MAX_COLUMNS:
+        raise ValueError(
+            f"the measurements and the states of the categories come to {columns:,}, and the "
+            f"limit is {MAX_COLUMNS:,}: leave columns out, or bin the measurements"
+        )
+    standard = np.empty((2, len(numbers), len(weights)))
+    for index, number in enumerate(numbers):
+        standard[:, index] = number.standard
+    rows = float(weights.sum())
+    number_rows = np.array([number.rows for number in numbers], np.float64)
+    tied_shares = np.array([number.tied_share for number in numbers], np.float64)
+    shares, parent_noise = number_rows / rows, np.zeros(columns)
+    noise = shares * _noise(np.maximum(1 - shares, shares * tied_shares))
+    parent_noise[(first_column + indicators)[has_number]] = noise
+    return Embedding(
+        weights=weights,
+        rows=rows,
+        first_column=first_column,
+        indicators=indicators,
+        number_of=np.where(has_number, np.cumsum(has_number) - 1, NO_NUMBER),
+        numbers=standard,
+        is_warped=(standard[RAW] != standard[WARPED]).any(axis=1),
+        log_likelihoods=np.reshape([each.log_likelihoods for each in numbers], (-1, 2)).T.copy(),
+        number_rows=number_rows,
+        tied_shares=tied_shares,
+        child_noise=_noise(tied_shares),
+        parent_noise=parent_noise,
+        products=_mean_products(parts, first_column, indicators, columns, weights / rows),
+        step_fits=step_fits(parts),
+    )
+
+
+def _noise(tied_shares: Floats) -> Floats:
+    """The variance to add to a standardised number that is nearly always the same.
+
+    Its few other rows lie so far out that a normal likelihood would take any coincidence with
+    them for an edge. The noise brings them as near as their share warrants.
+    """
+    return np.maximum(MIN_UNTIED_SHARE / np.maximum(1 - tied_shares, 1e-12) - 1, 0)
+
+
+def _mean_products(
+    parts: Sequence[Parts],
+    first_column: Integers,
+    indicators: Integers,
+    columns: int,
+    shares: Floats,
+) -> Floats:
+    products, step = np.zeros((2, columns, columns)), max(1, BLOCK_CELLS // columns)
+    for start in range(0, len(shares), step):
+        rows = slice(start, start + step)
+        roots = np.sqrt(shares[rows])
+        block = np.tile(roots, (columns, 1))
+        for part, first, count in zip(parts, first_column, indicators, strict=True):
+            states = np.minimum(part.codes[rows], count)
+            block[first : first + count] *= states == np.arange(1, count + 1)[:, None]
+        for scale in (RAW, WARPED):
+            for part, column in zip(parts, first_column + indicators, strict=True):
+                if part.number is not None:
+                    block[column] = roots * part.number.standard[scale, rows]
+            products[scale] += block @ block.T
+    return products.reshape(2, -1)

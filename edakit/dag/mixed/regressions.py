@@ -1,0 +1,187 @@
+"""What parents tell of a child's number, and what their numbers tell of its state."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from edakit.arrays import Floats, Integers
+from edakit.compiled import as_int64, inner
+from edakit.dag.counting.data import Data
+from edakit.dag.mixed.embedding import MAX_INDICATORS, NO_NUMBER, RAW, WARPED, Embedding
+from edakit.dag.mixed.factors import MIN_RESIDUAL, Factors, log_residual, new_factors
+
+MAX_PARENT_COLUMNS = 256  # further parents are paid for, and not fitted
+MAX_GROUP_CELLS = 2**17  # of all groups' products together, which fit the processor's cache
+POOLED_ROWS = 3  # a group's variance is drawn to the common one as if by so many rows
+
+# The factors. Those for RAW and WARPED come first.
+GIVEN_STATES, GIVEN_ALL, LOCAL = range(2, 5)
+
+
+class Scratch(NamedTuple):
+    factors: Factors
+    columns: Integers
+    inputs: Floats  # one row's entries, in `columns`
+    products: Floats  # of a few columns, for each group of rows
+    squares: Floats  # each group's residual sum of squares
+    no_noise: Floats
+    work: Integers  # one number: rough nanoseconds so far
+
+
+def new_scratch(embedding: Embedding) -> Scratch:
+    columns = len(embedding.parent_noise)
+    places = min(columns, MAX_PARENT_COLUMNS + MAX_INDICATORS + 1)
+    return Scratch(
+        factors=new_factors(LOCAL + 1, places),
+        columns=np.empty(places, np.int64),
+        inputs=np.empty(places),
+        products=np.empty(MAX_GROUP_CELLS),
+        squares=np.empty(MAX_GROUP_CELLS // 4),
+        no_noise=np.zeros(columns),
+        work=np.zeros(1, np.int64),
+    )
+
+
+@inner
+def _list_columns(embedding: Embedding, parents: Integers, numbers: bool, columns: Integers) -> int:
+    """The constant, then the parents' indicators, with their `numbers` if asked; how many."""
+    columns[0], count = 0, 1
+    for parent in parents:
+        width = embedding.indicators[parent] + numbers * (embedding.number_of[parent] != NO_NUMBER)
+        for offset in range(width):
+            columns[count], count = embedding.first_column[parent] + offset, count + 1
+    return count
+
+
+@inner
+def state_gain(embedding: Embedding, scratch: Scratch, child: int, parents: Integers) -> float:
+    """What the parents' numbers add to their states: -N/2 times the log of Wilks's lambda.
+
+    It is the gain in likelihood if the numbers are normal within each state, so it takes them
+    warped. On the raw scale a skewed number would seem to tell more than it does.
+    """
+    states, gain, stride = embedding.indicators[child], 0.0, len(embedding.parent_noise)
+    for factor in range(GIVEN_STATES, GIVEN_ALL + 1):
+        count = _list_columns(embedding, parents, factor == GIVEN_ALL, scratch.columns)
+        for offset in range(states):
+            scratch.columns[count + offset] = embedding.first_column[child] + offset
+        columns, noise = scratch.columns[: count + states], embedding.parent_noise
+        products = embedding.products[WARPED]
+        left = log_residual(scratch.factors, factor, products, stride, noise, columns, states)
+        gain += left if factor == GIVEN_STATES else -left
+        scratch.work[0] += (states + 1) * (30 + len(columns) ** 2 // 2)
+    return float(embedding.rows / 2 * max(gain, 0.0))
+
+
+@inner
+def _add_products(
+    embedding: Embedding,
+    data: Data,
+    scratch: Scratch,
+    scale: int,
+    child: int,
+    parents: Integers,
+    groups: int,
+    width: int,
+) -> None:
+    """Sum the products of the family's columns, over the rows where the child has a number.
+
+    With several groups, the parents' states choose a row's group instead of giving indicators.
+    """
+    products, places, inputs = scratch.products, scratch.columns, scratch.inputs
+    numbers, numbered = embedding.numbers[scale], data.sizes[child] - 1
+    for cell in range(groups * width * width):
+        products[cell] = 0.0
+    places[0], inputs[0], count = 0, 1.0, 0
+    for row in range(len(embedding.weights)):
+        if data.codes[child, row] != numbered:
+            continue
+        group, column, count = 0, 1, 1
+        for parent in parents:
+            state, number = as_int64(data.codes[parent, row]), embedding.number_of[parent]
+            if groups > 1:
+                group = group * data.sizes[parent] + state
+            elif embedding.indicators[parent]:
+                places[count] = column + min(state, embedding.indicators[parent]) - 1
+                inputs[count], count = 1.0, count + (state > 0)
+                column += embedding.indicators[parent]
+            if number != NO_NUMBER:
+                places[count], inputs[count] = column, numbers[number, row]
+                column, count = column + 1, count + 1
+        places[count], inputs[count] = column, numbers[embedding.number_of[child], row]
+        for first in range(count + 1):
+            start = (group * width + places[first]) * width
+            weighted = embedding.weights[row] * inputs[first]
+            for second in range(first + 1):
+                products[np.uint64(start + places[second])] += weighted * inputs[second]
+    share = embedding.number_rows[embedding.number_of[child]] / embedding.rows
+    by_row = 1 + share * (3 * len(parents) + (count + 2) ** 2 // 2)
+    scratch.work[0] += int(len(embedding.weights) * by_row) + groups * (30 + width**2) * width
+
+
+@inner
+def _group_squares(scratch: Scratch, group: int, width: int) -> float:
+    """The residual sum of squares of the last column, from `_add_products`."""
+    for place in range(width):
+        scratch.columns[place] = place
+    scratch.factors.lengths[LOCAL] = 0
+    products, columns = scratch.products[group * width * width :], scratch.columns[:width]
+    factor, last = as_int64(LOCAL), as_int64(1)
+    return math.exp(
+        log_residual(scratch.factors, factor, products, width, scratch.no_noise, columns, last)
+    )
+
+
+@inner
+def additive_fit(
+    embedding: Embedding, data: Data, scratch: Scratch, scale: int, child: int, parents: Integers
+) -> float:
+    """The log-likelihood of the child's number as a linear function of the parents' columns."""
+    number, stride = embedding.number_of[child], len(embedding.parent_noise)
+    rows, noise = embedding.number_rows[number], embedding.child_noise[number]
+    width = _list_columns(embedding, parents, True, scratch.columns) + 1
+    if data.sizes[child] > 1:  # the products of all rows would include its spike
+        _add_products(embedding, data, scratch, scale, child, parents, as_int64(1), width)
+        left = _group_squares(scratch, as_int64(0), width) / rows
+    else:
+        scratch.columns[width - 1] = embedding.first_column[child]
+        products, columns, last = embedding.products[scale], scratch.columns[:width], as_int64(1)
+        left = math.exp(
+            log_residual(scratch.factors, scale, products, stride, scratch.no_noise, columns, last)
+        )
+        scratch.work[0] += 80 + width**2
+    gain = -rows / 2 * math.log((left + noise) / (1 + noise))
+    return float(embedding.log_likelihoods[scale, number] + gain)
+
+
+@inner
+def grouped_fit(
+    embedding: Embedding,
+    data: Data,
+    scratch: Scratch,
+    child: int,
+    parents: Integers,
+    groups: int,
+    coefficients: int,
+) -> tuple[float, int]:
+    """The log-likelihood with a regression and a variance for each configuration of the parents'
+    states; and how many configurations have rows."""
+    number, width = embedding.number_of[child], coefficients + 1
+    _add_products(embedding, data, scratch, as_int64(RAW), child, parents, groups, width)
+    all_squares, all_freedom, seen = 0.0, 0.0, 0
+    for group in range(groups):
+        rows = scratch.products[group * width * width]
+        scratch.squares[group] = _group_squares(scratch, group, width) if rows else 0.0
+        all_squares += scratch.squares[group]
+        all_freedom += max(rows - coefficients, 0.0)
+        seen += rows > 0
+    # At this variance, a group whose values all tie gains about what that tie is unlikely.
+    least = max(embedding.tied_shares[number] ** 2, MIN_RESIDUAL)
+    pooled, fit = all_squares / all_freedom, embedding.log_likelihoods[RAW, number]
+    for group in range(groups):
+        rows, squares = scratch.products[group * width * width], scratch.squares[group]
+        freedom = max(rows - coefficients, 0.0)
+        variance = max((squares + POOLED_ROWS * pooled) / (freedom + POOLED_ROWS), least)
+        fit -= (rows * (math.log(variance) - 1) + squares / variance) / 2
+    return fit, seen
