@@ -21,8 +21,9 @@ def plain_score(codes, sizes, counts, score, child, parents, sample_size=1.0):
     if score == "sparse":
         fit = sum(n * math.log(n / groups[key]) for (key, _), n in cells.items())
         seen = sum(min(n, 1) for n in cells.values()) - sum(min(n, 1) for n in groups.values())
-        edge = 1.5 * math.log(len(sizes)) + math.log(max(counts.sum(), 1)) / 4
-        return fit - q * (r - 1) / 4 - 1.5 * seen - edge * len(parents)
+        rows = max(counts.sum(), 1)
+        edge = 1.5 * math.log(len(sizes)) + math.log(rows) / 4
+        return fit - q * (r - 1) * (0.2 + 75 / rows) - 1.5 * seen - edge * len(parents)
     if score in ("aic", "bic"):
         fit = sum(n * math.log(n / groups[key]) for (key, _), n in cells.items())
         return fit - q * (r - 1) * (1 if score == "aic" else math.log(counts.sum()) / 2)
