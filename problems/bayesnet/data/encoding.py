@@ -113,13 +113,14 @@ class Encoder:
 
     def encode_like(self, like: Variables) -> list[Variable]:
         names = list(map(as_text, like.names))
-        known = [name for name in names if name not in self.options.unknown]
+        unknown = {*self.options.unknown, *(set(self.options.optional) - self.places.keys())}
+        known = [name for name in names if name not in unknown]
         self.check_present(known)
         if self.options.drop_missing:
             self.drop_incomplete_rows(known)
         variables, rows = [], len(self.sheet.cells)
         for name, own_name, own_states in zip(names, like.names, like.states, strict=True):
-            if name in self.options.unknown:
+            if name in unknown:
                 positions = np.zeros(rows, np.int32)
                 column = Column(self.sheet, name, [MISSING], positions, np.array([rows]))
                 coding = Coding(own_states, np.array([UNKNOWN]), [])

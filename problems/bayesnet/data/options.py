@@ -87,14 +87,15 @@ class TableOptions(SheetOptions):
     merge_spelling: tuple[str, ...] = attrs.field(default=(), converter=_texts)
     like: Variables | None = None
     unknown: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    optional: tuple[str, ...] = attrs.field(default=(), converter=_texts)
 
     def __attrs_post_init__(self) -> None:
         named = self.named_columns()
         for first, second in _CONTRADICTIONS:
             for name in set(named[first]) & set(named[second]):
                 raise ValueError(f"column {name!r} is named in both {first} and {second}")
-        if self.like is None and self.unknown:
-            raise ValueError("unknown goes with like")
+        if self.like is None and (self.unknown or self.optional):
+            raise ValueError(f"{'unknown' if self.unknown else 'optional'} goes with like")
         for option in ("exclude", *CHOOSING):
             if self.like is not None and named[option]:
                 raise ValueError(
