@@ -11,8 +11,9 @@ from problems.bayesnet.formats.bif_reader import from_bif
 from problems.bayesnet.formats.bif_writer import to_bif
 from problems.bayesnet.formats.edge_list import write_edges
 from problems.bayesnet.formats.json_file import from_json, to_json
+from problems.bayesnet.network.fitting import FittedDistributions
 from problems.bayesnet.network.model import NetworkModel
-from problems.bayesnet.network.probabilities import FittedTables
+from problems.bayesnet.network.tabulation import tabulate
 from problems.bayesnet.report import History
 from problems.sheets import read_text
 
@@ -50,7 +51,8 @@ def check_output(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
 def save_network(
     network: NetworkModel, path: FilePath, history: History | None = None
 ) -> list[str]:
-    source = network.tables.data.source if isinstance(network.tables, FittedTables) else None
+    fitted = network.distributions
+    source = fitted.data.source if isinstance(fitted, FittedDistributions) else None
     check_output(path, inputs=[source] if source else [])
     notices: list[str] = []
     if format_of(path) == ".csv":
@@ -78,7 +80,7 @@ def _render(
         case ".json":
             return to_json(network)
         case ".bif":
-            return to_bif(network, notices)
+            return to_bif(tabulate(network, notices), notices)
         case ".dot":
             return graphs.to_dot(network)
         case ".graphml":

@@ -1,5 +1,6 @@
 """The network that users hold: the model, with its files and displays as methods."""
 
+import warnings
 from typing import Any, Self
 
 import attrs
@@ -9,6 +10,7 @@ from problems.bayesnet.files import read_network, save_network
 from problems.bayesnet.formats import FilePath, libraries
 from problems.bayesnet.network.model import NetworkModel
 from problems.bayesnet.network.random import random_network
+from problems.bayesnet.network.tabulation import tabulate
 from problems.bayesnet.report import History
 
 
@@ -51,8 +53,17 @@ class Network(NetworkModel):
     def to_networkx(self) -> Any:
         return libraries.to_networkx(self)
 
+    def tabulated(self) -> Self:
+        """A network of categories like this one, with each measurement cut into intervals."""
+        return self._of(tabulate(self, []))
+
     def to_pgmpy(self) -> Any:
-        return libraries.to_pgmpy(self)
+        """A DiscreteBayesianNetwork. Measurements are tabulated, with a warning."""
+        notices: list[str] = []
+        model = libraries.to_pgmpy(tabulate(self, notices))
+        for notice in notices:
+            warnings.warn(notice, stacklevel=2)
+        return model
 
     def _repr_html_(self) -> str:
         from problems.bayesnet.report.page import notebook_view  # slow to load

@@ -1,17 +1,17 @@
 """Our own format, which loses nothing."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import attrs
-import numpy as np
 
-from edakit.arrays import Floats
+from problems.bayesnet.formats.json_distributions import Family, entries_of, read_distribution
 from problems.bayesnet.network.findings import Findings
 from problems.bayesnet.network.model import NetworkModel
 
 FORMAT = "edakit-network"
-VERSION = 1
+VERSIONS = (1, 2)  # the first holds only tables, and is written whenever that is enough
 
 
 def to_json(network: NetworkModel) -> str:
@@ -21,12 +21,13 @@ def to_json(network: NetworkModel) -> str:
             "name": name,
             "states": labels,
             "parents": [network.names[parent] for parent in family],
-            "table": table.tolist(),
+            **entries_of(distribution, _family(network.names, network.states, family)),
         }
-        for name, labels, family, table in zip(
-            network.names, network.states, network.parents, network.tables, strict=True
+        for name, labels, family, distribution in zip(
+            network.names, network.states, network.parents, network.distributions, strict=True
         )
     ]
+    version = 1 if all("table" in variable for variable in variables) else 2
     edges = [
         {**edge._asdict(), "constrained": arc in network.imposed}
         for arc, edge in zip(network.arcs, network.edge_details, strict=True)
@@ -35,9 +36,15 @@ def to_json(network: NetworkModel) -> str:
         network.findings, filter=attrs.filters.exclude("strengths")
     )
     return (
-        f'{{"format": "{FORMAT}", "version": {VERSION},\n"findings": {_dump(findings)},\n'
+        f'{{"format": "{FORMAT}", "version": {version},\n"findings": {_dump(findings)},\n'
         f'"edges": {_lines(edges)},\n"variables": {_lines(variables)}}}\n'
     )
+
+
+def _family(
+    names: Sequence[str], states: Sequence[Sequence[str]], parents: Sequence[int]
+) -> Family:
+    return {names[parent]: states[parent] for parent in parents}
 
 
 def _dump(value: Any) -> str:
@@ -57,8 +64,8 @@ def from_json(text: str) -> NetworkModel:
         raise ValueError("it is nested too deeply to be a network") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError("it is not a network that edakit saved (with --out FILE.json, or `save`)")
-    if (version := document.get("version")) != VERSION:
-        raise ValueError(f"it has format version {version!r}; this edakit reads version {VERSION}")
+    if (version := document.get("version")) not in VERSIONS:
+        raise ValueError(f"it has format version {version!r}; this edakit reads 1 and 2")
     try:
         return _network(document)
     except KeyError as error:
@@ -67,25 +74,19 @@ def from_json(text: str) -> NetworkModel:
         raise ValueError(f"an entry is of the wrong type: {error}") from None
 
 
-def _table(variable: dict[str, Any]) -> Floats:
-    try:
-        return np.array(variable["table"], np.float64)
-    except ValueError:
-        raise ValueError(f"the table of {variable['name']!r} is not a grid of numbers") from None
-
-
 def _network(document: dict[str, Any]) -> NetworkModel:
     variables = document["variables"]
     index = {variable["name"]: position for position, variable in enumerate(variables)}
     for variable in variables:
         if unknown := [parent for parent in variable["parents"] if parent not in index]:
             raise ValueError(f"{unknown[0]!r}, a parent of {variable['name']!r}, is no variable")
-    network = NetworkModel(
-        [variable["name"] for variable in variables],
-        [variable["states"] for variable in variables],
-        [[index[parent] for parent in variable["parents"]] for variable in variables],
-        map(_table, variables),
-    )
+    names, states = [each["name"] for each in variables], [each["states"] for each in variables]
+    parents = [[index[parent] for parent in variable["parents"]] for variable in variables]
+    distributions = [
+        read_distribution(variable, _family(names, states, family))
+        for variable, family in zip(variables, parents, strict=True)
+    ]
+    network = NetworkModel(names, states, parents, distributions)
     if "edges" not in document:
         return network
     listed = {(edge["parent"], edge["child"]): edge for edge in document["edges"]}

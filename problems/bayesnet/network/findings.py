@@ -1,10 +1,10 @@
 """What the data said about a graph: its score, and the worth of each edge."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import attrs
 
-from edakit.dag import Score
+from edakit.dag import FamilyScorer, Score
 from problems.bayesnet.data.scoring import scorer_for
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.network.probabilities import Parents
@@ -38,8 +38,25 @@ class Findings:
     decisions: tuple[str, ...]
 
 
-def assess(table: Table, parents: Parents, score: Score) -> Findings:
-    scorer = scorer_for(table, score)
+@attrs.frozen(eq=False)
+class Assessment:
+    """Makes the findings when they are first wanted."""
+
+    table: Table
+    parents: Parents
+    score: Score
+    scorer: FamilyScorer | None = None
+
+    def __call__(self) -> Findings:
+        scorer = scorer_for(self.table, self.score) if self.scorer is None else self.scorer
+        return _assess(self.table, self.parents, self.score, scorer)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the scorer, which can be far larger than the table."""
+        return Assessment, (self.table, self.parents, self.score)
+
+
+def _assess(table: Table, parents: Parents, score: Score, scorer: FamilyScorer) -> Findings:
     families = [float(scorer.family(child, family)) for child, family in enumerate(parents)]
     strengths = [
         families[child] - float(scorer.family(child, [kept for kept in family if kept != parent]))

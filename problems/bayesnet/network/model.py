@@ -1,8 +1,9 @@
 """A Bayesian network over named variables. It knows no file format and no drawing."""
 
-from collections import Counter
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
+from numbers import Real
 from typing import Any, Self
 
 import attrs
@@ -10,81 +11,46 @@ import numpy as np
 
 from edakit.arrays import Floats
 from edakit.checks import check_whole
-from edakit.dag import Score, as_score, topological_order
-from problems.bayesnet.data.options import MAX_STATES
-from problems.bayesnet.data.table import Table
+from edakit.dag import FamilyScorer, Score, as_score, topological_order
+from edakit.dag.scores import Sparse
+from problems.bayesnet.data.table import UNKNOWN, Table
+from problems.bayesnet.network import inference, validation
 from problems.bayesnet.network.equivalence import Arc, compelled_arcs
-from problems.bayesnet.network.findings import Direction, Edge, Findings, assess
-from problems.bayesnet.network.probabilities import (
-    FittedTables,
-    Parents,
-    draw_codes,
-    log_probabilities,
-    posterior,
-    table_shape,
-)
+from problems.bayesnet.network.findings import Assessment, Direction, Edge, Findings
+from problems.bayesnet.network.fitting import FittedDistributions
+from problems.bayesnet.network.probabilities import Parents, Tables, draw_table
 from problems.sheets import suggestion
 
 MAX_SAMPLED_CELLS = 1_000_000_000  # 2 GB
-
-
-def _as_names(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(names)
-
-
-def _as_states(states: Iterable[Iterable[str]]) -> tuple[tuple[str, ...], ...]:
-    return tuple(tuple(labels) for labels in states)
-
-
-def _as_parents(parents: Iterable[Iterable[int]]) -> Parents:
-    return tuple(tuple(map(int, family)) for family in parents)
-
-
-def _as_tables(tables: Iterable[Any]) -> Sequence[Floats]:
-    if isinstance(tables, FittedTables):
-        return tables
-    return tuple(np.array(table, np.float64, ndmin=2) for table in tables)
-
-
-def _as_arcs(arcs: Iterable[Sequence[int]]) -> frozenset[Arc]:
-    return frozenset((int(parent), int(child)) for parent, child in arcs)
+CELLS_A_NUMBER = 5  # a measurement takes the memory of so many
 
 
 @attrs.frozen(eq=False, repr=False, slots=False)
 class NetworkModel:
-    """Variables, the parents of each (as indices into `names`), and a probability table for each.
+    """Variables, the parents of each (as indices into `names`), and a distribution for each.
 
-    A table has a row for each configuration of the parents, the first parent changing slowest,
-    and a column for each state.
+    A measurement has no states. `tables` takes a `Distribution` for each variable, or for a
+    category its table: a row for each configuration of the parents, the first parent changing
+    slowest, and a column for each state.
     """
 
-    names: tuple[str, ...] = attrs.field(converter=_as_names)
-    states: tuple[tuple[str, ...], ...] = attrs.field(converter=_as_states)
-    parents: Parents = attrs.field(converter=_as_parents)
-    tables: Sequence[Floats] = attrs.field(converter=_as_tables)
-    imposed: frozenset[Arc] = attrs.field(default=frozenset(), converter=_as_arcs, kw_only=True)
+    names: tuple[str, ...] = attrs.field(converter=validation.as_names)
+    states: tuple[tuple[str, ...], ...] = attrs.field(converter=validation.as_states)
+    parents: Parents = attrs.field(converter=validation.as_parents)
+    distributions: Sequence[Any] = attrs.field(alias="tables", converter=validation.as_sequence)
+    imposed: frozenset[Arc] = attrs.field(
+        default=frozenset(), converter=validation.as_arcs, kw_only=True
+    )
     """The (parent, child) indices whose reversal the search's constraints ruled out."""
     confidences: tuple[tuple[float, float], ...] | None = attrs.field(default=None, kw_only=True)
     """From a bootstrap, for each edge: the confidence in it, and in its direction."""
     _findings: Findings | Callable[[], Findings] | None = attrs.field(default=None, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
-        if not len(self.names) == len(self.states) == len(self.parents) == len(self.tables):
-            raise ValueError("names, states, parents and tables must have one entry a variable")
-        _check_labels("variables", self.names)
-        for name, labels, family in zip(self.names, self.states, self.parents, strict=True):
-            _check_labels(f"states of {name!r}", labels)
-            if len(labels) > MAX_STATES:
-                raise ValueError(f"{name!r} has over {MAX_STATES:,} states")
-            if len(set(family)) < len(family) or not all(0 <= p < len(self.names) for p in family):
-                raise ValueError(f"the parents of {name!r} must be distinct variables' indices")
-        topological_order(self.parents, self.names)  # refuses a cycle, by name
+        validation.check_graph(self)
         if not self.imposed <= set(self.arcs):
             raise ValueError("an imposed direction must be an edge of the network")
-        if not isinstance(self.tables, FittedTables):
-            for child, table in enumerate(self.tables):
-                shape = table_shape(self.sizes, child, self.parents[child])
-                _check_table(self.names[child], table, shape)
+        object.__setattr__(self, "distributions", validation.checked_distributions(self))
 
     @classmethod
     def fit(
@@ -94,20 +60,35 @@ class NetworkModel:
         score: str | Score = "bic",
         equivalent_sample_size: float = 1.0,
         imposed: Iterable[Arc] = (),
+        *,
+        scorer: FamilyScorer | None = None,
     ) -> Self:
-        """The network with these parents, its tables fitted to a Table or to what one reads."""
+        """The network with these parents, fitted to a Table or to what one reads.
+
+        A `scorer` of this table and score saves building another for the findings.
+        """
         if not equivalent_sample_size > 0:
             raise ValueError(f"equivalent_sample_size must be above 0: {equivalent_sample_size}")
-        data, graph = Table.read(table), _as_parents(parents)
-        tables = FittedTables(data, graph, equivalent_sample_size)
-        findings = partial(
-            assess, data, graph, as_score(score, equivalent_sample_size=equivalent_sample_size)
-        )
-        return cls(data.names, data.states, graph, tables, imposed=imposed, findings=findings)
+        data, graph = Table.read(table), validation.as_parents(parents)
+        score = as_score(score, equivalent_sample_size=equivalent_sample_size)
+        fitted = FittedDistributions(data, graph, isinstance(score, Sparse), equivalent_sample_size)
+        findings = Assessment(data, graph, score, scorer)
+        return cls(data.names, data.states, graph, fitted, imposed=imposed, findings=findings)
 
     @cached_property
     def sizes(self) -> tuple[int, ...]:
+        """The number of states of each variable; 0 for a measurement."""
         return tuple(map(len, self.states))
+
+    @property
+    def tables(self) -> Sequence[Floats]:
+        """The probability table of each category whose parents are categories."""
+        return Tables(self)
+
+    @cached_property
+    def order(self) -> tuple[int, ...]:
+        """The variables, each after its parents."""
+        return tuple(topological_order(self.parents))
 
     @cached_property
     def arcs(self) -> tuple[Arc, ...]:
@@ -124,7 +105,7 @@ class NetworkModel:
         children: list[list[int]] = [[] for _ in self.names]
         for parent, child in self.arcs:
             children[parent].append(child)
-        return _as_parents(children)
+        return validation.as_parents(children)
 
     @cached_property
     def findings(self) -> Findings | None:
@@ -147,61 +128,56 @@ class NetworkModel:
         return details
 
     def index(self, name: str) -> int:
-        """The position of a variable in `names`, `states`, `parents` and `tables`."""
+        """The position of a variable in `names`, `states`, `parents` and `distributions`."""
         if name not in self.names:
             raise ValueError(
                 f"the network has no variable {name!r}: {suggestion(name, self.names)}"
             )
         return self.names.index(name)
 
-    def probabilities(self, name: str, given: Mapping[str, str] | None = None) -> dict[str, float]:
-        """One row of a variable's table: its distribution, given a state for each parent."""
-        child, given, row = self.index(name), given or {}, 0
+    def probabilities(self, name: str, given: Mapping[str, Any] | None = None) -> dict[str, float]:
+        """A category's distribution, given a state or a number for each of its parents."""
+        child, given = self._category(name), given or {}
         wanted = [self.names[parent] for parent in self.parents[child]]
         if set(given) != set(wanted):
-            raise ValueError(f"give a state for exactly the parents of {name!r}: {wanted}")
-        for parent, parent_name in zip(self.parents[child], wanted, strict=True):
-            if given[parent_name] not in self.states[parent]:
-                raise ValueError(f"{parent_name!r} has no state {given[parent_name]!r}")
-            row = row * self.sizes[parent] + self.states[parent].index(given[parent_name])
-        return dict(zip(self.states[child], self.tables[child][row].tolist(), strict=True))
+            raise ValueError(f"give a value for exactly the parents of {name!r}: {wanted}")
+        row = [self._cell(parent, given[self.names[parent]]) for parent in self.parents[child]]
+        shares = self.distributions[child].probabilities(np.array([row], np.float64))
+        return dict(zip(self.states[child], shares[0].tolist(), strict=True))
 
     def sample(self, rows: int, seed: int | None = None) -> Table:
         """Draw a table of independent rows."""
         check_whole("rows", rows)
-        if rows * len(self.names) > MAX_SAMPLED_CELLS:
-            raise ValueError(f"{rows:,} rows make over {MAX_SAMPLED_CELLS:,} cells: draw fewer")
+        most = MAX_SAMPLED_CELLS // sum(1 if size else CELLS_A_NUMBER for size in self.sizes)
+        if rows > most:
+            raise ValueError(f"{rows:,} rows make too many cells: draw at most {most:,}")
         if seed is not None:
             check_whole("seed", seed, 0)
-        return Table(self.names, self.states, draw_codes(self, rows, np.random.default_rng(seed)))
+        return draw_table(self, rows, np.random.default_rng(seed))
 
     def log_likelihood(self, data: Any, **options: Any) -> float:
-        """The log-probability of all rows, in nats. `data` and `options` go to `Table.read`."""
+        """The log-probability of the known cells of all rows, in nats; for numbers, a density.
+
+        `data` and `options` go to `Table.read`.
+        """
         table = self._read(data, options)
-        logs = log_probabilities(self, range(len(self.names)), table.codes)
-        if table.counts is None:
-            return float(logs.sum())
-        return float(logs[table.counts > 0] @ table.counts[table.counts > 0])
+        logs, weights = inference.log_likelihoods(self, table), table.row_weights
+        if table.weights is not None:
+            weights = weights * table.rows / table.sample_size
+        return float(logs[weights > 0] @ weights[weights > 0])
 
     def predict_probabilities(self, name: str, data: Any, **options: Any) -> Floats:
-        """For each row, the probability of each state of one variable, given all the others.
+        """For each row, the probability of each state of a category, given all that is known."""
+        target = self._category(name)
+        return inference.posterior(self, target, self._evidence(target, data, options))
 
-        Only its parents, its children and their other parents matter, so only those are read.
-        """
+    def predict(self, name: str, data: Any, **options: Any) -> list[Any]:
+        """For each row, a category's likeliest state or a measurement's mean, given the others."""
         target = self.index(name)
-        blanket = {*self.parents[target], *self.children[target]}
-        blanket.update(parent for child in self.children[target] for parent in self.parents[child])
-        unknown = [
-            other for at, other in enumerate(self.names) if at not in blanket or at == target
-        ]
-        return posterior(self, target, self._read(data, options, unknown).codes)
-
-    def predict(self, name: str, data: Any, **options: Any) -> list[str]:
-        """For each row, the likeliest state of one variable, given all the others."""
-        labels = self.states[self.index(name)]
-        return [
-            labels[code] for code in self.predict_probabilities(name, data, **options).argmax(1)
-        ]
+        table = self._evidence(target, data, options)
+        if labels := self.states[target]:
+            return [labels[code] for code in inference.posterior(self, target, table).argmax(1)]
+        return list(inference.posterior_mean(self, target, table).tolist())
 
     def __repr__(self) -> str:
         return f"<Network of {len(self.names):,} variables and {len(self.arcs):,} edges>"
@@ -213,34 +189,44 @@ class NetworkModel:
             and (self.names, self.states, self.parents)
             == (other.names, other.states, other.parents)
             and (
-                (
-                    isinstance(self.tables, FittedTables) and self.tables == other.tables
-                )  # the same fit, which may be too large to make
-                or all(map(np.array_equal, self.tables, other.tables))
+                self.distributions == other.distributions  # the same fit may be too large to make
+                or list(self.distributions) == list(other.distributions)
             )
         )
 
     def __hash__(self) -> int:
         return hash((self.names, self.parents))
 
-    def _read(self, data: Any, options: Mapping[str, Any], unknown: Sequence[str] = ()) -> Table:
+    def _category(self, name: str) -> int:
+        if not self.sizes[self.index(name)]:
+            raise ValueError(f"{name!r} is a measurement, so it has no states: use predict")
+        return self.index(name)
+
+    def _cell(self, variable: int, value: Any) -> float:
+        name, states = self.names[variable], self.states[variable]
+        if states:
+            if value not in states:
+                raise ValueError(f"{name!r} has no state {value!r}")
+            return states.index(value)
+        if not isinstance(value, Real) or not math.isfinite(value):
+            raise ValueError(f"{name!r} is a measurement, so give it a number, not {value!r}")
+        return float(value)
+
+    def _evidence(self, target: int, data: Any, options: Mapping[str, Any]) -> Table:
+        """Only the target's parents, children and their other parents matter, if none is blank."""
+        blanket = {*self.parents[target], *self.children[target]}
+        blanket.update(parent for child in self.children[target] for parent in self.parents[child])
+        blanket.discard(target)
+        others = [name for at, name in enumerate(self.names) if at not in blanket]
+        table = self._read(data, options, unknown=others)
+        if (table.codes[:, sorted(blanket)] != UNKNOWN).all():
+            return table
+        return self._read(data, options, unknown=[self.names[target]], optional=others)
+
+    def _read(self, data: Any, options: Mapping[str, Any], **unread: Sequence[str]) -> Table:
         """Rows in this network's columns and states. A dict of single values is one row."""
         if isinstance(data, Table) and (data.names, data.states) == (self.names, self.states):
-            return Table.read(data, like=self, unknown=unknown, **options) if options else data
+            return Table.read(data, like=self, **unread, **options) if options else data
         if isinstance(data, Mapping) and all(np.ndim(value) == 0 for value in data.values()):
             data = {name: [value] for name, value in data.items()}
-        return Table.read(data, like=self, unknown=unknown, **options)
-
-
-def _check_labels(role: str, labels: Sequence[str]) -> None:
-    if not labels or not all(isinstance(label, str) for label in labels):
-        raise ValueError(f"the {role} must be one or more names, as text")
-    if len(set(labels)) < len(labels):
-        raise ValueError(f"{Counter(labels).most_common(1)[0][0]!r} is twice among the {role}")
-
-
-def _check_table(name: str, table: Floats, shape: tuple[int, int]) -> None:
-    if table.shape != shape:
-        raise ValueError(f"the table of {name!r} must have shape {shape}, not {table.shape}")
-    if not ((table >= 0).all() and (abs(table.sum(axis=1) - 1) <= 1e-5).all()):
-        raise ValueError(f"each row of the table of {name!r} must be probabilities that sum to 1")
+        return Table.read(data, like=self, **unread, **options)

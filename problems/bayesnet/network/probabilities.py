@@ -1,33 +1,32 @@
-"""Probability tables: fitting them, drawing rows from them, and looking rows up in them.
-
-A table has a row for each configuration of the parents, the first parent changing slowest, and a
-column for each state of the child.
-"""
+"""A graph with its distributions: their tables, the limits on those, and drawing rows."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from edakit.arrays import Floats
-from edakit.dag import count_table, draw_states, first_cells, topological_order
-from problems.bayesnet.data.table import Table
+from problems.bayesnet.data.table import UNKNOWN, Table
+from problems.bayesnet.network.distributions import Distribution, Measurement, ProbabilityTable
+from problems.bayesnet.network.distributions.table import states_of
 
 Parents: TypeAlias = tuple[tuple[int, ...], ...]
-Codes: TypeAlias = NDArray[np.int16]
 
 MAX_CELLS = 10_000_000
 MAX_CELLS_IN_ALL = 50_000_000  # 400 MB, and several times that as a file
+CELLS_AT_ONCE = 2_000_000  # in scratch arrays
 
 
-class Tabulated(Protocol):
-    """A graph with its probability tables."""
+class Model(Protocol):
+    """A graph with a distribution for each variable."""
 
     @property
     def names(self) -> Sequence[str]: ...
+
+    @property
+    def states(self) -> Sequence[Sequence[str]]: ...
 
     @property
     def sizes(self) -> Sequence[int]: ...
@@ -36,13 +35,14 @@ class Tabulated(Protocol):
     def parents(self) -> Parents: ...
 
     @property
-    def children(self) -> Parents: ...
+    def order(self) -> Sequence[int]: ...
 
     @property
-    def tables(self) -> Sequence[Floats]: ...
+    def distributions(self) -> Sequence[Any]: ...
 
 
 def table_shape(sizes: Sequence[int], child: int, parents: Sequence[int]) -> tuple[int, int]:
+    """It has no cells if the family holds a measurement."""
     return math.prod(int(sizes[parent]) for parent in parents), int(sizes[child])
 
 
@@ -60,80 +60,83 @@ def check_cells(name: str, cells: int, earlier_cells: int = 0) -> None:
         )
 
 
-@attrs.frozen(unsafe_hash=False)
-class FittedTables(Sequence[Floats]):
-    """Posterior means under a BDeu prior. Each is fitted when first used: a graph from early in a
-    search has tables that no memory holds, and its edges are still of use."""
+def check_all_cells(names: Sequence[str], cells: Iterable[int]) -> None:
+    total = 0
+    for name, own in zip(names, cells, strict=True):
+        check_cells(name, own, total)
+        total += own
 
-    data: Table
-    parents: Parents
-    equivalent_sample_size: float
-    _fitted: dict[int, Floats] = attrs.field(factory=dict, init=False, eq=False, repr=False)
+
+def check_tables(names: Sequence[str], sizes: Sequence[int], parents: Parents) -> None:
+    shapes = (table_shape(sizes, child, family) for child, family in enumerate(parents))
+    check_all_cells(names, map(math.prod, shapes))
+
+
+@attrs.frozen(eq=False)
+class Tables(Sequence[Floats]):
+    """The probability table of each category whose parents are categories."""
+
+    network: Model
 
     def __len__(self) -> int:
-        return len(self.parents)
+        return len(self.network.names)
 
     def __getitem__(self, child: Any) -> Any:
         if isinstance(child, slice):
             return [self[index] for index in range(len(self))[child]]
-        child = range(len(self))[child]
-        if child not in self._fitted:
-            self._fitted[child] = self._fit(child)
-        return self._fitted[child]
+        network, family = self.network, self.network.parents[child]
+        rows, size = table_shape(network.sizes, child, family)
+        if not rows * size:
+            raise ValueError(
+                f"{network.names[child]!r} has no table, as it or a parent is a measurement: "
+                "see the network's distributions, or its tabulated()"
+            )
+        distribution = network.distributions[child]
+        if isinstance(distribution, ProbabilityTable):
+            return distribution.table
+        check_cells(network.names[child], rows * size)
+        sizes = [network.sizes[parent] for parent in family]
+        blocks = batches(rows, size + len(family))
+        return np.vstack([distribution.probabilities(states_of(each, sizes)) for each in blocks])
 
     def __iter__(self) -> Iterator[Floats]:
-        sizes, total = list(self.data.sizes), 0
-        for child, name in enumerate(self.data.names):
-            cells = math.prod(table_shape(sizes, child, self.parents[child]))
-            check_cells(name, cells, total)
-            total += cells
+        check_tables(self.network.names, self.network.sizes, self.network.parents)
         return (self[child] for child in range(len(self)))
 
-    def _fit(self, child: int) -> Floats:
-        data, family = self.data, [*self.parents[child], child]
-        check_cells(data.names[child], math.prod(len(data.states[member]) for member in family))
-        counts = count_table(data.codes, data.sizes, child, self.parents[child], data.counts)
-        smoothed = counts + self.equivalent_sample_size / counts.size
-        table: Floats = smoothed / smoothed.sum(axis=1, keepdims=True)
-        table.flags.writeable = False
-        return table
+
+def batches(rows: int, width: int) -> Iterator[Any]:
+    """The numbers of the rows, so few at a time that scratch arrays of this width stay small."""
+    step = max(1, CELLS_AT_ONCE // max(width, 1))
+    return (np.arange(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
-def draw_codes(network: Tabulated, rows: int, rng: np.random.Generator) -> Codes:
+def cells_of(table: Table, variables: Sequence[int], rows: Any = slice(None)) -> Floats:
+    """Some columns as distributions take them: numbers or indices of states, and NaN for blanks."""
+    count = len(table.codes[:, :0][rows])
+    cells = np.empty((count, len(variables)), order="F")
+    for column, variable in zip(cells.T, variables, strict=True):
+        if table.sizes[variable]:
+            column[:] = table.codes[rows, variable]
+            column[column == UNKNOWN] = np.nan
+        else:
+            column[:] = table.numbers(variable)[rows]
+    return cells
+
+
+def draw_table(network: Model, rows: int, rng: np.random.Generator) -> Table:
     """Sample each variable after its parents."""
-    tables = list(network.tables)
-    codes = np.zeros((rows, len(tables)), np.int16, order="F")
-    for child in topological_order(network.parents):
-        starts = first_cells(codes, network.sizes, child, network.parents[child])
-        codes[:, child] = draw_states(tables[child], starts, rng)
-    return np.ascontiguousarray(codes)
-
-
-def log_probabilities(network: Tabulated, children: Sequence[int], codes: Codes) -> Floats:
-    """For each row, the log-probability of the children's states given those of their parents."""
-    total = np.zeros(len(codes))
-    with np.errstate(divide="ignore"):
-        for child in children:
-            starts = first_cells(codes, network.sizes, child, network.parents[child])
-            total += np.log(
-                network.tables[child].ravel()[starts + codes[:, child].astype(np.uint64)]
-            )
-    return total
-
-
-def posterior(network: Tabulated, target: int, codes: Codes) -> Floats:
-    """For each row, the distribution of the target given the rest."""
-    codes = codes.copy(order="F")
-    logs = np.empty((len(codes), network.sizes[target]))
-    for state in range(network.sizes[target]):
-        codes[:, target] = state
-        logs[:, state] = log_probabilities(network, [target, *network.children[target]], codes)
-    highest = logs.max(axis=1, keepdims=True)
-    if np.isneginf(highest).any():
-        raise ValueError(
-            f"row {int(highest.argmin()) + 1} is impossible in this network, "
-            f"whatever the state of {network.names[target]!r}"
-        )
-    weights: Floats = np.exp(logs - highest)
-    weights /= weights.sum(axis=1, keepdims=True)
-    return weights
+    distributions: list[Distribution] = list(network.distributions)
+    measured = [variable for variable, size in enumerate(network.sizes) if not size]
+    codes = np.zeros((rows, len(distributions)), np.int16, order="F")
+    values = np.empty((rows, len(measured)), order="F")
+    columns: dict[int, Any] = dict(enumerate(codes.T)) | dict(zip(measured, values.T, strict=True))
+    for child in network.order:
+        distribution, family = distributions[child], network.parents[child]
+        for batch in batches(rows, 1 + network.sizes[child] + len(family)):
+            own = slice(batch[0], batch[-1] + 1)
+            given = np.array([columns[parent][own] for parent in family], np.float64)
+            drawn = distribution.draw(rng.random(len(batch)), given.reshape(-1, len(batch)).T)
+            if isinstance(distribution, Measurement):
+                drawn = distribution.rounded(drawn)
+            columns[child][own] = drawn
+    return Table(network.names, network.states, codes, values=values if measured else None)

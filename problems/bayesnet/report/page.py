@@ -1,11 +1,9 @@
 """One HTML page that needs nothing else: the graph, edges, tables, decisions and convergence."""
 
 import io
-import math
 from functools import cache
-from itertools import islice, product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 import numpy as np
@@ -20,34 +18,21 @@ from problems.bayesnet.edge_text import (
     strongest_first,
 )
 from problems.bayesnet.network.model import NetworkModel
-from problems.bayesnet.network.probabilities import MAX_CELLS, table_shape
 from problems.bayesnet.report import History
+from problems.bayesnet.report.cards import cards
 
-MAX_SHOWN_CELLS = 2_000
-MAX_SHOWN_CELLS_IN_ALL = 100_000
 MAX_SHOWN_EDGES = 10_000
 NOTEBOOK_EDGES = 10
-SCORE_TITLES = {"bdeu": "BDeu"}
-
-
-class Variable(NamedTuple):
-    """A variable's table, or as many of its first rows as the page has room for."""
-
-    name: str
-    states: tuple[str, ...]
-    parents: list[str]
-    rows: list[tuple[tuple[str, ...], list[float]]]
-    configurations: int
+SCORE_TITLES = {"bdeu": "BDeu", "sparse": "Sparse"}
 
 
 def to_html(network: NetworkModel, history: History | None, notices: list[str]) -> str:
-    allowance = min(MAX_SHOWN_CELLS, MAX_SHOWN_CELLS_IN_ALL // len(network.names))
     return _render(
         "report.html",
         network,
         notices,
         edges=strongest_first(network)[:MAX_SHOWN_EDGES],
-        variables=[_variable(network, child, allowance) for child in range(len(network.names))],
+        cards=cards(network),
         convergence=None if history is None else _convergence(history),
     )
 
@@ -87,18 +72,6 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-
-
-def _variable(network: NetworkModel, child: int, allowance: int) -> Variable:
-    family = network.parents[child]
-    configurations, size = table_shape(network.sizes, child, family)
-    rows = []
-    if configurations * size <= MAX_CELLS and size <= MAX_SHOWN_CELLS:
-        shown = math.ceil(allowance / (size + len(family)))
-        given = islice(product(*(network.states[parent] for parent in family)), shown)
-        rows = list(zip(given, network.tables[child][:shown].tolist(), strict=True))
-    parents = [network.names[parent] for parent in family]
-    return Variable(network.names[child], network.states[child], parents, rows, configurations)
 
 
 def _convergence(history: History) -> Markup | None:

@@ -1,0 +1,101 @@
+"""A category given numbers, or given more parents than a table could bear: softmax regression."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from edakit.arrays import Floats, Integers
+from problems.bayesnet.network.distributions.base import SAME_ARRAY, frozen_array, pick_states
+from problems.bayesnet.network.distributions.predictor import Design, Predictor
+
+# Precisions of normal priors, which keep the fit finite where the parents separate the states.
+SLOPE_RIDGE = 0.01  # a standard deviation of a parent may move the log odds by about 10
+STATE_RIDGE = 0.25  # a state by about 2, so that a rare one is not taken at its word
+MAX_NEWTON_COEFFICIENTS = 400  # past these limits, the Hessian costs more than it saves
+MAX_NEWTON_CELLS = 10_000_000
+MAX_STEPS = 200
+
+
+@attrs.frozen(unsafe_hash=False)
+class Softmax:
+    """The log odds of the states are sums of the parents' effects."""
+
+    predictor: Predictor
+    coefficients: Floats = attrs.field(converter=frozen_array, eq=SAME_ARRAY)
+    """A row for each of the predictor's coefficients, and a column for each state."""
+
+    def check(self, size: int, parent_sizes: Sequence[int]) -> None:
+        self.predictor.check(self.coefficients, parent_sizes)
+        if not size or self.coefficients.shape[1:] != (size,):
+            raise ValueError("must have a column of coefficients for each state")
+
+    def probabilities(self, given: Floats) -> Floats:
+        return np.exp(self._logs(given))
+
+    def log_probability(self, values: Floats, given: Floats) -> Floats:
+        return self._logs(given)[np.arange(len(values)), values.astype(np.int64)]
+
+    def draw(self, uniforms: Floats, given: Floats) -> Floats:
+        return pick_states(self.probabilities(given), np.arange(len(given)), uniforms)
+
+    def _logs(self, given: Floats) -> Floats:
+        return _log_softmax(self.predictor.apply(self.coefficients, given))
+
+
+def _log_softmax(odds: Floats) -> Floats:
+    by_state = np.array(odds.T, order="C")  # NumPy is slow to reduce along short rows
+    by_state -= by_state.max(axis=0)
+    by_state -= np.log(np.exp(by_state).sum(axis=0))
+    return by_state.T
+
+
+def fit_softmax(
+    codes: Floats, size: int, given: Floats, weights: Floats, predictors: Sequence[Predictor]
+) -> tuple[Softmax, float]:
+    """The fit of the best predictor, and its log-likelihood less its number of parameters."""
+    fits = []
+    for predictor in predictors:
+        design = predictor.design(given, weights)
+        coefficients = _posterior_mode(design, codes.astype(np.int64), size, weights)
+        softmax = Softmax(predictor, design.restore(coefficients))
+        likelihood = float(weights @ softmax.log_probability(codes, given))
+        fits.append((softmax, likelihood - design.freedom(weights) * (size - 1)))
+    return max(fits, key=lambda fit: fit[1])
+
+
+def _posterior_mode(design: Design, codes: Integers, size: int, weights: Floats) -> Floats:
+    from scipy.linalg import block_diag  # slow to load
+    from scipy.optimize import minimize
+
+    matrix, rows, total = design.matrix, np.arange(len(codes)), weights.sum()
+    shares = weights / total
+    ridge = np.tile(np.where(design.is_state, STATE_RIDGE, SLOPE_RIDGE), size) / total
+
+    def logs_at(point: Floats) -> Floats:
+        return _log_softmax(matrix @ point.reshape(size, -1).T)
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        logs = logs_at(point)
+        errors = np.exp(logs)
+        errors[rows, codes] -= 1
+        gradient = (matrix.T @ (errors * shares[:, None])).T.ravel() + ridge * point
+        return ridge @ point**2 / 2 - shares @ logs[rows, codes], gradient
+
+    def hessian(point: Floats) -> Floats:
+        rooted = matrix * np.sqrt(shares)[:, None]
+        by_state = [rooted * chances[:, None] for chances in np.exp(logs_at(point)).T]
+        stacked = np.hstack(by_state)
+        own = block_diag(*(part.T @ rooted for part in by_state))
+        return np.asarray(own - stacked.T @ stacked + np.diag(ridge))
+
+    start = np.zeros(len(ridge))
+    is_small = len(start) <= min(MAX_NEWTON_COEFFICIENTS, MAX_NEWTON_CELLS // len(codes))
+    if is_small and isinstance(matrix, np.ndarray):
+        settings = {"maxiter": MAX_STEPS, "gtol": 1e-7, "initial_trust_radius": 10}
+        found = minimize(
+            loss, start, jac=True, hess=hessian, method="trust-exact", options=settings
+        )
+    else:
+        found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": MAX_STEPS})
+    return np.asarray(found.x.reshape(size, -1).T)

@@ -1,0 +1,152 @@
+"""Choosing a kind of distribution for each variable, and fitting it to a table."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+from scipy.special import xlogy
+
+from edakit.arrays import Flags, Floats
+from problems.bayesnet.data.table import Table
+from problems.bayesnet.data.warps import Warp
+from problems.bayesnet.network.distributions import (
+    Distribution,
+    Measurement,
+    Predictor,
+    ProbabilityTable,
+    Spiked,
+)
+from problems.bayesnet.network.distributions.profile import Profile, profile_of
+from problems.bayesnet.network.distributions.regression import fit_gaussian
+from problems.bayesnet.network.distributions.softmax import fit_softmax
+from problems.bayesnet.network.distributions.table import configurations
+from problems.bayesnet.network.probabilities import Parents, cells_of, check_all_cells, check_cells
+from problems.bayesnet.network.smoothing import smoothed_table
+
+
+@attrs.frozen(unsafe_hash=False, slots=False)
+class FittedDistributions(Sequence[Distribution]):
+    """Each is fitted when first used: a graph from early in a search has tables that no memory
+    holds, and its edges are still of use."""
+
+    data: Table
+    parents: Parents
+    is_flexible: bool
+    """Whether to use warps, spikes, the order of states and the smoothing that the counts call
+    for. Otherwise measurements are plainly normal, and tables have a BDeu prior."""
+    equivalent_sample_size: float
+    _fitted: dict[int, Distribution] = attrs.field(factory=dict, init=False, eq=False, repr=False)
+    _profiles: dict[int, Profile] = attrs.field(factory=dict, init=False, eq=False, repr=False)
+
+    @cached_property
+    def complete(self) -> Table:
+        """The rows to fit to. What a measurement looks like is taken from `data` itself."""
+        if not self.data.is_complete:
+            raise ValueError("distributions can be fitted only to a table with no blanks")
+        return self.data
+
+    def __len__(self) -> int:
+        return len(self.parents)
+
+    def __getitem__(self, child: Any) -> Any:
+        if isinstance(child, slice):
+            return [self[index] for index in range(len(self))[child]]
+        child = range(len(self))[child]
+        if child not in self._fitted:
+            check_cells(self.data.names[child], self.cells(child))
+            self._fitted[child] = self._fit(child)
+        return self._fitted[child]
+
+    def __iter__(self) -> Iterator[Distribution]:
+        check_all_cells(self.data.names, map(self.cells, range(len(self))))
+        return (self[child] for child in range(len(self)))
+
+    def cells(self, child: int) -> int:
+        """About how many numbers the distribution takes, known before it is fitted."""
+        size, *parent_sizes = self.data.sizes[[child, *self.parents[child]]].tolist()
+        if self._must_be_table(child):
+            return int(size * math.prod(parent_sizes))
+        return int(max(size, 1) * (1 + sum(max(each, 1) for each in parent_sizes)))
+
+    def _must_be_table(self, child: int) -> bool:
+        family = self.parents[child]
+        has_levels = self.is_flexible and not set(family).isdisjoint(self.data.ordered)
+        return bool(self.data.sizes[[child, *family]].all()) and not has_levels
+
+    def _fit(self, child: int) -> Distribution:
+        data, family = self.complete, self.parents[child]
+        size, *parent_sizes = data.sizes[[child, *family]].tolist()
+        cells, weights = cells_of(data, [child, *family]), data.row_weights
+        if not weights.all():
+            cells, weights = cells[weights > 0], weights[weights > 0]
+        if not len(weights):
+            raise ValueError("the table is empty")
+        values, given = cells[:, 0], cells[:, 1:]
+        if not size:
+            return self._fit_measurement(child, values, given, weights)
+        if self._must_be_table(child):
+            return self._table(_counts(cells, size, parent_sizes, weights), parent_sizes)
+        softmax, worth = fit_softmax(values, size, given, weights, self._predictors(child))
+        parameters = math.prod(parent_sizes) * (size - 1)
+        if all(parent_sizes) and parameters <= -worth:  # else even a perfect table is worse by AIC
+            counts = _counts(cells, size, parent_sizes, weights)
+            totals = counts.sum(axis=1)
+            if xlogy(counts, counts).sum() - xlogy(totals, totals).sum() - parameters >= worth:
+                return self._table(counts, parent_sizes)
+        return softmax
+
+    def _table(self, counts: Floats, parent_sizes: Sequence[int]) -> ProbabilityTable:
+        if self.is_flexible:
+            return ProbabilityTable(smoothed_table(counts), tuple(parent_sizes))
+        smoothed = counts + self.equivalent_sample_size / counts.size
+        return ProbabilityTable(smoothed / smoothed.sum(axis=1, keepdims=True), tuple(parent_sizes))
+
+    def _fit_measurement(
+        self, child: int, values: Floats, given: Floats, weights: Floats
+    ) -> Measurement:
+        profile, predictors = self._profile(child), self._predictors(child)
+        sizes = self.data.sizes[list(self.parents[child])].tolist()
+        if (spike := profile.spike) is None:
+            return fit_gaussian(values, profile, given, sizes, weights, predictors)
+        others, known = values != spike, self.data.numbers(child)
+        hurdle, _ = fit_softmax(others.astype(np.float64), 2, given, weights, predictors)
+        profile = self._profile_of(child, known != spike)
+        if spike == np.nanmin(known):  # the rest then stays above it
+            profile = profile._replace(floor=float(known[known > spike].min()))
+        rest = fit_gaussian(
+            values[others], profile, given[others], sizes, weights[others], predictors
+        )
+        return Spiked(spike, hurdle, rest)
+
+    def _predictors(self, child: int) -> list[Predictor]:
+        """The parents as they are; and with measurements warped and ordered states as numbers."""
+        plain: list[Warp | int] = []
+        shaped: list[Warp | int] = []
+        for parent in self.parents[child]:
+            size = int(self.data.sizes[parent])
+            plain.append(size or Warp())
+            is_level = self.is_flexible and parent in self.data.ordered
+            shaped.append(Warp() if is_level else size or self._profile(parent).warp)
+        return list(dict.fromkeys([Predictor(tuple(plain)), Predictor(tuple(shaped))]))
+
+    def _profile(self, variable: int) -> Profile:
+        if variable not in self._profiles:
+            self._profiles[variable] = self._profile_of(variable)
+        return self._profiles[variable]
+
+    def _profile_of(self, variable: int, rows: Flags | bool = True) -> Profile:
+        values, weights = self.data.numbers(variable), self.data.row_weights
+        known = rows & np.isfinite(values) & (weights > 0)
+        if not known.any():
+            raise ValueError(f"the measurement {self.data.names[variable]!r} has no values")
+        return profile_of(values[known], weights[known], self.is_flexible)
+
+
+def _counts(cells: Floats, size: int, parent_sizes: Sequence[int], weights: Floats) -> Floats:
+    """The table of weights, from cells that hold the child and then its parents."""
+    places = configurations(cells[:, 1:], parent_sizes) * size + cells[:, 0].astype(np.int64)
+    counts = np.bincount(places, weights, math.prod(parent_sizes) * size)
+    return np.asarray(counts, np.float64).reshape(-1, size)
