@@ -167,5 +167,10 @@ class StructureLearning:
             if not free[parent, child]
         ]
         return Network.fit(
-            self.table, parents, self.criterion, self.equivalent_sample_size, imposed
+            self.table,
+            parents,
+            self.criterion,
+            self.equivalent_sample_size,
+            imposed,
+            scorer=self.scorer,
         )
