@@ -73,7 +73,7 @@ def learn(
     /,
     *,
     example: Annotated[bool, Parameter(negative="", show_default=False)] = False,
-    score: str = "bic",
+    score: str = "sparse",
     penalty: float = 1.0,
     equivalent_sample_size: float = 1.0,
     out: Annotated[tuple[Path, ...], Parameter(negative="", show_default=False)] = (),

@@ -54,7 +54,7 @@ def whole_counts(table: Table) -> tuple[Integers, float]:
     """A whole count for each row, and the scale at which they add up to the sample size."""
     counts = np.ones(len(table.codes), np.int64) if table.counts is None else table.counts
     if table.weights is None:
-        return counts, 1.0
+        return counts, 1 / table.copies
     weights = table.weights / table.weights.max()
     steps = np.rint(WEIGHT_STEPS * weights / np.average(weights, weights=counts))
     counts = counts * np.maximum(steps, 1).astype(np.int64)

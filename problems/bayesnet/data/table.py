@@ -98,6 +98,8 @@ class Table:
         default=None, kw_only=True, converter=_floats, eq=_SAME_ARRAY
     )
     """As a survey has them: only their ratios matter."""
+    copies: int = attrs.field(default=1, kw_only=True)
+    """How often each observation is in the table, if its blanks were filled in several ways."""
 
     def __attrs_post_init__(self) -> None:
         check_names(self.names, "the table")
@@ -156,12 +158,13 @@ class Table:
     @property
     def rows(self) -> int:
         """The number of observations."""
-        return len(self.codes) if self.counts is None else int(self.counts.sum())
+        return (len(self.codes) if self.counts is None else int(self.counts.sum())) // self.copies
 
     @cached_property
     def row_weights(self) -> Floats:
         """What each row is worth. They add up to `sample_size`."""
         counts = np.ones(len(self.codes)) if self.counts is None else self.counts.astype(np.float64)
+        counts /= self.copies
         if self.weights is None:
             return counts
         weights = self.weights / self.weights.max()

@@ -1,5 +1,6 @@
 """Learning the structure of a Bayesian network, as a problem for any algorithm."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -9,12 +10,15 @@ import numpy as np
 import edakit as ek
 from edakit.arrays import Floats, Solutions
 from edakit.checks import number, whole
+from edakit.compiled import clock
 from edakit.dag import MAX_BITS, FamilyScorer, Score, as_score
 from problems.bayesnet.data.encoding import MAX_OBSERVATIONS
 from problems.bayesnet.data.scoring import scorer_for
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.interface import Network
 from problems.bayesnet.learning.arguments import as_edges, as_start, as_tiers
+from problems.bayesnet.learning.completion import ROUNDS, Completion, complete
+from problems.bayesnet.network.fitting import distributions_for
 from problems.bayesnet.network.probabilities import Parents
 from problems.bayesnet.ordering.algorithm import order_search
 from problems.bayesnet.ordering.problem import OrderProblem
@@ -26,6 +30,8 @@ from problems.bayesnet.space.constraints import (
 from problems.bayesnet.space.genome import Genome, Graph
 
 MAX_VARIABLES = 10_000  # the constraints keep a byte for each pair
+COMPLETION_SHARE = 0.5  # of a run's seconds, after which no further round of filling blanks begins
+ROUND_GENERATIONS = 3  # of the search in each round, which goes on from the last one's graph
 
 
 def _as_table(data: Any) -> Table:
@@ -54,7 +60,7 @@ class StructureLearning:
     """
 
     data: Table = attrs.field(converter=_as_table)
-    score: str | Score = "bic"
+    score: str | Score = "sparse"
     # A problem's `penalty` is the hook for violations, so the attribute has another name.
     penalty_factor: float = attrs.field(
         default=1.0, alias="penalty", kw_only=True, validator=number(0, 1e9, above=True)
@@ -107,8 +113,13 @@ class StructureLearning:
         )
 
     @cached_property
+    def completion(self) -> Completion:
+        """The table that is scored: this one, with any blanks filled."""
+        return self._complete(lambda rounds: True)
+
+    @cached_property
     def scorer(self) -> FamilyScorer:
-        return scorer_for(self.table, self.criterion)
+        return scorer_for(self.completion.table, self.criterion)
 
     @cached_property
     def space(self) -> ek.Binary:
@@ -148,7 +159,42 @@ class StructureLearning:
         return order_search()
 
     def prepare(self, context: ek.Context) -> OrderProblem:
-        return OrderProblem(self)
+        if "completion" in vars(self):
+            return OrderProblem(self)
+        until = clock() + COMPLETION_SHARE * (context.deadline - clock())
+        return OrderProblem(self._having(self._complete(lambda rounds: clock() < until)))
+
+    @property
+    def rounds(self) -> int:
+        return self.completion.rounds
+
+    def after(self, wanted: int) -> "StructureLearning":
+        """The problem as a run had it whose time allowed so many rounds of filling blanks."""
+        return self._having(self._complete(lambda rounds: rounds < wanted))
+
+    def _having(self, completion: Completion) -> "StructureLearning":
+        """Only a whole completion is kept for later runs."""
+        is_own = completion.rounds == ROUNDS and "completion" not in vars(self)
+        problem = self if is_own else attrs.evolve(self)
+        vars(problem)["completion"] = completion
+        return problem
+
+    def _complete(self, goes_on: Callable[[int], bool]) -> Completion:
+        if self.table.is_complete:
+            return Completion(self.table, ROUNDS)
+
+        def search(table: Table, start: Parents, seed: int) -> Parents:
+            names = table.names
+            edges = [(names[p], name) for name, own in zip(names, start, strict=True) for p in own]
+            problem = attrs.evolve(self, data=table, start=edges)
+            result = ek.optimize(problem, generations=ROUND_GENERATIONS, seed=seed, progress=False)
+            found: Parents = result.best.parents
+            return found
+
+        first = distributions_for(
+            self.table, self.constraints.start, self.criterion, self.equivalent_sample_size
+        )
+        return complete(first, search, goes_on)
 
     def solved(self, context: ek.Context) -> bool:
         """With no edge to choose, the first graph is the only one."""
@@ -172,5 +218,6 @@ class StructureLearning:
             self.criterion,
             self.equivalent_sample_size,
             imposed,
+            completed=self.completion.table,
             scorer=self.scorer,
         )

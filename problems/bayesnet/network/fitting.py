@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 import attrs
@@ -10,6 +9,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from edakit.arrays import Flags, Floats
+from edakit.dag import Score, Sparse
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.data.warps import Warp
 from problems.bayesnet.network.distributions import (
@@ -38,15 +38,12 @@ class FittedDistributions(Sequence[Distribution]):
     """Whether to use warps, spikes, the order of states and the smoothing that the counts call
     for. Otherwise measurements are plainly normal, and tables have a BDeu prior."""
     equivalent_sample_size: float
+    complete: Table = attrs.field(default=attrs.Factory(lambda self: self.data, takes_self=True))
+    """The rows to fit to: `data` with its blanks filled. A profile is taken from `data` itself."""
+    usable: Flags | None = attrs.field(default=None, eq=False)
+    """Rows x variables of `complete`: the rows to fit each variable to, if not all."""
+    _profiles: dict[int, Profile] = attrs.field(factory=dict, eq=False, repr=False)
     _fitted: dict[int, Distribution] = attrs.field(factory=dict, init=False, eq=False, repr=False)
-    _profiles: dict[int, Profile] = attrs.field(factory=dict, init=False, eq=False, repr=False)
-
-    @cached_property
-    def complete(self) -> Table:
-        """The rows to fit to. What a measurement looks like is taken from `data` itself."""
-        if not self.data.is_complete:
-            raise ValueError("distributions can be fitted only to a table with no blanks")
-        return self.data
 
     def __len__(self) -> int:
         return len(self.parents)
@@ -80,6 +77,8 @@ class FittedDistributions(Sequence[Distribution]):
         data, family = self.complete, self.parents[child]
         size, *parent_sizes = data.sizes[[child, *family]].tolist()
         cells, weights = cells_of(data, [child, *family]), data.row_weights
+        if self.usable is not None and self.usable[:, child].any():
+            weights = weights * self.usable[:, child]
         if not weights.all():
             cells, weights = cells[weights > 0], weights[weights > 0]
         if not len(weights):
@@ -143,6 +142,13 @@ class FittedDistributions(Sequence[Distribution]):
         if not known.any():
             raise ValueError(f"the measurement {self.data.names[variable]!r} has no values")
         return profile_of(values[known], weights[known], self.is_flexible)
+
+
+def distributions_for(
+    data: Table, parents: Parents, score: Score, equivalent_sample_size: float
+) -> FittedDistributions:
+    """Only the default score is flexible: the others keep their textbook models."""
+    return FittedDistributions(data, parents, isinstance(score, Sparse), equivalent_sample_size)
 
 
 def _counts(cells: Floats, size: int, parent_sizes: Sequence[int], weights: Floats) -> Floats:

@@ -12,12 +12,12 @@ import numpy as np
 from edakit.arrays import Floats
 from edakit.checks import check_whole
 from edakit.dag import FamilyScorer, Score, as_score, topological_order
-from edakit.dag.scores import Sparse
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.network import inference, validation
 from problems.bayesnet.network.equivalence import Arc, compelled_arcs
 from problems.bayesnet.network.findings import Assessment, Direction, Edge, Findings
-from problems.bayesnet.network.fitting import FittedDistributions
+from problems.bayesnet.network.fitting import distributions_for
+from problems.bayesnet.network.imputation import completed_by
 from problems.bayesnet.network.probabilities import Parents, Tables, draw_table
 from problems.sheets import suggestion
 
@@ -57,22 +57,27 @@ class NetworkModel:
         cls,
         table: Any,
         parents: Iterable[Iterable[int]],
-        score: str | Score = "bic",
+        score: str | Score = "sparse",
         equivalent_sample_size: float = 1.0,
         imposed: Iterable[Arc] = (),
         *,
+        completed: Table | None = None,
         scorer: FamilyScorer | None = None,
     ) -> Self:
         """The network with these parents, fitted to a Table or to what one reads.
 
-        A `scorer` of this table and score saves building another for the findings.
+        Blanks are filled by stochastic EM. A search that has the table `completed`, and a `scorer`
+        of that, saves making them again.
         """
         if not equivalent_sample_size > 0:
             raise ValueError(f"equivalent_sample_size must be above 0: {equivalent_sample_size}")
         data, graph = Table.read(table), validation.as_parents(parents)
         score = as_score(score, equivalent_sample_size=equivalent_sample_size)
-        fitted = FittedDistributions(data, graph, isinstance(score, Sparse), equivalent_sample_size)
-        findings = Assessment(data, graph, score, scorer)
+        fitted = distributions_for(data, graph, score, equivalent_sample_size)
+        if completed is None:
+            completed = data if data.is_complete else completed_by(fitted)
+        fitted = attrs.evolve(fitted, complete=completed)
+        findings = Assessment(completed, graph, score, scorer)
         return cls(data.names, data.states, graph, fitted, imposed=imposed, findings=findings)
 
     @cached_property

@@ -29,6 +29,12 @@ class Original(Protocol):
     @property
     def constraints(self) -> Constraints: ...
 
+    @property
+    def rounds(self) -> int:
+        """Of filling the table's blanks. A limit of seconds may have cut them short."""
+
+    def after(self, rounds: int, /) -> "Original": ...
+
     def encode(self, parents: Parents, /) -> Solutions: ...
 
     def network(self, parents: Parents, /) -> Any: ...
@@ -60,7 +66,7 @@ _LISTS = ("sets", "expanded", "leader", "positions")
     "order-search",
     Migration(
         "problems.bayesnet.ordering.working:State",
-        added=lambda old: {"search": Lists(*(old[name] for name in _LISTS))},
+        added=lambda old: {"search": Lists(*(old[name] for name in _LISTS)), "rounds": None},
         removed=_LISTS,
     ),
 )
@@ -68,6 +74,7 @@ _LISTS = ("sets", "expanded", "leader", "positions")
 class State:
     search: Any
     slots: Slots
+    rounds: int | None
     progress: Progress = attrs.Factory(Progress)
 
 
@@ -77,6 +84,16 @@ class OrderProblem:
     direction = "max"
 
     def __init__(self, original: Original) -> None:
+        self._adopt(original)
+        size, constraints = len(self.scorer), self.constraints
+        self.state = State(self.search.begin(), new_slots(size, self.search.slots), original.rounds)
+        self.space = ek.Binary(size * self.search.slots)
+        self.initial: Solutions | None = None
+        if constraints.start != constraints.required:
+            start = padded(constraints.start, size, max(map(len, constraints.start)))
+            self.initial = self.encoding.encode(start, 0)[None]
+
+    def _adopt(self, original: Original) -> None:
         self.original, self.scorer = original, original.scorer
         self.constraints = constraints = original.constraints
         self.search: LocalSearch = (
@@ -84,20 +101,17 @@ class OrderProblem:
             if isinstance(self.scorer, GaussianScorer)
             else ListedSearch(self.scorer, constraints)
         )
-        size = len(self.scorer)
-        self.state = State(self.search.begin(), new_slots(size, self.search.slots))
-        self.space = ek.Binary(size * self.search.slots)
-        self._encoding = Encoding(self.state.slots, constraints)
-        self.initial: Solutions | None = None
-        if constraints.start != constraints.required:
-            start = padded(constraints.start, size, max(map(len, constraints.start)))
-            self.initial = self.encoding.encode(start, 0)[None]
 
     @property
-    def encoding(self) -> Encoding:
-        if self._encoding.slots is not self.state.slots:  # a checkpoint has replaced the state
-            self._encoding = Encoding(self.state.slots, self.constraints)
-        return self._encoding
+    def state(self) -> State:
+        return self._state
+
+    @state.setter
+    def state(self, state: State) -> None:
+        """A checkpoint's state comes here too, and its scores need the table that it had."""
+        if state.rounds is not None and state.rounds != self.original.rounds:
+            self._adopt(self.original.after(state.rounds))
+        self._state, self.encoding = state, Encoding(state.slots, self.constraints)
 
     @property
     def genome(self) -> Genome:
