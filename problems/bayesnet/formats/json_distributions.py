@@ -1,5 +1,6 @@
 """Each kind of distribution as entries of a variable in JSON, and back."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -51,7 +52,8 @@ def _gaussian(gaussian: LinearGaussian, family: Family) -> Entries:
         "scale": _scale(gaussian.warp),
         "terms": _terms(gaussian.predictor),
         "lines": lines,
-        "floor": gaussian.floor,
+        "floor": gaussian.floor if math.isfinite(gaussian.floor) else None,
+        "ceiling": gaussian.ceiling if math.isfinite(gaussian.ceiling) else None,
         "decimals": gaussian.decimals,
         "typical": gaussian.typical,
     }
@@ -88,12 +90,13 @@ def _read_softmax(entries: Entries, family: Family) -> Softmax:
 
 
 def _read_gaussian(entries: Entries, family: Family) -> LinearGaussian:
-    floor, decimals = entries.get("floor"), entries.get("decimals")
+    floor, ceiling, decimals = entries.get("floor"), entries.get("ceiling"), entries.get("decimals")
     return LinearGaussian(
         _read_terms(entries["terms"], family),
         tuple(_read_line(line, family) for line in entries["lines"]),
         _read_scale(entries.get("scale", "number")),
-        None if floor is None else float(floor),
+        -math.inf if floor is None else float(floor),
+        math.inf if ceiling is None else float(ceiling),
         int(decimals) if isinstance(decimals, float) and decimals.is_integer() else decimals,
         tuple(map(float, entries.get("typical", ()))),
     )

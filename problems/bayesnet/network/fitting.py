@@ -113,11 +113,13 @@ class FittedDistributions(Sequence[Distribution]):
         others, known = values != spike, self.data.numbers(child)
         hurdle, _ = fit_softmax(others.astype(np.float64), 2, given, weights, predictors)
         profile = self._profile_of(child, known != spike)
-        if spike == np.nanmin(known):  # the rest then stays above it
-            profile = profile._replace(floor=float(known[known > spike].min()))
         rest = fit_gaussian(
             values[others], profile, given[others], sizes, weights[others], predictors
         )
+        if spike < profile.lowest:  # the rest then stays clear of it
+            rest = attrs.evolve(rest, floor=profile.lowest)
+        elif spike > profile.highest:
+            rest = attrs.evolve(rest, ceiling=profile.highest)
         return Spiked(spike, hurdle, rest)
 
     def _predictors(self, child: int) -> list[Predictor]:

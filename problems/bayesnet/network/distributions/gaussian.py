@@ -36,8 +36,9 @@ class LinearGaussian:
     predictor: Predictor
     lines: tuple[Line, ...]
     warp: Warp = attrs.field(factory=Warp)
-    floor: float | None = None
-    """No value is drawn below it."""
+    floor: float = -math.inf
+    ceiling: float = math.inf
+    """A value that is drawn beyond these is moved to them. The density ignores them."""
     decimals: int | None = None
     """To which samples are rounded."""
     typical: tuple[float, ...] = ()
@@ -52,8 +53,10 @@ class LinearGaussian:
                 raise ValueError("must have a list of coefficients and an sd above 0 in each line")
             if not all(0 <= state < parent_sizes[parent] for parent, state in line.when):
                 raise ValueError("must have only states of its parents as conditions")
-        if not all(map(math.isfinite, [self.floor or 0, *self.typical])):
-            raise ValueError("must have finite numbers as its floor and typical values")
+        if not (math.inf > self.floor <= self.ceiling > -math.inf):
+            raise ValueError("must have numbers as its floor and ceiling, the floor no higher")
+        if not all(map(math.isfinite, self.typical)):
+            raise ValueError("must have finite numbers as its typical values")
         if self.decimals not in (None, *range(MAX_DECIMALS + 1)):
             raise ValueError(f"must have from 0 to {MAX_DECIMALS} decimals")
 
@@ -79,7 +82,7 @@ class LinearGaussian:
         means, sds = self.moments(given)
         scores: Floats = means + sds * ndtri(uniforms.clip(_EPSILON, 1 - _EPSILON))
         values = scores if self.warp.is_identity else self.warp.inverse(scores)
-        return values if self.floor is None else np.maximum(values, self.floor)
+        return values.clip(self.floor, self.ceiling)
 
     def rounded(self, values: Floats) -> Floats:
         """Values as the data would record them."""
@@ -93,4 +96,4 @@ class LinearGaussian:
             limits = nearest + np.where(nearest > cuts, -step, step) / 2
         means, sds = self.moments(given)
         shares = ndtr((warped(self.warp, limits) - means[:, None]) / sds[:, None])
-        return np.asarray(shares if self.floor is None else shares * (cuts >= self.floor))
+        return np.where(cuts >= self.ceiling, 1, shares * (cuts >= self.floor))

@@ -1,4 +1,4 @@
-"""What a measurement looks like on its own: its shape, its precision, its floor and its spike."""
+"""What a measurement looks like on its own: its shape, its precision, its range and its spike."""
 
 from typing import NamedTuple
 
@@ -12,12 +12,13 @@ TYPICAL_SHARES = (0.1, 0.5, 0.9)
 # A spike is one value in so many rows that no smooth density could give them.
 MIN_SPIKE_ROWS = 5
 MIN_SPIKE_SHARE = 0.05  # if it is also twice as common as any other value
-SURE_SPIKE_SHARE = 0.25
+MIN_END_SPIKE_SHARE = 0.25  # if it is the lowest value or the highest
 
 
 class Profile(NamedTuple):
     warp: Warp
-    floor: float | None
+    lowest: float
+    highest: float
     decimals: int | None
     typical: tuple[float, ...]
     spike: float | None
@@ -30,7 +31,8 @@ def profile_of(values: Floats, weights: Floats, is_flexible: bool) -> Profile:
     typical = levels[np.searchsorted(counts.cumsum() / counts.sum(), TYPICAL_SHARES)]
     return Profile(
         warp=_with_gentle_tails(fit_warp(values, weights)) if is_flexible else Warp(),
-        floor=0.0 if levels[0] >= 0 else None,
+        lowest=float(levels[0]),
+        highest=float(levels[-1]),
         decimals=_decimals(levels),
         typical=tuple(typical.tolist()),
         spike=_spike(levels, counts) if is_flexible else None,
@@ -48,9 +50,10 @@ def _spike(levels: Floats, counts: Floats) -> float | None:
     if len(levels) < 2:
         return None
     second, first = np.partition(counts, -2)[-2:]
-    least_share = MIN_SPIKE_SHARE if first >= 2 * second else SURE_SPIKE_SHARE
-    is_spike = first >= max(MIN_SPIKE_ROWS, least_share * counts.sum())
-    return float(levels[counts.argmax()]) if is_spike else None
+    place, share = counts.argmax(), first / counts.sum()
+    stands_out = share >= MIN_SPIKE_SHARE and first >= 2 * second
+    fills_end = share >= MIN_END_SPIKE_SHARE and place in (0, len(levels) - 1)
+    return float(levels[place]) if first >= MIN_SPIKE_ROWS and (stands_out or fills_end) else None
 
 
 def _with_gentle_tails(warp: Warp) -> Warp:

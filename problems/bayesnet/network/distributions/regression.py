@@ -56,12 +56,23 @@ def fit_gaussian(
             rows = np.arange(len(values))
             lines, worth = regression.refined(regression.fit(rows, ()), rows)
             restored = tuple(_restored(line, design, centre, spread) for line in lines)
+            bounds = _bounds(profile, warp, is_exact=all(line.sd == min_sd for line in lines))
             gaussian = LinearGaussian(
-                predictor, restored, warp, profile.floor, profile.decimals, profile.typical
+                predictor, restored, warp, *bounds, profile.decimals, profile.typical
             )
             # A warp follows the chance in its rows, by about a nat a knot.
             fits.append((gaussian, worth + weights.sum() * log_slope - len(warp.values)))
     return max(fits, key=lambda fit: fit[1])[0]
+
+
+def _bounds(profile: Profile, warp: Warp, is_exact: bool) -> tuple[float, float]:
+    """A warp is known only where there is data. A straight line goes on, but keeps the sign."""
+    if not warp.is_identity:
+        return profile.lowest, profile.highest
+    if profile.lowest < 0:
+        return -math.inf, math.inf
+    is_skewed = not profile.warp.is_identity  # its lower tail would then give zeros that none had
+    return profile.lowest if is_skewed and not is_exact else 0.0, math.inf
 
 
 def _restored(line: Line, design: Design, centre: float, spread: float) -> Line:

@@ -49,7 +49,8 @@ def test_samples_look_like_the_data():
     drawn = {k: np.array(v) for k, v in fit(data, CLINIC).sample(20_000, 1).to_dict().items()}
     assert (drawn["age"] % 1 == 0).all()
     assert (drawn["income"].round(2) == drawn["income"]).all()
-    assert min(drawn["income"].min(), drawn["bills"].min()) >= 0
+    assert drawn["income"].min() > drawn["bills"].min() == 0
+    assert (drawn["age"].min(), drawn["age"].max()) == (18, 79)
     for name in ("age", "income", "bills"):
         assert stats.ks_2samp(drawn[name], data[name]).statistic < 0.03
     for ill, share in (("no", 0.8), ("yes", 0.2)):
