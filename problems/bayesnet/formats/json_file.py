@@ -78,6 +78,8 @@ def _network(document: dict[str, Any]) -> NetworkModel:
     variables = document["variables"]
     index = {variable["name"]: position for position, variable in enumerate(variables)}
     for variable in variables:
+        if not isinstance(variable["states"], list):
+            raise ValueError(f"the states of {variable['name']!r} must be a list")
         if unknown := [parent for parent in variable["parents"] if parent not in index]:
             raise ValueError(f"{unknown[0]!r}, a parent of {variable['name']!r}, is no variable")
     names, states = [each["name"] for each in variables], [each["states"] for each in variables]

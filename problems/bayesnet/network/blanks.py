@@ -42,7 +42,7 @@ class Points(NamedTuple):
 def group_factors(network: Model, cells: Floats, factors: Flags) -> Integers:
     """Rows x variables: the group of each factor, numbered from 0, or -1 if it holds no blank."""
     is_blank, groups = np.isnan(cells) & factors, np.full(cells.shape, -1)
-    if not np.isnan(cells).any():
+    if not is_blank.any():
         return groups
     from scipy.sparse import coo_array, csgraph  # slow to load
 
