@@ -20,7 +20,9 @@ from problems.bayesnet.network.distributions.profile import Profile
 
 RIDGE = 1e-10  # a row; it only settles what duplicated or constant parents leave open
 MIN_SD = 1e-6  # of the column's own, so that an exact relation has a finite density
-MIN_SD_IN_STEPS = 1 / 8  # of the last decimal: an exact relation survives rounding in a sample
+MIN_SD_IN_STEPS = 1 / 12  # of the last decimal: an exact relation survives rounding in a sample
+KNOT_COST = 1.0  # in nats, about what a warp gains by following the chance in its rows
+SHAPING_COST = 3.0  # parents stay as they are, which reads best, unless the odds are 20 to 1
 # States get lines of their own where that pays by BIC, and by so much more that it matters.
 MIN_GAIN = 0.02  # nats a row
 MIN_SPARE_ROWS = 20  # for such a line, beyond its coefficients
@@ -43,7 +45,7 @@ def fit_gaussian(
     weights: Floats,
     predictors: Sequence[Predictor],
 ) -> LinearGaussian:
-    """The best by BIC of the predictors, each with and without the measurement's warp."""
+    """The best by BIC of the predictors, the plainest first, each with and without the warp."""
     designs = [predictor.design(given, weights) for predictor in predictors]
     fits = []
     for warp in dict.fromkeys([Warp(), profile.warp]):
@@ -60,14 +62,14 @@ def fit_gaussian(
             gaussian = LinearGaussian(
                 predictor, restored, warp, *bounds, profile.decimals, profile.typical
             )
-            # A warp follows the chance in its rows, by about a nat a knot.
-            fits.append((gaussian, worth + weights.sum() * log_slope - len(warp.values)))
+            worth += weights.sum() * log_slope - KNOT_COST * len(warp.values)
+            fits.append((gaussian, worth - SHAPING_COST * (predictor is not predictors[0])))
     return max(fits, key=lambda fit: fit[1])[0]
 
 
 def _bounds(profile: Profile, warp: Warp, is_exact: bool) -> tuple[float, float]:
     """A warp is known only where there is data. A straight line goes on, but keeps the sign."""
-    if not warp.is_identity:
+    if not warp.is_identity or profile.lowest == profile.highest:
         return profile.lowest, profile.highest
     if profile.lowest < 0:
         return -math.inf, math.inf
