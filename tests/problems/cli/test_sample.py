@@ -1,6 +1,6 @@
 import pytest
 
-from problems.bayesnet import Table, example_network
+from problems.bayesnet import Network, Table, example_network
 from problems.cli import main
 
 
@@ -14,6 +14,13 @@ def test_the_file_holds_the_networks_sample():
     assert main(["sample", "net.bif.gz", "--rows", "50", "--seed", "3", "--out", "t.csv"]) == 0
     network = example_network()
     assert Table.read("t.csv", like=network) == network.sample(50, 3)
+
+
+def test_measurements_are_written_as_numbers():
+    network = Network.fit({"size": [row**2 / 10 for row in range(50)]}, [[]], "bic")
+    network.save("net.json")
+    assert main(["sample", "net.json", "--rows", "50", "--seed", "3", "--out", "t.csv"]) == 0
+    assert Table.read("t.csv") == network.sample(50, 3)
 
 
 def test_the_printed_seed_repeats_a_sample(capsys, tmp_path):

@@ -33,7 +33,7 @@ NAMES = ["<script>x()</script>", 'say "a, b"', "$x$", "=1+1", "年齢", "a\\", "
 def fitted(names, states=("<b>no</b>", "yes")):
     codes = [[row % len(states)] * len(names) for row in range(8)]
     parents = [[], *[[child] for child in range(len(names) - 1)]]
-    return Network.fit(Table(names, [states] * len(names), codes), parents)
+    return Network.fit(Table(names, [states] * len(names), codes), parents, "bic")
 
 
 texts = st.lists(st.text(st.characters()), min_size=1, max_size=4, unique=True)
@@ -160,7 +160,7 @@ def test_svg_and_the_notebook_keep_names_as_text(tmp_path):
 
 
 def test_the_report_has_decisions_and_convergence(tmp_path):
-    data = {**example_table(200).to_dict(), "Weight": [50 + row / 7 for row in range(200)]}
+    data = {**example_table(200).to_dict(), "Weight": [None, *(row / 7 for row in range(199))]}
     result = ek.optimize(StructureLearning(data), ek.pbil(), generations=3, seed=1)
     result.best.save(tmp_path / "net.html", history=result.history)
     page = (tmp_path / "net.html").read_text(encoding="utf-8")

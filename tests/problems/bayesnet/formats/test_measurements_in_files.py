@@ -22,7 +22,7 @@ def fitted(names="abcde", states=("no", "yes")):
     labels = np.array(states)
     columns = [labels[group], x, np.exp(x / 3 + noise[1] / 2), labels[(x + noise[2] > 11) * 1]]
     columns.append(rng.poisson(40, 600) * (rng.random(600) < 0.2 + 0.5 * group))
-    table = Table.read(dict(zip(names, columns, strict=True)), bins=None, keep_missing=False)
+    table = Table.read(dict(zip(names, columns, strict=True)))
     return Network.fit(table, [[], [0], [1], [1], [0, 2]], "sparse")
 
 

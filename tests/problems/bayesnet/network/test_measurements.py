@@ -10,12 +10,8 @@ from problems.bayesnet import Network, Table
 from problems.bayesnet.network.distributions import ProbabilityTable, Softmax, Spiked, predictor
 
 
-def read(source, **options):
-    return Table.read(source, bins=None, keep_missing=False, **options)
-
-
 def fit(columns, parents, score="sparse", **options):
-    return Network.fit(read(columns, **options), parents, score)
+    return Network.fit(Table.read(columns, **options), parents, score)
 
 
 def clinic(rows=2000, seed=1):
@@ -127,7 +123,7 @@ def test_awkward_columns_give_finite_answers(score, rows):
     numbers["mostly 0"] = (np.arange(rows) == 0) * 7.0
     columns = numbers | {"sign": np.where(x > 0, "+", "-"), "rare": ["a"] + ["b"] * (rows - 1)}
     states = {"sign": ["+", "-"], "rare": ["a", "b", "never"]}
-    table = read(columns, numeric=list(numbers), states=states)
+    table = Table.read(columns, numeric=list(numbers), states=states)
     for parents in ([range(at) for at in range(8)], [range(at + 1, 8) for at in range(8)]):
         network = Network.fit(table, parents, score)
         assert math.isfinite(network.log_likelihood(table))
@@ -137,7 +133,7 @@ def test_awkward_columns_give_finite_answers(score, rows):
 
 
 def test_counts_weigh_as_repeated_rows():
-    table = read(clinic(300))
+    table = Table.read(clinic(300))
     counts = np.random.default_rng(1).integers(0, 4, 300)
     counted = Table(table.names, table.states, table.codes, counts, values=table.values)
     repeated = table.take(np.repeat(np.arange(300), counts))
@@ -159,6 +155,15 @@ def test_a_sparse_design_gives_the_same_fit(monkeypatch):
     wanted = fit(columns, [[], [0], [0, 1]]).log_likelihood(columns)
     monkeypatch.setattr(predictor, "MAX_DENSE_CELLS", 0)
     assert fit(columns, [[], [0], [0, 1]]).log_likelihood(columns) == pytest.approx(wanted, 1e-4)
+
+
+def test_a_network_scores_and_predicts_the_gappy_table_that_it_was_fitted_to():
+    data, rng = clinic(600), np.random.default_rng(1)
+    gappy = {name: np.where(rng.random(600) < 0.2, None, cells) for name, cells in data.items()}
+    network = fit(gappy, CLINIC)
+    assert network.log_likelihood(data) < network.log_likelihood(gappy) < 0
+    assert np.corrcoef(network.predict("age", gappy), data["age"])[0, 1] > 0.5
+    assert np.mean(network.predict("ill", gappy) == data["ill"]) > 0.75
 
 
 def test_networks_compare_and_pickle():
@@ -183,7 +188,7 @@ def test_what_only_categories_have_is_refused_for_measurements():
 
 def test_diabetes_rises_with_weight_in_nhanes(shared):
     path = shared / "real-tables" / "nhanes_2011_12.csv"
-    table = read(path, columns=["BMI", "Diabetes", "Age"], drop_missing=True)
+    table = Table.read(path, columns=["BMI", "Diabetes", "Age"], drop_missing=True)
     table = table.take(table.numbers(2) >= 20)
     network, bmi = Network.fit(table, [[], [0], []], "sparse"), table.numbers(0)
     shares = network.predict_probabilities("Diabetes", table)[:, table.states[1].index("Yes")]

@@ -29,7 +29,7 @@ def joint(network, codes):
 
 
 def test_tables_are_smoothed_counts():
-    network = Network.fit(WEATHER, [[], [0]], equivalent_sample_size=4)
+    network = Network.fit(WEATHER, [[], [0]], "bic", equivalent_sample_size=4)
     assert network.edges == [("rain", "street")]
     assert network.probabilities("rain") == pytest.approx({"no": 8 / 14, "yes": 6 / 14})
     assert network.tables[1] == pytest.approx(np.array([[6 / 8, 2 / 8], [1 / 6, 5 / 6]]))
@@ -115,7 +115,7 @@ def test_likelihood_and_prediction_agree_with_the_joint_distribution():
 def test_new_measurements_fall_into_the_bins_of_the_old(tmp_path):
     heights = np.linspace(150, 200, 200).round(2)
     data = {"height": heights, "size": np.where(heights > 175, "large", "small")}
-    Network.fit(data, [[], [0]]).save(tmp_path / "net.json")
+    Network.fit(Table.read(data, bins=4), [[], [0]]).save(tmp_path / "net.json")
     network = Network.read(tmp_path / "net.json")
     assert network.predict("size", {"height": [120, 170.5, 230]}) == ["small", "small", "large"]
 
