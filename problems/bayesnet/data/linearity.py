@@ -4,13 +4,12 @@ A column may be skewed because it was recorded on another scale, and then its wa
 relations linear. Or it may be a sum of skewed causes, and then they are linear already.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from edakit.arrays import Floats, Integers
 from edakit.dag.gaussian import standardise
-from problems.bayesnet.data.warps import Warp, fit_warp
+from problems.bayesnet.data.refinement import refine_warps
+from problems.bayesnet.data.warps import Warp, fit_warp, warp_all
 
 WARPED, PLAIN = range(2)
 # In standard errors of curvature. A warp is the safer choice where the rows cannot tell.
@@ -22,7 +21,7 @@ NOISE = 1e-10  # a variance that is rounding alone
 
 
 def choose_warps(values: Floats, weights: Floats) -> list[Warp]:
-    """Each column's `fit_warp`, or the identity where that leaves the relations straighter.
+    """Each column's `fit_warp`, refined; or the identity where that leaves relations straighter.
 
     The relations are those of the tree that joins the most correlated columns, on which the
     best choice for all columns together takes one pass each way. NaN is ignored.
@@ -51,16 +50,8 @@ def choose_warps(values: Floats, weights: Floats) -> list[Warp]:
     chosen = np.full(len(warps), costs[order[0]].argmin())
     for child in order[1:]:
         chosen[child] = form_given_parent[child, chosen[parents[child]]]
-    return [warp if form == WARPED else Warp() for warp, form in zip(warps, chosen, strict=True)]
-
-
-def warp_all(warps: Sequence[Warp], values: Floats) -> Floats:
-    """Each column through its warp."""
-    warped = values.copy(order="K")
-    for column, warp in enumerate(warps):
-        if not warp.is_identity:
-            warped[:, column] = warp.forward(values[:, column])
-    return warped
+    kept = [warp if form == WARPED else Warp() for warp, form in zip(warps, chosen, strict=True)]
+    return refine_warps(kept, values, weights)
 
 
 def _standard(values: Floats, weights: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Increasing transforms that bring a skewed or heavy-tailed measurement nearer to normal."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import attrs
 import numpy as np
@@ -54,6 +54,15 @@ class Warp:
         values = np.asarray(values, np.float64)
         log_slopes = np.log(np.diff(self.scores)) - np.log(np.diff(self.values))
         return np.where(np.isnan(values), np.nan, log_slopes[_pieces(values, self.values)])
+
+
+def warp_all(warps: Sequence[Warp], values: Floats) -> Floats:
+    """Each column through its warp."""
+    warped = values.copy(order="K")
+    for column, warp in enumerate(warps):
+        if not warp.is_identity:
+            warped[:, column] = warp.forward(values[:, column])
+    return warped
 
 
 def _pieces(points: Floats, knots: tuple[float, ...]) -> Integers:

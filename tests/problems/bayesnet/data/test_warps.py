@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from problems.bayesnet.data.linearity import choose_warps
-from problems.bayesnet.data.warps import Warp, fit_warp
+from problems.bayesnet.data.warps import Warp, fit_warp, warp_all
 
 NORMAL = np.random.default_rng(1).normal(size=2000)
 
@@ -92,3 +92,21 @@ def test_columns_that_are_never_seen_together_are_warped():
     values = np.exp(np.column_stack([NORMAL, NORMAL]))
     values[::2, 0] = values[1::2, 1] = np.nan
     assert kept_plain(values) == [False, False]
+
+
+def test_close_relations_sharpen_a_warp():
+    rng = np.random.default_rng(1)
+    latent = rng.normal(size=(1000, 1)) + 0.05 * rng.normal(size=(1000, 9))
+    values = np.column_stack([latent[:, 0], np.exp(latent[:, 1:5]), np.sinh(latent[:, 5:])])
+    alone, together = (
+        np.mean(1 - np.diag(np.corrcoef(warp_all(warps, values).T, latent.T), 9))
+        for warps in (list(map(fit_warp, values.T)), choose_warps(values, np.ones(1000)))
+    )
+    assert together < alone / 4
+
+
+def test_copies_and_uneven_weights_are_warped_alike():
+    values = np.exp(np.column_stack([NORMAL, NORMAL, 2 * NORMAL]))
+    weights = np.random.default_rng(1).exponential(size=2000) ** 4
+    warped = warp_all(choose_warps(values, weights), values)
+    assert np.corrcoef(warped.T).min() > 0.999
