@@ -5,9 +5,8 @@ import numpy as np
 from edakit.arrays import Floats, Integers
 from edakit.dag import FamilyScorer, MixedScorer, Score, Scorer, Sparse, merge_duplicates
 from edakit.dag.gaussian import GaussianScorer
-from problems.bayesnet.data.linearity import choose_warps, warp_all
 from problems.bayesnet.data.table import Table
-from problems.bayesnet.data.warps import fit_warp
+from problems.bayesnet.data.warps import choose_warps, fit_warp, warp_all
 
 WEIGHT_STEPS = 32  # to the mean weight; rounding then moves a row by under 2% of that mean
 

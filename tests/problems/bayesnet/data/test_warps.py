@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from problems.bayesnet.data.linearity import choose_warps
-from problems.bayesnet.data.warps import Warp, fit_warp, warp_all
+from problems.bayesnet.data.warps import Warp, choose_warps, fit_warp, warp_all
 
 NORMAL = np.random.default_rng(1).normal(size=2000)
 

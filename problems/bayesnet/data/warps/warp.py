@@ -1,4 +1,4 @@
-"""Increasing transforms that bring a skewed or heavy-tailed measurement nearer to normal."""
+"""The warp of one column to its normal scores."""
 
 from collections.abc import Iterable, Sequence
 

@@ -12,7 +12,7 @@ from scipy.linalg import solve_banded
 
 from edakit.arrays import Floats
 from edakit.dag.gaussian import standardise
-from problems.bayesnet.data.warps import Warp, warp_all
+from problems.bayesnet.data.warps.warp import Warp, warp_all
 
 MAX_SWEEPS = 12  # 3 give most of the gain, and 30 no more than this
 MAX_WORK = 2e10  # multiplications, or a few seconds

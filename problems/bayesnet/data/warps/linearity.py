@@ -8,8 +8,8 @@ import numpy as np
 
 from edakit.arrays import Floats, Integers
 from edakit.dag.gaussian import standardise
-from problems.bayesnet.data.refinement import refine_warps
-from problems.bayesnet.data.warps import Warp, fit_warp, warp_all
+from problems.bayesnet.data.warps.refinement import refine_warps
+from problems.bayesnet.data.warps.warp import Warp, fit_warp, warp_all
 
 WARPED, PLAIN = range(2)
 # In standard errors of curvature. A warp is the safer choice where the rows cannot tell.
