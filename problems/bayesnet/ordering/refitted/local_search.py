@@ -10,13 +10,24 @@ from problems.bayesnet.ordering.refitted.walk import Walk, copy, length, pop, pu
 
 MAX_REVERSALS = 3  # in a kick; single ones cannot leave the wide plateaus around hubs
 MOVES_AFTER_KICK = 12  # in a row that gain nothing; 8 to 30 did alike
-KICKS, REVERSALS, FOCUS, PATIENCE, IDLE, MOVED, GAIN = range(7)
+USUAL_REACH = 12  # a slide seldom recovers from more; 5 and 30 were slower
+
+# The entries of a schedule.
+KICKS = 0  # still to come
+REVERSALS = 1  # still to come in this kick
+FOCUS = 2  # the variable that the next reversal starts from
+PATIENCE = 3  # the moves in a row that may gain nothing
+IDLE = 4  # and how many have
+MOVED = 5  # above 0 once a move has followed the kick
+GAIN = 6  # since before the kick
+REACH = 7  # of a move
 
 
-def new_schedule(kicks: int) -> Floats:
+def new_schedule(kicks: int, reach: float = USUAL_REACH) -> Floats:
     """Where a search stands between calls. The first climb is patient, and is never undone."""
-    schedule = np.zeros(7)
+    schedule = np.zeros(REACH + 1)
     schedule[KICKS], schedule[PATIENCE], schedule[GAIN] = kicks, np.inf, np.inf
+    schedule[REACH] = reach
     return schedule
 
 
@@ -42,7 +53,7 @@ def advance(walk: Walk, schedule: Floats, until: int) -> bool:
         elif length(walk.to_move):
             variable = pop(walk.to_move, below(walk.stream, length(walk.to_move)))
             if schedule[IDLE] < schedule[PATIENCE] and not _is_back(schedule):
-                move(walk, variable)
+                move(walk, variable, schedule[REACH])
                 schedule[IDLE] = 0 if length(walk.to_refit) else schedule[IDLE] + 1
                 schedule[MOVED] += length(walk.to_refit)
         elif schedule[GAIN] < -MIN_GAIN:
@@ -73,7 +84,7 @@ def _begin_kick(walk: Walk, schedule: Floats) -> None:
     one, other = below(walk.stream, size), below(walk.stream, size)
     schedule[FOCUS] = one if walk.families[one, 0] >= walk.families[other, 0] else other
     schedule[REVERSALS] = 1 + below(walk.stream, as_int64(MAX_REVERSALS))
-    schedule[PATIENCE] = MOVES_AFTER_KICK
+    schedule[PATIENCE], schedule[REACH] = MOVES_AFTER_KICK, USUAL_REACH
     schedule[IDLE] = schedule[MOVED] = schedule[GAIN] = 0
 
 

@@ -12,19 +12,18 @@ from problems.bayesnet.ordering.refitted.walk import (
 )
 
 MIN_GAIN = 1e-3  # nats; far above rounding, and far below what matters
-MAX_LOSS = 12  # edges' costs; a slide seldom recovers from more, and 5 or 30 were slower
 
 
 @inner
-def move(walk: Walk, variable: int) -> None:
+def move(walk: Walk, variable: int, reach: float) -> None:
     """Slide a variable each way through the order, and leave it where the graph scores highest.
 
     Passing another variable changes at most their two families, and only if one matters to the
-    other.
+    other. A slide gives up once it has lost `reach` times the cost of an edge.
     """
     rules, mover, position, size = walk.rules, walk.mover, walk.position, len(walk.order)
     start = best_place = as_int64(position[variable])
-    best, free, max_loss = 0.0, rules.free[variable], MAX_LOSS * mover.terms.costs[1]
+    best, free, max_loss = 0.0, rules.free[variable], reach * mover.terms.costs[1]
     for step in range(-1, 2, 2):
         position[variable] = size if step > 0 else -1  # as those that it has passed see it
         missing = load(walk, mover, variable)

@@ -19,7 +19,13 @@ from edakit.parallel import thread_map
 from edakit.storage import stored
 from problems.bayesnet.ordering.encoding import Encoding
 from problems.bayesnet.ordering.refitted.grow_shrink import Rules
-from problems.bayesnet.ordering.refitted.local_search import advance, new_schedule, wind_up, work_of
+from problems.bayesnet.ordering.refitted.local_search import (
+    USUAL_REACH,
+    advance,
+    new_schedule,
+    wind_up,
+    work_of,
+)
 from problems.bayesnet.ordering.refitted.moves import MIN_GAIN
 from problems.bayesnet.ordering.refitted.start import first_families, pivoted_order
 from problems.bayesnet.ordering.refitted.walk import new_walk
@@ -38,13 +44,15 @@ SLOTS_A_PARENT = 2  # for the best graph and the next; others differ from these 
 MAX_WALK_WORK = 4 * SECOND  # a checkpoint or a target has to wait for it
 SAMPLED_WORK = 2 * SECOND  # in a generation
 SETUP_WORK = 300_000  # of a walk, in Python
-WALKS_FROM_BEST = 2  # one does as well for its work, but would leave a second core idle
+# Of the walks from the best graph. The second frees a large family that is far astray.
+REACHES = USUAL_REACH, 10 * USUAL_REACH
 KICKS_A_VARIABLE = 0.5  # in a walk; 0.25 to 3 did alike
 
 
 class Start(NamedTuple):
     order: Integers
     solution: Solutions  # its edges are the first parents to try
+    reach: float = USUAL_REACH
 
 
 class Outcome(NamedTuple):
@@ -103,16 +111,16 @@ class RefittedSearch:
         Their numbers grow with the generations, so that an easy target is met early.
         """
 
-        def start(solution: Solutions) -> Start:
-            return Start(random_order(genome, solution, context.rng), solution)
+        def start(solution: Solutions, reach: float = USUAL_REACH) -> Start:
+            return Start(random_order(genome, solution, context.rng), solution, reach)
 
         known = [context.best.solution] if context.best else []
         if not effort.first_walk:
             order, _ = finishing_order(self.rules.required, pivoted_order(self.terms))
             return [Start(order, np.zeros_like(solutions[0])), *map(start, known)], []
-        own = known * min(WALKS_FROM_BEST, context.generation)
+        own = [start(best, reach) for best in known for reach in REACHES[: context.generation]]
         samples = min(max(0, context.generation - 1), SAMPLED_WORK // effort.first_walk)
-        return list(map(start, own)), list(map(start, solutions[:samples]))
+        return own, list(map(start, solutions[:samples]))
 
     def _walks(self, genome: Genome, starts: list[Start], context: ek.Context) -> list[Outcome]:
         """The first gives a graph whatever the time. Others are left out once it is up."""
@@ -140,7 +148,7 @@ class RefittedSearch:
         parents, children = np.array([genome.parents[edges], genome.children[edges]], np.int64)
         families = first_families(self.rules, start.order, parents, children)
         walk = new_walk(self.terms, self.rules, start.order, families, stream)
-        schedule, work = new_schedule(math.ceil(KICKS_A_VARIABLE * self.size)), 0
+        schedule, work = new_schedule(math.ceil(KICKS_A_VARIABLE * self.size), start.reach), 0
         while not advance(walk, schedule, work + CALL_WORK):
             work = work_of(walk)
             if work >= MAX_WALK_WORK or context.expired() or is_abandoned.is_set():
