@@ -79,17 +79,15 @@ def grow_and_shrink(
     regression: Regression, rules: Rules, first: Integers, position: Integers, limit: int
 ) -> float:
     """Add the parents `first`, then refit among the variables placed before `limit`. The score."""
-    previous = NONE
-    for step in range(len(first) + MAX_STEPS):
-        if step < len(first):
-            change = as_int64(first[step])
-        else:
-            change = _next_change(regression, rules, position, limit)
-        is_last = step >= MAX_STEPS and regression.counters[SIZE] <= rules.max_parents
-        if change == NONE or is_last:
+    # One loop for both, since each further call of `toggle_parent` would be compiled in full.
+    step, previous = -len(first), NONE
+    while True:
+        change = first[step] if step < 0 else _next_change(regression, rules, position, limit)
+        if change == NONE:
             break
-        toggle_parent(regression, change)
-        if change == previous and regression.counters[SIZE] <= rules.max_parents:
+        toggle_parent(regression, as_int64(change))
+        is_circling = step >= MAX_STEPS or (step > 0 and change == previous)
+        if is_circling and regression.counters[SIZE] <= rules.max_parents:
             break
-        previous = change if step >= len(first) else NONE
+        step, previous = step + 1, change
     return regression_score(regression)

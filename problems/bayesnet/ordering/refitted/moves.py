@@ -3,13 +3,7 @@
 from edakit.compiled import as_int64, below, inner, uniform
 from edakit.dag.gaussian import WORK
 from problems.bayesnet.ordering.refitted.grow_shrink import grow_and_shrink, is_required, matters
-from problems.bayesnet.ordering.refitted.walk import (
-    Walk,
-    copy,
-    load,
-    push,
-    write_family,
-)
+from problems.bayesnet.ordering.refitted.walk import Walk, copy, load, push, write_family
 
 MIN_GAIN = 1e-3  # nats; far above rounding, and far below what matters
 

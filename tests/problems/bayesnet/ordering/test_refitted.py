@@ -1,6 +1,7 @@
 """The search on measurements, and the default score with it."""
 
 from functools import cache
+from graphlib import TopologicalSorter
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -271,3 +272,35 @@ def test_the_default_score_is_a_likelihood_in_the_columns_own_units():
         problem_of({"a": each}).scorer.family(0, []) for each in (normal, np.exp(normal))
     )
     assert bent == pytest.approx(plain - normal.sum(), abs=40)
+
+
+def test_true_tiers_lead_to_the_score_of_the_true_graph():
+    sample = sample_random_graph(100, 6, 1000, 1)
+    order = list(
+        TopologicalSorter(
+            {b: [a for a, c in sample.edges if c == b] for b in sample.columns}
+        ).static_order()
+    )
+    problem = problem_of(sample.columns, tiers=[order[at : at + 5] for at in range(0, 100, 5)])
+    assert (
+        ek.optimize(problem, generations=3, seed=1).value >= score_of(problem, sample.edges) - 0.01
+    )
+
+
+def test_an_interrupt_within_a_walk_leaves_the_best_so_far(monkeypatch):
+    problem, calls = problem_of(sample_random_graph(100, 8, 300, 1).columns), []
+
+    def interrupt_once(*arguments):
+        calls.append(None)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return advance(*arguments)
+
+    def from_the_third_generation(run):
+        if run.context.generation == 2:
+            monkeypatch.setattr(search, "CALL_WORK", 100_000)
+            monkeypatch.setattr(search, "advance", interrupt_once)
+
+    with pytest.raises(ek.Interrupted) as caught:
+        ek.optimize(problem, seed=1, threads=1, callbacks=from_the_third_generation)
+    assert caught.value.result.value == pytest.approx(score_of(problem, caught.value.result.best))
