@@ -13,9 +13,9 @@ from edakit.dag.mixed.parts import Parts
 MAX_INDICATORS = 40  # of one category; its rarer states share the last
 MAX_COLUMNS = 12_000  # their products take 2.3 GB
 BLOCK_CELLS = 2**22  # of the rows that are multiplied at a time
-MIN_UNTIED_SHARE = 0.1  # with less, the few other rows lie over three deviations out
 
 RAW, WARPED = range(2)
+AS_PARENT, AS_STATE, AS_NUMBER = range(3)  # the last two are roles of a child
 NO_NUMBER = -1
 
 
@@ -32,8 +32,9 @@ class Embedding(NamedTuple):
     log_likelihoods: Floats  # scales x numbers, with no parents
     number_rows: Floats  # by number: the rows that are not at its spike
     tied_shares: Floats  # by number
-    child_noise: Floats  # by number; see `_noise`
-    parent_noise: Floats  # by column
+    max_fits: Floats  # by number
+    tail_weights: Floats  # variables x scales x roles
+    columns: int
     products: Floats  # scales x (columns x columns, flat): their means over the rows
     step_fits: NDArray[np.float32]
 
@@ -53,11 +54,6 @@ def embed(parts: Sequence[Parts], weights: Floats) -> Embedding:
     for index, number in enumerate(numbers):
         standard[:, index] = number.standard
     rows = float(weights.sum())
-    number_rows = np.array([number.rows for number in numbers], np.float64)
-    tied_shares = np.array([number.tied_share for number in numbers], np.float64)
-    shares, parent_noise = number_rows / rows, np.zeros(columns)
-    noise = shares * _noise(np.maximum(1 - shares, shares * tied_shares))
-    parent_noise[(first_column + indicators)[has_number]] = noise
     return Embedding(
         weights=weights,
         rows=rows,
@@ -67,22 +63,41 @@ def embed(parts: Sequence[Parts], weights: Floats) -> Embedding:
         numbers=standard,
         is_warped=(standard[RAW] != standard[WARPED]).any(axis=1),
         log_likelihoods=np.reshape([each.log_likelihoods for each in numbers], (-1, 2)).T.copy(),
-        number_rows=number_rows,
-        tied_shares=tied_shares,
-        child_noise=_noise(tied_shares),
-        parent_noise=parent_noise,
+        number_rows=np.array([number.rows for number in numbers], np.float64),
+        tied_shares=np.array([number.tied_share for number in numbers], np.float64),
+        max_fits=np.array([number.max_fit for number in numbers], np.float64),
+        tail_weights=np.array([_tail_weights(part, weights / rows) for part in parts]),
+        columns=columns,
         products=_mean_products(parts, first_column, indicators, columns, weights / rows),
         step_fits=step_fits(parts),
     )
 
 
-def _noise(tied_shares: Floats) -> Floats:
-    """The variance to add to a standardised number that is nearly always the same.
+def _tail_weight(standard: Floats, shares: Floats) -> float:
+    """How many times a normal likelihood overrates the surprise of the column's outlying rows.
 
-    Its few other rows lie so far out that a normal likelihood would take any coincidence with
-    them for an edge. The noise brings them as near as their share warrants.
+    That likelihood takes a row at z for z²/2 nats, while a tail that holds a share s of the rows
+    warrants about 1 - ln s. A normal column has a tail weight of 1.
     """
-    return np.maximum(MIN_UNTIED_SHARE / np.maximum(1 - tied_shares, 1e-12) - 1, 0)
+    order = np.argsort(-np.abs(standard))
+    surprises = 1 - np.log(np.cumsum(shares[order]))
+    return max(1.0, float((standard[order] ** 2 / 2 / surprises).max()))
+
+
+def _tail_weights(part: Parts, shares: Floats) -> Floats:
+    """Scales x roles. A parent's is the greater of its state's and its number's, over all rows."""
+    weights = np.ones((2, 3))
+    states = np.bincount(np.minimum(part.codes, MAX_INDICATORS), shares)
+    rarest = states[states > 0].min()
+    weights[:, [AS_PARENT, AS_STATE]] = max(1, (1 - rarest) / rarest / 2 / (1 - np.log(rarest)))
+    if part.number is not None:
+        kept = part.codes == part.size - 1
+        share = shares[kept].sum()
+        for scale, standard in enumerate(part.number.standard):
+            weights[scale, AS_NUMBER] = _tail_weight(standard[kept], shares[kept] / share)
+            overall = _tail_weight(standard / np.sqrt(share), shares)
+            weights[scale, AS_PARENT] = max(weights[scale, AS_PARENT], overall)
+    return weights
 
 
 def _mean_products(

@@ -38,13 +38,12 @@ def log_residual(
     factor: int,
     products: Floats,
     stride: int,
-    noise: Floats,
     columns: Integers,
     last: int,
 ) -> float:
     """The log determinant of the `last` few columns' covariance, given the others.
 
-    `products` is a flat matrix, of which the lower triangle is read; `noise` adds to its diagonal.
+    `products` is a flat matrix, of which the lower triangle is read.
     """
     known, lower = factors.columns[factor], factors.lower[factor]
     inverses, logs = factors.inverses[factor], factors.log_residuals[factor]
@@ -53,7 +52,7 @@ def log_residual(
         shared += 1
     for place in range(shared, len(columns)):
         column, row = columns[place], lower[place]
-        square = residual = products[column * stride + column] + noise[column]
+        square = residual = products[column * stride + column]
         for earlier in range(place):
             other, above = known[earlier], lower[earlier]
             product = products[max(column, other) * stride + min(column, other)]

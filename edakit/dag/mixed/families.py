@@ -8,11 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Floats, Integers
-from edakit.compiled import implements, inner
+from edakit.compiled import as_int64, implements, inner
 from edakit.dag import scorer
 from edakit.dag.counting import families as counting
 from edakit.dag.counting.terms import configurations
-from edakit.dag.mixed.embedding import NO_NUMBER, RAW, WARPED, Embedding
+from edakit.dag.mixed.embedding import (
+    AS_NUMBER,
+    AS_PARENT,
+    AS_STATE,
+    NO_NUMBER,
+    RAW,
+    WARPED,
+    Embedding,
+)
 from edakit.dag.mixed.regressions import (
     MAX_GROUP_CELLS,
     MAX_PARENT_COLUMNS,
@@ -43,7 +51,6 @@ class Inputs(NamedTuple):
     """What a family's parents bring."""
 
     fitted: Integers  # the parents that there is room to fit
-    indicators: int
     numbers: int
     is_warped: bool
 
@@ -57,15 +64,34 @@ def _inputs(embedding: Embedding, parents: Integers) -> Inputs:
             numbers += 1
             is_warped |= embedding.is_warped[embedding.number_of[parent]]
         fitted += indicators + numbers < MAX_PARENT_COLUMNS
-    return Inputs(parents[:fitted], indicators, numbers, is_warped)
+    return Inputs(parents[:fitted], numbers, is_warped)
 
 
 @inner
-def _with_surcharge(cost: float, edges_cost: float, rows: float, columns: int) -> float:
-    """Chance fits improve as the rows run out. A score that has an edge cost makes up for that."""
-    if edges_cost == 0:
-        return cost
-    return (cost + edges_cost) * rows / max(rows - 2 - columns, MIN_FREEDOM) - edges_cost
+def _coefficients_cost(
+    workspace: Mixed, child: int, parents: Integers, scale: int, role: int, rows: float
+) -> float:
+    """The cost of the coefficients of the child's state or number, with two surcharges.
+
+    Chance fits are better when rows run short, and when both ends of an edge have outlying rows.
+    A score with an edge cost means to keep chance edges out, so its costs rise to match.
+    """
+    embedding, rule = workspace.embedding, workspace.counting.rule
+    outputs = embedding.indicators[child] if role == AS_STATE else 1
+    plain, weighted, columns = 0.0, 0.0, outputs - 1
+    for parent in parents:
+        numbers = int(embedding.number_of[parent] != NO_NUMBER)
+        indicators = embedding.indicators[parent]
+        inputs = numbers if role == AS_STATE else numbers + indicators  # states go in the table
+        cost = (rule.parameter_cost + rule.seen_cost) * inputs * outputs
+        own = embedding.tail_weights[child, scale, role]
+        weight = min(own, embedding.tail_weights[parent, scale, AS_PARENT]) if inputs else 1.0
+        plain, weighted = plain + cost, weighted + weight * (cost + rule.edge_cost)
+        columns += numbers + indicators
+    if rule.edge_cost == 0:
+        return plain
+    shortage = rows / max(rows - 2 - columns, MIN_FREEDOM)
+    return float(weighted * shortage - rule.edge_cost * len(parents))
 
 
 @inner
@@ -76,20 +102,17 @@ def _state_score(
     embedding, rule, data = workspace.embedding, workspace.counting.rule, workspace.counting.data
     if data.sizes[child] == 1:
         return 0.0
-    edges_cost = rule.edge_cost * len(parents)
-    score = by_counts + edges_cost
+    score = by_counts + rule.edge_cost * len(parents)
     if inputs.numbers == 0:
         return score
     certain = -rule.parameter_cost * configurations(data.sizes, parents) * (data.sizes[child] - 1)
     score = min(score + state_gain(embedding, workspace.scratch, child, inputs.fitted), certain)
-    states = embedding.indicators[child]
-    cost = (rule.parameter_cost + rule.seen_cost) * states * inputs.numbers
-    columns = inputs.indicators + inputs.numbers + states - 1
-    cost = _with_surcharge(cost, edges_cost, embedding.rows, columns)
+    scale, role = as_int64(WARPED), as_int64(AS_STATE)
+    score -= _coefficients_cost(workspace, child, parents, scale, role, embedding.rows)
     for parent in parents:
         if embedding.number_of[parent] != NO_NUMBER:
             score = max(score, certain + embedding.step_fits[child, embedding.number_of[parent]])
-    return float(score - cost)
+    return float(score)
 
 
 @inner
@@ -99,14 +122,10 @@ def _additive_score(workspace: Mixed, child: int, parents: Integers, inputs: Inp
     number = embedding.number_of[child]
     if number == NO_NUMBER:
         return 0.0
-    fit, columns = -np.inf, inputs.indicators + inputs.numbers
+    score, rows, role = -np.inf, embedding.number_rows[number], as_int64(AS_NUMBER)
     for scale in range(2 if inputs.is_warped or embedding.is_warped[number] else 1):
-        fit = max(
-            fit, additive_fit(embedding, data, workspace.scratch, scale, child, inputs.fitted)
-        )
-    cost = rule.parameter_cost * columns + rule.seen_cost * inputs.indicators
-    rows = embedding.number_rows[number]
-    score = fit - _with_surcharge(cost, rule.edge_cost * len(parents), rows, columns)
+        fit = additive_fit(embedding, data, workspace.scratch, scale, child, inputs.fitted)
+        score = max(score, fit - _coefficients_cost(workspace, child, parents, scale, role, rows))
     if data.sizes[child] > 1:  # the parents may tell only whether the child is at its spike
         alone = embedding.log_likelihoods[:, number]
         score = max(score, alone[RAW], alone[WARPED])
@@ -128,6 +147,9 @@ def _grouped_score(workspace: Mixed, child: int, parents: Integers, inputs: Inpu
         embedding, data, workspace.scratch, child, parents, int(groups), coefficients
     )
     cost = (coefficients + 1) * (rule.parameter_cost * groups + rule.seen_cost * seen)
+    if rule.edge_cost:
+        edges_cost = rule.edge_cost * len(parents)
+        cost = (cost + edges_cost) * embedding.tail_weights[child, RAW, AS_NUMBER] - edges_cost
     return float(fit - cost - GROUPING_COST * rows)
 
 

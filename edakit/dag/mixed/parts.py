@@ -33,6 +33,9 @@ class Number(NamedTuple):
     log_likelihoods: Floats  # by scale, with no parents
     rows: float  # those that are not at a spike
     tied_share: float  # of those rows, the share that the commonest value has
+    max_fit: float
+    """Parents can tell no more than which value each row has. A density knows no such limit, and
+    would reward an exact fit to a few tied values without end."""
 
 
 class Parts(NamedTuple):
@@ -76,7 +79,8 @@ def measurement_parts(
     scales, deviations = standardise(scales, weights / rows)
     standard = np.zeros((2, len(kept)))
     standard[:, kept] = scales.T
-    entropies = np.log(deviations) + math.log(2 * math.pi * math.e) / 2
-    tied = second if has_spike else first
-    number = Number(standard, log_slopes - rows * entropies, rows, float(tied / rows))
+    fits = log_slopes - rows * (np.log(deviations) + math.log(2 * math.pi * math.e) / 2)
+    shares = np.delete(totals, totals.argmax() if has_spike else []) / rows
+    max_fit = fits.max() - rows * (shares @ np.log(shares))
+    number = Number(standard, fits, rows, float(shares.max()), float(max_fit))
     return Parts((kept & has_spike).astype(np.uint16), 1 + int(has_spike), number)

@@ -25,20 +25,17 @@ class Scratch(NamedTuple):
     inputs: Floats  # one row's entries, in `columns`
     products: Floats  # of a few columns, for each group of rows
     squares: Floats  # each group's residual sum of squares
-    no_noise: Floats
     work: Integers  # one number: rough nanoseconds so far
 
 
 def new_scratch(embedding: Embedding) -> Scratch:
-    columns = len(embedding.parent_noise)
-    places = min(columns, MAX_PARENT_COLUMNS + MAX_INDICATORS + 1)
+    places = min(embedding.columns, MAX_PARENT_COLUMNS + MAX_INDICATORS + 1)
     return Scratch(
         factors=new_factors(LOCAL + 1, places),
         columns=np.empty(places, np.int64),
         inputs=np.empty(places),
         products=np.empty(MAX_GROUP_CELLS),
         squares=np.empty(MAX_GROUP_CELLS // 4),
-        no_noise=np.zeros(columns),
         work=np.zeros(1, np.int64),
     )
 
@@ -61,14 +58,13 @@ def state_gain(embedding: Embedding, scratch: Scratch, child: int, parents: Inte
     It is the gain in likelihood if the numbers are normal within each state, so it takes them
     warped. On the raw scale a skewed number would seem to tell more than it does.
     """
-    states, gain, stride = embedding.indicators[child], 0.0, len(embedding.parent_noise)
+    states, gain, stride = embedding.indicators[child], 0.0, embedding.columns
     for factor in range(GIVEN_STATES, GIVEN_ALL + 1):
         count = _list_columns(embedding, parents, factor == GIVEN_ALL, scratch.columns)
         for offset in range(states):
             scratch.columns[count + offset] = embedding.first_column[child] + offset
-        columns, noise = scratch.columns[: count + states], embedding.parent_noise
-        products = embedding.products[WARPED]
-        left = log_residual(scratch.factors, factor, products, stride, noise, columns, states)
+        products, columns = embedding.products[WARPED], scratch.columns[: count + states]
+        left = log_residual(scratch.factors, factor, products, stride, columns, states)
         gain += left if factor == GIVEN_STATES else -left
         scratch.work[0] += (states + 1) * (30 + len(columns) ** 2 // 2)
     return float(embedding.rows / 2 * max(gain, 0.0))
@@ -128,9 +124,7 @@ def _group_squares(scratch: Scratch, group: int, width: int) -> float:
     scratch.factors.lengths[LOCAL] = 0
     products, columns = scratch.products[group * width * width :], scratch.columns[:width]
     factor, last = as_int64(LOCAL), as_int64(1)
-    return math.exp(
-        log_residual(scratch.factors, factor, products, width, scratch.no_noise, columns, last)
-    )
+    return math.exp(log_residual(scratch.factors, factor, products, width, columns, last))
 
 
 @inner
@@ -138,21 +132,19 @@ def additive_fit(
     embedding: Embedding, data: Data, scratch: Scratch, scale: int, child: int, parents: Integers
 ) -> float:
     """The log-likelihood of the child's number as a linear function of the parents' columns."""
-    number, stride = embedding.number_of[child], len(embedding.parent_noise)
-    rows, noise = embedding.number_rows[number], embedding.child_noise[number]
+    number, stride = embedding.number_of[child], embedding.columns
+    rows = embedding.number_rows[number]
     width = _list_columns(embedding, parents, True, scratch.columns) + 1
     if data.sizes[child] > 1:  # the products of all rows would include its spike
         _add_products(embedding, data, scratch, scale, child, parents, as_int64(1), width)
-        left = _group_squares(scratch, as_int64(0), width) / rows
+        log_variance = math.log(_group_squares(scratch, as_int64(0), width) / rows)
     else:
         scratch.columns[width - 1] = embedding.first_column[child]
         products, columns, last = embedding.products[scale], scratch.columns[:width], as_int64(1)
-        left = math.exp(
-            log_residual(scratch.factors, scale, products, stride, scratch.no_noise, columns, last)
-        )
+        log_variance = log_residual(scratch.factors, scale, products, stride, columns, last)
         scratch.work[0] += 80 + width**2
-    gain = -rows / 2 * math.log((left + noise) / (1 + noise))
-    return float(embedding.log_likelihoods[scale, number] + gain)
+    fit = embedding.log_likelihoods[scale, number] - rows / 2 * log_variance
+    return float(min(fit, embedding.max_fits[number]))
 
 
 @inner
@@ -184,4 +176,4 @@ def grouped_fit(
         freedom = max(rows - coefficients, 0.0)
         variance = max((squares + POOLED_ROWS * pooled) / (freedom + POOLED_ROWS), least)
         fit -= (rows * (math.log(variance) - 1) + squares / variance) / 2
-    return fit, seen
+    return min(fit, embedding.max_fits[number]), seen
