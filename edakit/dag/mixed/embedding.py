@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 
 from edakit.arrays import Flags, Floats, Integers
 from edakit.dag.mixed.pairs import step_fits
-from edakit.dag.mixed.parts import Parts
+from edakit.dag.mixed.parts import RAW, WARPED, Parts
 
 MAX_INDICATORS = 40  # of one category; its rarer states share the last
 MAX_COLUMNS = 12_000  # their products take 2.3 GB
 BLOCK_CELLS = 2**22  # of the rows that are multiplied at a time
 
-RAW, WARPED = range(2)
 AS_PARENT, AS_STATE, AS_NUMBER = range(3)  # the last two are roles of a child
 NO_NUMBER = -1
 

@@ -12,15 +12,8 @@ from edakit.compiled import as_int64, implements, inner
 from edakit.dag import scorer
 from edakit.dag.counting import families as counting
 from edakit.dag.counting.terms import configurations
-from edakit.dag.mixed.embedding import (
-    AS_NUMBER,
-    AS_PARENT,
-    AS_STATE,
-    NO_NUMBER,
-    RAW,
-    WARPED,
-    Embedding,
-)
+from edakit.dag.mixed.embedding import AS_NUMBER, AS_PARENT, AS_STATE, NO_NUMBER, Embedding
+from edakit.dag.mixed.parts import RAW, WARPED
 from edakit.dag.mixed.regressions import (
     MAX_GROUP_CELLS,
     MAX_PARENT_COLUMNS,
@@ -143,14 +136,16 @@ def _grouped_score(workspace: Mixed, child: int, parents: Integers, inputs: Inpu
     has_room = groups * (coefficients + 1) ** 2 <= MAX_GROUP_CELLS
     if not has_room or groups * coefficients * MIN_ROWS_A_COEFFICIENT > rows:
         return -np.inf
-    fit, seen = grouped_fit(
+    common_fit, own_fit, seen = grouped_fit(
         embedding, data, workspace.scratch, child, parents, int(groups), coefficients
     )
-    cost = (coefficients + 1) * (rule.parameter_cost * groups + rule.seen_cost * seen)
-    if rule.edge_cost:
-        edges_cost = rule.edge_cost * len(parents)
-        cost = (cost + edges_cost) * embedding.tail_weights[child, RAW, AS_NUMBER] - edges_cost
-    return float(fit - cost - GROUPING_COST * rows)
+    weight = embedding.tail_weights[child, RAW, AS_NUMBER] if rule.edge_cost else 1.0
+    cost_a_coefficient = weight * (rule.parameter_cost * groups + rule.seen_cost * seen)
+    score = own_fit - (coefficients + 1) * cost_a_coefficient - GROUPING_COST * rows
+    for parent in parents:
+        if data.sizes[parent] > embedding.indicators[parent] + 1:  # only groups fit all its states
+            score = max(score, common_fit - coefficients * cost_a_coefficient)
+    return float(score - (weight - 1) * rule.edge_cost * len(parents))
 
 
 @inner

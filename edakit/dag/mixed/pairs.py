@@ -8,37 +8,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats
-from edakit.dag.mixed.parts import Parts
+from edakit.dag.mixed.parts import RAW, WARPED, Parts
 from edakit.dag.scores import Rule
 
-# What the order of a column's states may miss of its link with another column, before it is given
-# up. Rating scales bend a little, and are still best scored as numbers.
-MAX_MISSED_SHARE = 1 / 3  # of the link
-MAX_MISSED_VARIANCE = 0.03  # of the other column
+MAX_MISSED_VARIANCE = 0.03
+"""The share of another column's variance that the order of a column's states may miss, before the
+order is given up. Rating scales bend by less than this, and are best scored as numbers."""
 
 
 def order_suffices(own: Parts, others: Sequence[Parts], weights: Floats, rule: Rule) -> bool:
-    """Whether an ordered column's parts tell nearly as much of every other column as its states.
+    """Whether an ordered column's rank tells nearly as much of every other column as its states.
 
     Both are measured as explained sums of squares, which are on the scale of chi-squared.
     """
     if own.number is None:
         return False
-    lines = own.number.standard[1]
-    _, states = np.unique(np.where(own.codes == own.size - 1, lines, np.inf), return_inverse=True)
-    totals = np.bincount(states, weights)
-    # Orthonormal over the states: the constant, the number, and the spike if there is one.
-    kept = [totals, np.bincount(states, weights * lines), np.bincount(states, weights * own.codes)]
-    basis = np.linalg.qr(np.column_stack(kept[: own.size + 1]) / np.sqrt(totals)[:, None])[0]
-    saved = len(totals) - basis.shape[1]
+    ranks, states = np.unique(own.number.standard[WARPED], return_inverse=True)
+    totals, rows = np.bincount(states, weights), weights.sum()
     for other in others:
-        sums = _sums_by_state(states, len(totals), other, weights) / np.sqrt(totals)[:, None]
-        _, *found = ((basis.T @ sums) ** 2).sum(axis=1)
-        missed = ((sums - basis @ (basis.T @ sums)) ** 2).sum()
-        parameters = saved * (other.size - 1 if other.number is None else 1)
+        sums = _sums_by_state(states, len(ranks), other, weights)
+        by_states = (sums**2 / totals[:, None]).sum()
+        by_line = (sums.sum(axis=0) ** 2 + (ranks @ sums) ** 2).sum() / rows
+        parameters = (len(ranks) - 2) * (other.size - 1 if other.number is None else 1)
         cost = parameters * (rule.parameter_cost + rule.seen_cost) + rule.edge_cost
-        allowed = MAX_MISSED_SHARE * (missed + sum(found)), MAX_MISSED_VARIANCE * weights.sum()
-        if missed > max(2 * cost, *allowed) and saved:
+        if by_states - by_line > max(2 * cost, MAX_MISSED_VARIANCE * rows):
             return False
     return True
 
@@ -46,7 +39,9 @@ def order_suffices(own: Parts, others: Sequence[Parts], weights: Floats, rule: R
 def _sums_by_state(states: NDArray[Any], size: int, other: Parts, weights: Floats) -> Floats:
     """Of the other column's number; or of its indicators, scaled as in Pearson's statistic."""
     if other.number is not None:
-        return np.bincount(states, weights * other.number.standard[1], size)[:, None].astype(float)
+        return np.bincount(states, weights * other.number.standard[WARPED], size)[:, None].astype(
+            float
+        )
     cells = np.bincount(states * other.size + other.codes, weights, size * other.size)
     table = cells.reshape(size, other.size)
     shares = table.sum(axis=0) / table.sum()
@@ -68,7 +63,7 @@ def step_fits(parts: Sequence[Parts]) -> NDArray[np.float32]:
     step_costs = math.log(len(codes)) + np.log([parts[variable].size for variable in counted])
     for index, part in enumerate(numbered):
         assert part.number is not None
-        values = np.where(part.codes == part.size - 1, part.number.standard[0], -np.inf)
+        values = np.where(part.codes == part.size - 1, part.number.standard[RAW], -np.inf)
         order = np.argsort(values)
         values, in_order = values[order], codes[order]
         steps = in_order[1:] != in_order[:-1]

@@ -13,6 +13,8 @@ from edakit.dag.gaussian import standardise
 MIN_SPIKE_SHARE = 0.1  # of the rows
 MIN_SPIKE_RATIO = 3  # to the next commonest value; rounding alone makes no such peak
 
+RAW, WARPED = range(2)  # the scales of a number
+
 
 class Warp(Protocol):
     """An increasing transform of a measurement."""
@@ -58,24 +60,25 @@ def category_parts(codes: NDArray[Any], size: int, weights: Floats) -> Parts:
 def measurement_parts(
     values: Floats, weights: Floats, fit_warp: FitWarp | None, is_rank: bool = False
 ) -> Parts:
-    """A rank has no scale of its own, so it is only ever used warped."""
+    """A rank has no scale of its own, so it is only ever used warped. Nor has it a spike."""
     _, level_of = np.unique(values, return_inverse=True)
     totals = np.bincount(level_of, weights)
     if len(totals) <= 2:
         return category_parts(level_of, len(totals), weights)
     second, first = np.sort(totals)[-2:]
-    has_spike = first >= max(MIN_SPIKE_SHARE * totals.sum(), MIN_SPIKE_RATIO * second)
+    least_spike = max(MIN_SPIKE_SHARE * totals.sum(), MIN_SPIKE_RATIO * second)
+    has_spike = bool(first >= least_spike) and not is_rank
     kept = level_of != (totals.argmax() if has_spike else -1)
     values, weights = values[kept], weights[kept]
     rows = float(weights.sum())
     scales, log_slopes = np.column_stack([values, values]), np.zeros(2)
     if fit_warp:
         warp = fit_warp(values, weights)
-        scales[:, 1] = warp.forward(values)
+        scales[:, WARPED] = warp.forward(values)
         if is_rank:
-            scales[:, 0] = scales[:, 1]
+            scales[:, RAW] = scales[:, WARPED]
         else:
-            log_slopes[1] = weights @ warp.log_slope(values)
+            log_slopes[WARPED] = weights @ warp.log_slope(values)
     scales, deviations = standardise(scales, weights / rows)
     standard = np.zeros((2, len(kept)))
     standard[:, kept] = scales.T

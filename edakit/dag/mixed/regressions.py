@@ -8,8 +8,9 @@ import numpy as np
 from edakit.arrays import Floats, Integers
 from edakit.compiled import as_int64, inner
 from edakit.dag.counting.data import Data
-from edakit.dag.mixed.embedding import MAX_INDICATORS, NO_NUMBER, RAW, WARPED, Embedding
+from edakit.dag.mixed.embedding import MAX_INDICATORS, NO_NUMBER, Embedding
 from edakit.dag.mixed.factors import MIN_RESIDUAL, Factors, log_residual, new_factors
+from edakit.dag.mixed.parts import RAW, WARPED
 
 MAX_PARENT_COLUMNS = 256  # further parents are paid for, and not fitted
 MAX_GROUP_CELLS = 2**17  # of all groups' products together, which fit the processor's cache
@@ -156,9 +157,9 @@ def grouped_fit(
     parents: Integers,
     groups: int,
     coefficients: int,
-) -> tuple[float, int]:
-    """The log-likelihood with a regression and a variance for each configuration of the parents'
-    states; and how many configurations have rows."""
+) -> tuple[float, float, int]:
+    """The log-likelihood with a regression for each configuration of the parents' states: with one
+    variance, and with a variance for each. Also how many configurations have rows."""
     number, width = embedding.number_of[child], coefficients + 1
     _add_products(embedding, data, scratch, as_int64(RAW), child, parents, groups, width)
     all_squares, all_freedom, seen = 0.0, 0.0, 0
@@ -176,4 +177,6 @@ def grouped_fit(
         freedom = max(rows - coefficients, 0.0)
         variance = max((squares + POOLED_ROWS * pooled) / (freedom + POOLED_ROWS), least)
         fit -= (rows * (math.log(variance) - 1) + squares / variance) / 2
-    return min(fit, embedding.max_fits[number]), seen
+    rows, max_fit = embedding.number_rows[number], embedding.max_fits[number]
+    common = embedding.log_likelihoods[RAW, number] - rows / 2 * math.log(all_squares / rows)
+    return min(common, max_fit), min(fit, max_fit), seen
