@@ -40,3 +40,10 @@ def test_peers(quick_rows):
     pytest.importorskip("pyagrum")
     ours, peer = quick_rows("structure_peers", "example", "--peers", "pyAgrum tabu")
     assert float(ours[2].replace(",", "")) >= float(peer[2].replace(",", ""))
+
+
+def test_accuracy(quick_rows):
+    rows = {row[0]: row for row in quick_rows("structure_accuracy", "", "--no-peer")}
+    assert float(rows["ratio to BIC"][5]) < 1
+    assert rows["3 states"][-1] == "0%"
+    assert float(rows["random, mixed"][3]) < float(rows["random, mixed"][2])
