@@ -144,7 +144,7 @@ def _grouped_score(workspace: Mixed, child: int, parents: Integers, inputs: Inpu
     score = own_fit - (coefficients + 1) * cost_a_coefficient - GROUPING_COST * rows
     for parent in parents:
         if data.sizes[parent] > embedding.indicators[parent] + 1:  # only groups fit all its states
-            score = max(score, common_fit - coefficients * cost_a_coefficient)
+            score = max(score, common_fit - coefficients * cost_a_coefficient - rule.parameter_cost)
     return float(score - (weight - 1) * rule.edge_cost * len(parents))
 
 
