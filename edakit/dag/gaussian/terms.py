@@ -6,7 +6,7 @@ import numpy as np
 
 from edakit.arrays import Floats
 from edakit.dag.gaussian.regression import Terms
-from edakit.dag.scores import Score
+from edakit.dag.scores.base import Score, rule_for_measurements
 
 OWN_PARAMETERS = 2  # an intercept and a variance
 MIN_FREEDOM = 0.01  # with no rows to spare, a parent costs more than any fit can gain
@@ -23,12 +23,7 @@ def score_terms(values: Floats, weights: Floats, score: Score) -> Terms:
     chance correlations run higher: with few rows, and between skewed or lone columns.
     """
     rows, variables = float(weights.sum()), values.shape[1]
-    rule = score.rule(rows, variables)
-    if rule.shared_prior or rule.cell_prior:
-        raise ValueError(
-            f"the score {score.name} is for categories only: choose another, or bin the "
-            "measurements"
-        )
+    rule = rule_for_measurements(score, rows, variables)
     shares = weights / rows
     standard, deviations = standardise(values, shares)
     tails = _tails(standard, shares) if rule.edge_cost else None

@@ -12,6 +12,7 @@ from edakit.compiled import as_int64, implements, inner
 from edakit.dag import scorer
 from edakit.dag.counting import families as counting
 from edakit.dag.counting.terms import configurations
+from edakit.dag.gaussian.terms import MIN_FREEDOM, OWN_PARAMETERS
 from edakit.dag.mixed.embedding import AS_NUMBER, AS_PARENT, AS_STATE, NO_NUMBER, Embedding
 from edakit.dag.mixed.parts import RAW, WARPED
 from edakit.dag.mixed.regressions import (
@@ -23,8 +24,6 @@ from edakit.dag.mixed.regressions import (
     state_gain,
 )
 
-OWN_PARAMETERS = 2  # an intercept and a variance
-MIN_FREEDOM = 0.01  # with no rows to spare, a parent costs more than any fit can gain
 MIN_ROWS_A_COEFFICIENT = 5  # for a regression in each group
 GROUPING_COST = 0.1
 """In nats a row: what two equal groups gain when one has twice the other's deviation. Real tables

@@ -13,6 +13,7 @@ from edakit.dag.mixed.parts import FitWarp, category_parts, measurement_parts
 from edakit.dag.mixed.regressions import new_scratch
 from edakit.dag.scorer import FamilyScorer
 from edakit.dag.scores import Score, as_score
+from edakit.dag.scores.base import rule_for_measurements
 
 
 class MixedScorer(FamilyScorer):
@@ -50,12 +51,7 @@ class MixedScorer(FamilyScorer):
             codes, values, counts = codes[counts > 0], values[counts > 0], counts[counts > 0]
         weights = counts * float(scale)
         super().__init__(len(sizes), float(weights.sum()))
-        rule = score.rule(self.rows, len(sizes))
-        if rule.shared_prior or rule.cell_prior:
-            raise ValueError(
-                f"the score {score.name} is for categories only: choose another, or bin the "
-                "measurements with bins="
-            )
+        rule = rule_for_measurements(score, self.rows, len(sizes))
         columns = dict(zip(measured.tolist(), values.T, strict=True))
         parts = [
             category_parts(codes[:, variable], int(size), weights)

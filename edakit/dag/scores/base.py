@@ -17,8 +17,9 @@ class Rule(NamedTuple):
     cell_prior: float = 0.0
     """A pseudo-count for each cell."""
     seen_cost: float = 0.0
-    """A further cost for each parameter that belongs to a state which some row shows. In a table,
-    those are the cells that have rows, less the parent configurations that have rows."""
+    """A further cost for each parameter that the rows bear on. In a table, those are the cells that
+    have rows, less the parent configurations that have rows. A table of measurements alone has no
+    use for it."""
 
 
 @runtime_checkable
@@ -28,3 +29,13 @@ class Score(Protocol):
 
     def rule(self, rows: float, variables: int, /) -> Rule:
         """The score on a table of this size."""
+
+
+def rule_for_measurements(score: Score, rows: float, variables: int) -> Rule:
+    rule = score.rule(rows, variables)
+    if rule.shared_prior or rule.cell_prior:
+        raise ValueError(
+            f"the score {score.name} is for categories only: choose another, or bin the "
+            "measurements with bins="
+        )
+    return rule
