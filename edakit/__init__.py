@@ -23,7 +23,7 @@ from edakit.algorithms.presets import (
 from edakit.algorithms.pyramid.algorithm import Pyramid
 from edakit.algorithms.steady_state import SteadyStateGA
 from edakit.context import Context
-from edakit.loop import maximize, minimize, optimize
+from edakit.loop import Options, maximize, minimize, optimize
 from edakit.models.base import Model
 from edakit.models.categorical.bayesian_network.evolved_structure import EvolvedStructure
 from edakit.models.categorical.bayesian_network.greedy_structure import GreedyBIC
@@ -70,6 +70,7 @@ __all__ = [
     "Model",
     "Novelty",
     "ObjectiveError",
+    "Options",
     "Population",
     "Portfolio",
     "ProbabilityMutation",

@@ -4,7 +4,7 @@ import json
 import os
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import attrs
 
@@ -21,6 +21,14 @@ from edakit.storage.state import Packer, Unpacker, settings_of
 MIN_SECONDS_BETWEEN_SAVES = 0.2
 MAX_SHARE_OF_TIME = 0.05
 VOUCH = "If the saved values are still right, resume with Checkpoint(path, edited=True)"
+
+
+@runtime_checkable
+class HasChanged(Protocol):
+    """A problem whose defaults are not those of the release that wrote version 1."""
+
+    former_defaults: str
+    """The options that resume such a run, in a sentence."""
 
 
 @attrs.frozen
@@ -64,13 +72,21 @@ class Checkpointer:
         if saved is None:
             self.save_if_due(run)
         else:
-            self._refuse_changes(saved.identity_beside(self.identity))
-            self._restore(run, saved)
-            verdict = None if self.edited else self._recheck(run, evaluator)
+            verdict = self._take_up(run, saved, evaluator)
             run.began -= saved.seconds
             run.context.deadline -= saved.seconds
         remove_stray_drafts(self.path.resolve().parent)
         return verdict
+
+    def _take_up(self, run: Run, saved: CheckpointFile, evaluator: Evaluator) -> Verdict | None:
+        try:
+            self._refuse_changes(saved.identity_beside(self.identity))
+            self._restore(run, saved)
+            return None if self.edited else self._recheck(run, evaluator)
+        except ValueError as error:
+            if saved.version == 1 and isinstance(problem := self.things["problem"], HasChanged):
+                raise ValueError(f"{error}. {problem.former_defaults}") from error
+            raise
 
     def save_if_due(self, run: Run) -> None:
         if (began := time.monotonic()) >= self.due:

@@ -1,7 +1,6 @@
 """Bayesian networks: learn one from a table, then look at it, test it and use it.
 
->>> import edakit as ek
->>> network = ek.optimize(StructureLearning(example_table()), seed=1).best
+>>> network = learn(example_table(), seed=1)
 >>> ("Satisfaction", "Leaves") in network.edges
 True
 """
@@ -14,6 +13,7 @@ from problems.bayesnet.interface import Network
 from problems.bayesnet.learning.k2_ga import K2GA, k2_ga
 from problems.bayesnet.learning.problem import StructureLearning
 from problems.bayesnet.learning.resampling import Bootstrap, bootstrap
+from problems.bayesnet.learning.shortcut import learn
 from problems.bayesnet.learning.transpose import TransposeMutation, pbil_tm
 from problems.bayesnet.network.findings import Edge
 from problems.bayesnet.ordering.algorithm import order_search
@@ -34,6 +34,7 @@ __all__ = [
     "example_network",
     "example_table",
     "k2_ga",
+    "learn",
     "order_search",
     "pbil_tm",
 ]

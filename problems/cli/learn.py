@@ -1,6 +1,7 @@
 """`edakit learn`: from a table to a network."""
 
 import os
+import warnings
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from problems.bayesnet import (
     Network,
     StructureLearning,
     Table,
+    TableWarning,
     bootstrap,
     check_output,
     example_table,
@@ -92,11 +94,11 @@ def learn(
     example
         Learn from the shipped example, in place of TABLE.
     score
-        What the network is to maximise: bic, aic, bdeu or k2.
+        What the network is to maximise: sparse, bic, aic, bdeu or k2.
     penalty
-        Multiplies the penalty of bic or aic; higher gives fewer edges.
+        Multiplies the penalty of sparse, bic or aic; higher gives fewer edges.
     equivalent_sample_size
-        The weight of BDeu's prior, and of the smoothing of the probabilities.
+        The weight of BDeu's prior and, unless the score is sparse, of the tables' smoothing.
     out
         Save as .html, .json, .bif, .csv, .svg, .png, .dot or .graphml. May be repeated.
     resamples
@@ -113,7 +115,8 @@ def learn(
     algorithm = None if run.algorithm is None else algorithm_named(run.algorithm, ALGORITHMS)
 
     as_score(score, penalty=penalty)  # a slip is told before a large table is read
-    data = Table.read(example_table() if table is None else table, **reading.options())
+    with warnings.catch_warnings(action="ignore", category=TableWarning):  # all are listed below
+        data = Table.read(example_table() if table is None else table, **reading.options())
     size = f"{counted(data.rows, 'row')}, {counted(len(data.names), 'variable')}"
     notice(f"{table or 'example'}: {size}")
     for line in describe_decisions(data.decisions):
@@ -138,7 +141,7 @@ def learn(
         value = problem.scorer.graph(network.parents)
 
     failures = _save(network, out, result)
-    heading = f"{score.upper()} {value:.2f}, {counted(len(network.edges), 'edge')}"
+    heading = f"{'score' if score == 'sparse' else score.upper()} {value:.2f}, {counted(len(network.edges), 'edge')}"
     edges = "" if run.json else network.describe(EDGES_SHOWN_BESIDE_FILES if out else None)
     fields = _fields(network, problem, value) if run.json else {}
     run.report(result, fields, f"{heading}\n{edges}", failure)

@@ -15,6 +15,9 @@ _COMMA_LISTS = (
     "columns",
     "exclude",
     "categorical",
+    "ordered",
+    "numeric",
+    "keep_missing_in",
     "missing",
     "keep_spelling",
     "merge_spelling",
@@ -41,15 +44,25 @@ class TableFlags:
     exclude: Texts = ()
     """Leave these columns out."""
     categorical: Texts = ()
-    """Give each value of these columns a state: never bin them or leave them out."""
+    """Give each value of these columns a state, in no order, and never leave them out."""
+    ordered: Texts = ()
+    """The same, with the states in order: of size, or as --states declares them."""
+    numeric: Texts = ()
+    """Take these columns as measurements, however few values they have."""
     bins: Texts = ()
-    """N bins for every measurement (default 4); COLUMN=N; or cut points, as in age=18,65."""
+    """Make measurements categories: N bins for each; COLUMN=N; or cut points, as in age=18,65."""
     states: Texts = ()
     """Declare a column's states, in order: COLUMN=low,middle,high."""
     counts: str | None = None
     """The column that says how many observations each row stands for."""
+    weights: str | None = None
+    """The column of survey weights, of which only the ratios matter."""
     missing: Annotated[Texts, Parameter(allow_leading_hyphen=True)] = ()
-    """Markers of a missing value, besides the empty cell: NA,?,-99."""
+    """Markers of a missing value, besides the empty cell, NA, ? and the like: -99,refused."""
+    keep_missing: Annotated[bool, Parameter(negative="", show_default=False)] = False
+    """Make a blank a state of its own, and leave NA, ? and the like as labels."""
+    keep_missing_in: Texts = ()
+    """The same, in these columns only."""
     drop_missing: Annotated[bool, Parameter(negative="", show_default=False)] = False
     """Drop each row that has a missing value."""
     keep_spelling: Texts = ()
@@ -82,6 +95,8 @@ class TableFlags:
         }
         for name in given.keys() & _COMMA_LISTS:
             given[name] = split_commas(*given[name])
+        if some := given.pop("keep_missing_in", None):
+            given.setdefault("keep_missing", some)
         if self.bins:
             given["bins"] = dict(map(_bin_rule, self.bins))
         if self.states:
@@ -112,10 +127,12 @@ def describe_decisions(decisions: Iterable[Decision]) -> Iterator[str]:
     for decision in decisions:
         by_kind.setdefault(decision.kind, []).append(decision)
     for kind, alike in by_kind.items():
-        most = 3 if kind == "constant" else _MAX_OF_A_KIND
+        most = 3 if kind in ("constant", "ordered", "unknown") else _MAX_OF_A_KIND
         shown = alike if len(alike) <= most + 1 else alike[:most]
         for decision in shown:
             flag = decision.option and f" [--{decision.option.replace('_', '-')}]"
+            if decision.option == "keep_missing" and decision.column:
+                flag = " [--keep-missing-in]"
             yield f"{decision}{flag or ''}"
         if rest := [decision.column or "" for decision in alike[len(shown) :]]:
             yield f"likewise {counted(len(rest), 'more column')}: {listed(rest)} (--json has all)"

@@ -1,42 +1,107 @@
 """Stochastic structural EM (after Friedman 1997): fill the blanks, search, and fill them again.
 
-Its seeds are fixed, so the completed table and every score follow from the problem alone.
+Fillings echo the graph that drew them. So the first searches look only at the rows with the fewest
+blanks. Fillings understate a link that their graph lacks, so most rounds take edges readily. And
+they overstate one that it has, so the last rounds drop the edges that the known cells do not bear.
+
+The seeds are fixed, so the completed table and every score follow from the problem alone.
 """
 
+import math
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 import numpy as np
 
-from problems.bayesnet.data.table import Table
-from problems.bayesnet.network.fitting import FittedDistributions
-from problems.bayesnet.network.imputation import Imputation
+import edakit as ek
+from edakit.dag import FamilyScorer, Rule, Score, Sparse
+from problems.bayesnet.data.table import UNKNOWN, Table
+from problems.bayesnet.network.filling.imputation import Imputation
+from problems.bayesnet.network.fitting import distributions_for
 from problems.bayesnet.network.probabilities import Parents
+from problems.bayesnet.space.constraints import NamedEdges
 
-ROUNDS = 7
-EARLY_ROUNDS = 3
-SINGLE_ROUNDS = 5  # those with one filling a row, which are cheaper
+GENERATIONS = 6  # of the search in each round; with 4, dense mixed graphs kept wrong directions
+READY_EDGE_COST = 0.6  # times ln(variables), which lets in one to three chance parents a variable
+KNOWN_EDGE_COST = 0.5  # of the usual one; it is under 1 as related cells tell something of a blank
 
-Search: TypeAlias = Callable[[Table, Parents, int], Parents]
-"""A short search on a complete table, from a graph, with a seed."""
+
+class Round(NamedTuple):
+    share: float = 1.0
+    """Of the rows, the fullest, that the search sees."""
+    is_early: bool = False
+    """As in `Imputation.redraw`."""
+    has_copies: bool = False
+    """Several fillings a row cost more, and matter only towards the end."""
+    is_strict: bool = False
+
+
+ROUNDS = (
+    *(Round(share, is_early=True) for share in (0.15, 0.15, 0.5, 1.0)),
+    *[Round(has_copies=True)] * 2,
+    *[Round(has_copies=True, is_strict=True)] * 2,
+)
+
+Variant: TypeAlias = Callable[[Table, Score, NamedEdges], Any]
+"""The problem with its constraints, but another table, score and start."""
 
 
 class Completion(NamedTuple):
     table: Table
-    rounds: int
+    rounds: int = len(ROUNDS)
+
+    @property
+    def is_finished(self) -> bool:
+        return self.rounds == len(ROUNDS)
 
 
-def complete(
-    fitted: FittedDistributions, search: Search, goes_on: Callable[[int], bool]
-) -> Completion:
-    """`fitted` holds the table and the first graph. `goes_on` is asked after so many rounds."""
-    imputation, rounds = Imputation(fitted.data, np.random.default_rng(0)), 0
-    while rounds < ROUNDS and goes_on(rounds):
-        graph = search(imputation.completed(), fitted.parents, rounds)
+class _Ready(Sparse):
+    def rule(self, rows: float, variables: int) -> Rule:
+        edge_cost = READY_EDGE_COST * math.log(variables + 1)
+        return super().rule(rows, variables)._replace(edge_cost=edge_cost)
+
+
+def complete(table: Table, variant: Variant, goes_on: Callable[[int], bool]) -> Completion:
+    """`goes_on` is asked before each round, with the number of those that are done."""
+    if table.is_complete:
+        return Completion(table)
+    imputation = Imputation(table, np.random.default_rng(0))
+    fitted = distributions_for(table, ((),) * len(table.names), Sparse(), 1.0)
+    start: NamedEdges = ()
+    for number, step in enumerate(ROUNDS):
+        if not goes_on(number):
+            return Completion(imputation.completed(), number)
+        score = Sparse() if step.is_strict else _Ready()
+        problem = variant(imputation.fullest(step.share), score, start)
+        network = ek.optimize(problem, generations=GENERATIONS, seed=number, progress=False).best
+        graph, start = network.parents, network.edges
+        if step.is_strict:
+            graph = _without_echoes(graph, fitted.parents, problem.scorer, table)
         fitted = attrs.evolve(fitted, parents=graph)
-        if rounds == SINGLE_ROUNDS:
+        if step.has_copies:
             imputation.multiply()
-        imputation.redraw(fitted, is_early=rounds < EARLY_ROUNDS)
-        rounds += 1
-    return Completion(imputation.completed(), rounds)
+        imputation.redraw(fitted, step.is_early)
+    return Completion(imputation.completed())
+
+
+def _without_echoes(
+    graph: Parents, drawn_by: Parents, scorer: FamilyScorer, table: Table
+) -> Parents:
+    """An edge that drew the fillings gains in all rows what it gains where both ends are known."""
+    rule = Sparse().rule(scorer.rows, len(scorer))
+    cost = KNOWN_EDGE_COST * (rule.edge_cost + rule.parameter_cost)
+    is_known = np.ascontiguousarray((table.codes != UNKNOWN).T)
+
+    def pays(parent: int, child: int) -> bool:
+        if parent not in drawn_by[child] and child not in drawn_by[parent]:
+            return True
+        others = [other for other in graph[child] if other != parent]
+        strength = scorer.family(child, graph[child]) - scorer.family(child, others)
+        known_share = table.row_weights @ (is_known[parent] & is_known[child]) / scorer.rows
+        return bool(known_share * (strength + cost) > cost)
+
+    return tuple(
+        tuple(parent for parent in family if pays(parent, child))
+        for child, family in enumerate(graph)
+    )

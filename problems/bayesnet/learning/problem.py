@@ -1,6 +1,5 @@
 """Learning the structure of a Bayesian network, as a problem for any algorithm."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -17,8 +16,7 @@ from problems.bayesnet.data.scoring import scorer_for
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.interface import Network
 from problems.bayesnet.learning.arguments import as_edges, as_start, as_tiers
-from problems.bayesnet.learning.completion import ROUNDS, Completion, complete
-from problems.bayesnet.network.fitting import distributions_for
+from problems.bayesnet.learning.completion import Completion, complete
 from problems.bayesnet.network.probabilities import Parents
 from problems.bayesnet.ordering.algorithm import order_search
 from problems.bayesnet.ordering.problem import OrderProblem
@@ -31,7 +29,6 @@ from problems.bayesnet.space.genome import Genome, Graph
 
 MAX_VARIABLES = 10_000  # the constraints keep a byte for each pair
 COMPLETION_SHARE = 0.5  # of a run's seconds, after which no further round of filling blanks begins
-ROUND_GENERATIONS = 3  # of the search in each round, which goes on from the last one's graph
 
 
 def _as_table(data: Any) -> Table:
@@ -44,9 +41,10 @@ class StructureLearning:
 
     Args:
         data: A `Table`, or whatever `Table.read` takes.
-        score: "bic", "aic", "bdeu" or "k2"; or a score object, as in `edakit.dag.scores`.
-        penalty: Multiplies the penalty of BIC or AIC.
-        equivalent_sample_size: The weight of BDeu's prior, and of the fitted tables' smoothing.
+        score: "sparse", "bic", "aic", "bdeu" or "k2"; or an object, as in `edakit.dag.scores`.
+        penalty: Multiplies the penalty of the first three; higher gives fewer edges.
+        equivalent_sample_size: The weight of BDeu's prior. With any score but "sparse", it is also
+            that of the fitted tables' smoothing.
         required: (parent, child) names of edges that the network must have.
         forbidden: Likewise, of edges that it must not have.
         tiers: Lists of names, earliest first. No edge leads from a later tier to an earlier one.
@@ -78,6 +76,10 @@ class StructureLearning:
     constraints: Constraints = attrs.field(init=False, eq=False, repr=False)
 
     direction: ClassVar[str] = "max"
+    former_defaults: ClassVar[str] = (
+        "The defaults have changed since it was saved. To resume it, read the table with bins=4 "
+        "and keep_missing=True, and give score='bic' (--bins 4 --keep-missing --score bic)"
+    )
 
     def __attrs_post_init__(self) -> None:
         table = self.table
@@ -115,7 +117,7 @@ class StructureLearning:
     @cached_property
     def completion(self) -> Completion:
         """The table that is scored: this one, with any blanks filled."""
-        return self._complete(lambda rounds: True)
+        return complete(self.table, self._variant, lambda rounds: True)
 
     @cached_property
     def scorer(self) -> FamilyScorer:
@@ -162,7 +164,9 @@ class StructureLearning:
         if "completion" in vars(self):
             return OrderProblem(self)
         until = clock() + COMPLETION_SHARE * (context.deadline - clock())
-        return OrderProblem(self._having(self._complete(lambda rounds: clock() < until)))
+        return OrderProblem(
+            self._having(complete(self.table, self._variant, lambda rounds: clock() < until))
+        )
 
     @property
     def rounds(self) -> int:
@@ -170,31 +174,17 @@ class StructureLearning:
 
     def after(self, wanted: int) -> "StructureLearning":
         """The problem as a run had it whose time allowed so many rounds of filling blanks."""
-        return self._having(self._complete(lambda rounds: rounds < wanted))
+        return self._having(complete(self.table, self._variant, lambda rounds: rounds < wanted))
 
     def _having(self, completion: Completion) -> "StructureLearning":
         """Only a whole completion is kept for later runs."""
-        is_own = completion.rounds == ROUNDS and "completion" not in vars(self)
+        is_own = completion.is_finished and "completion" not in vars(self)
         problem = self if is_own else attrs.evolve(self)
         vars(problem)["completion"] = completion
         return problem
 
-    def _complete(self, goes_on: Callable[[int], bool]) -> Completion:
-        if self.table.is_complete:
-            return Completion(self.table, ROUNDS)
-
-        def search(table: Table, start: Parents, seed: int) -> Parents:
-            names = table.names
-            edges = [(names[p], name) for name, own in zip(names, start, strict=True) for p in own]
-            problem = attrs.evolve(self, data=table, start=edges)
-            result = ek.optimize(problem, generations=ROUND_GENERATIONS, seed=seed, progress=False)
-            found: Parents = result.best.parents
-            return found
-
-        first = distributions_for(
-            self.table, self.constraints.start, self.criterion, self.equivalent_sample_size
-        )
-        return complete(first, search, goes_on)
+    def _variant(self, table: Table, score: Score, start: NamedEdges) -> "StructureLearning":
+        return attrs.evolve(self, data=table, score=score, penalty=1.0, start=start)
 
     def solved(self, context: ek.Context) -> bool:
         """With no edge to choose, the first graph is the only one."""

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from edakit.arrays import Flags, Floats, Integers
-from problems.bayesnet.network.probabilities import CELLS_AT_ONCE, Model
+from problems.bayesnet.network.probabilities import CELLS_AT_ONCE, Model, Parents
 
 Fill: TypeAlias = Callable[[int, Integers, Floats], Floats]
 """A blank's value at each point, from its variable, its groups and its parents' values."""
@@ -39,7 +39,7 @@ class Points(NamedTuple):
     """For a variable, the groups in which it is blank, and its values at their points."""
 
 
-def group_factors(network: Model, cells: Floats, factors: Flags) -> Integers:
+def group_factors(parents: Parents, cells: Floats, factors: Flags) -> Integers:
     """Rows x variables: the group of each factor, numbered from 0, or -1 if it holds no blank."""
     is_blank, groups = np.isnan(cells) & factors, np.full(cells.shape, -1)
     if not is_blank.any():
@@ -49,7 +49,7 @@ def group_factors(network: Model, cells: Floats, factors: Flags) -> Integers:
     places = np.arange(cells.size).reshape(cells.shape)
     has_blank, links = is_blank.copy(), [np.empty((0, 2), np.int64)]
     for child in np.flatnonzero(factors.any(axis=0)):
-        for parent in network.parents[child]:
+        for parent in parents[child]:
             rows = np.flatnonzero(is_blank[:, parent] & factors[:, child])
             has_blank[rows, child] = True
             links.append(places[rows[:, None], np.array([parent, child])])

@@ -34,7 +34,7 @@ def posterior_mean(network: Model, target: int, table: Table) -> Floats:
     """For each row, the mean of a measurement given the rest."""
     means = np.empty(len(table.codes))
     for rows, cells in _batches(network, table):
-        groups = group_factors(network, cells, _bearing_on(network, target, cells))
+        groups = group_factors(network.parents, cells, _bearing_on(network, target, cells))
         for points in fill_groups(network, cells, groups):
             shares = _shares(points.log_weights, rows[points.rows], network.names[target])
             means[rows[points.rows]] = (shares * points.filled[target][1]).sum(axis=1)
@@ -59,13 +59,13 @@ def _bearing_on(network: Model, target: int, cells: Floats) -> Flags:
     cells[:, target] = np.nan
     wanted = ~np.isnan(cells)
     wanted[:, target] = True
-    groups = group_factors(network, cells, _with_ancestors(network, wanted))
+    groups = group_factors(network.parents, cells, _with_ancestors(network, wanted))
     return np.asarray(groups == groups[:, [target]])
 
 
 def _log_product(network: Model, cells: Floats, factors: Flags) -> Floats:
     """For each row, the logarithm of the product of the factors, with their blanks summed out."""
-    groups, logs = group_factors(network, cells, factors), np.zeros(len(cells))
+    groups, logs = group_factors(network.parents, cells, factors), np.zeros(len(cells))
     is_known = np.asfortranarray(factors & (groups < 0))
     for child in np.flatnonzero(is_known.any(axis=0)).tolist():
         rows = slice(None) if is_known[:, child].all() else is_known[:, child]

@@ -15,9 +15,9 @@ from edakit.dag import FamilyScorer, Score, as_score, topological_order
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.network import inference, validation
 from problems.bayesnet.network.equivalence import Arc, compelled_arcs
+from problems.bayesnet.network.filling.imputation import completed_by
 from problems.bayesnet.network.findings import Assessment, Direction, Edge, Findings
 from problems.bayesnet.network.fitting import distributions_for
-from problems.bayesnet.network.imputation import completed_by
 from problems.bayesnet.network.probabilities import Parents, Tables, draw_table
 from problems.sheets import suggestion
 

@@ -59,7 +59,7 @@ class EvolvedStructure:
 
 def arc_fitness(selected: Solutions, sizes: Integers) -> Floats:
     """What each parent (a column) adds to the fitness of a family of each child (a row)."""
-    data = lay_out(selected, sizes, None)
+    data = lay_out(selected, sizes, np.ones(len(selected), np.int64))
     return _arc_fitness(data, np.arange(len(data.bits), dtype=np.uint32))
 
 

@@ -1,0 +1,37 @@
+"""From a table to a network in one call."""
+
+from typing import Any
+
+import attrs
+
+import edakit as ek
+from problems.bayesnet.data.options import TableOptions
+from problems.bayesnet.data.table import Table
+from problems.bayesnet.interface import Network
+from problems.bayesnet.learning.problem import StructureLearning
+from problems.sheets import suggestion
+
+_READING = set(attrs.fields_dict(TableOptions))
+_LEARNING = {field.alias for field in attrs.fields(StructureLearning) if field.init} - {"data"}
+_SEARCHING = {"algorithm", *ek.Options.__annotations__}
+
+
+def learn(data: Any, **options: Any) -> Network:
+    """The best network for a file, a frame or a `Table`.
+
+    It takes the options of `Table.read`, of `StructureLearning` and of `edakit.optimize`.
+
+    >>> data = {"rain": ["yes", "no"] * 20, "street": ["wet", "dry"] * 20}
+    >>> learn(data, tiers=["rain", "street"]).edges
+    [('rain', 'street')]
+    """
+    known = _READING | _LEARNING | _SEARCHING
+    for name in sorted(options.keys() - known):
+        raise TypeError(f"learn has no option {name!r}: {suggestion(name, sorted(known))}")
+
+    def among(names: set[str]) -> dict[str, Any]:
+        return {name: value for name, value in options.items() if name in names}
+
+    problem = StructureLearning(Table.read(data, **among(_READING)), **among(_LEARNING))
+    network: Network = ek.optimize(problem, **among(_SEARCHING)).best
+    return network
