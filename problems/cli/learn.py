@@ -141,7 +141,8 @@ def learn(
         value = problem.scorer.graph(network.parents)
 
     failures = _save(network, out, result)
-    heading = f"{'score' if score == 'sparse' else score.upper()} {value:.2f}, {counted(len(network.edges), 'edge')}"
+    title = "score" if score == "sparse" else score.upper()
+    heading = f"{title} {value:.2f}, {counted(len(network.edges), 'edge')}"
     edges = "" if run.json else network.describe(EDGES_SHOWN_BESIDE_FILES if out else None)
     fields = _fields(network, problem, value) if run.json else {}
     run.report(result, fields, f"{heading}\n{edges}", failure)

@@ -76,7 +76,9 @@ def are_codes(groups: Groups, column: int, numbers: Floats) -> bool:
     return bool(between_neighbours > MIN_ROUGHNESS * between_any > 0)
 
 
-def predictors_of_blanks(groups: Groups, codes: Sequence[Codes]) -> Iterator[tuple[int, int]]:
+def predictors_of_blanks(
+    groups: Groups, codes: Sequence[Codes], min_share: float = MIN_SHARE_PREDICTED
+) -> Iterator[tuple[int, int]]:
     """Columns with blanks, each with the column whose value best tells where they are."""
     is_blank = np.column_stack([column[groups.rows] < 0 for column in codes])
     gappy = np.flatnonzero(is_blank.any(axis=0))
@@ -90,7 +92,7 @@ def predictors_of_blanks(groups: Groups, codes: Sequence[Codes]) -> Iterator[tup
         overall = _entropy(is_blank[:, column].sum(), len(is_blank))
         best = int(gains.argmax())
         is_sure = chdtrc(freedom[best], 2 * gains[best]) < SURE
-        if is_sure and gains[best] > MIN_SHARE_PREDICTED * overall:
+        if is_sure and gains[best] > min_share * overall:
             yield column, best
 
 

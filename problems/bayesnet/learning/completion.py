@@ -20,11 +20,16 @@ from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.network.filling.imputation import Imputation
 from problems.bayesnet.network.fitting import distributions_for
 from problems.bayesnet.network.probabilities import Parents
+from problems.bayesnet.ordering.stopping import SECOND
 from problems.bayesnet.space.constraints import NamedEdges
+from problems.bayesnet.space.evidence import unfounded_edges
 
 GENERATIONS = 6  # of the search in each round; with 4, dense mixed graphs kept wrong directions
+MIN_GENERATIONS, MAX_WORK = 3, SECOND  # on a large table, the next round goes on from there
+EARLY_ROWS = 3000  # enough for the strong edges, which are all that an early round needs
 READY_EDGE_COST = 0.6  # times ln(variables), which lets in one to three chance parents a variable
 KNOWN_EDGE_COST = 0.5  # of the usual one; it is under 1 as related cells tell something of a blank
+MIN_ASKED = 0.8  # stricter than for the answer, since these graphs make the fillings
 
 
 class Round(NamedTuple):
@@ -43,8 +48,8 @@ ROUNDS = (
     *[Round(has_copies=True, is_strict=True)] * 2,
 )
 
-Variant: TypeAlias = Callable[[Table, Score, NamedEdges], Any]
-"""The problem with its constraints, but another table, score and start."""
+Variant: TypeAlias = Callable[[Table, Score, NamedEdges, NamedEdges], Any]
+"""The problem with its constraints, but another table, score and start, and more forbidden edges."""
 
 
 class Completion(NamedTuple):
@@ -69,12 +74,18 @@ def complete(table: Table, variant: Variant, goes_on: Callable[[int], bool]) -> 
     imputation = Imputation(table, np.random.default_rng(0))
     fitted = distributions_for(table, ((),) * len(table.names), Sparse(), 1.0)
     start: NamedEdges = ()
+    pairs = np.argwhere(unfounded_edges(table, MIN_ASKED)).tolist()
+    unfounded = tuple((table.names[parent], table.names[child]) for child, parent in pairs)
     for number, step in enumerate(ROUNDS):
         if not goes_on(number):
             return Completion(imputation.completed(), number)
         score = Sparse() if step.is_strict else _Ready()
-        problem = variant(imputation.fullest(step.share), score, start)
-        network = ek.optimize(problem, generations=GENERATIONS, seed=number, progress=False).best
+        rows = imputation.fullest(step.share)
+        if step.is_early and len(rows.codes) > EARLY_ROWS:
+            rows = rows.take(np.linspace(0, len(rows.codes) - 1, EARLY_ROWS, dtype=np.int64))
+        problem = variant(rows, score, start, unfounded)
+        network = _search(problem, seed=number)
+        print(number, len(network.edges), round(__import__("time").process_time()), flush=True)
         graph, start = network.parents, network.edges
         if step.is_strict:
             graph = _without_echoes(graph, fitted.parents, problem.scorer, table)
@@ -83,6 +94,19 @@ def complete(table: Table, variant: Variant, goes_on: Callable[[int], bool]) -> 
             imputation.multiply()
         imputation.redraw(fitted, step.is_early)
     return Completion(imputation.completed())
+
+
+def _search(problem: Any, seed: int) -> Any:
+    def is_dear(run: ek.Run) -> bool:
+        work = run.context.problem.state.progress.work
+        return bool(run.context.generation >= MIN_GENERATIONS and work >= MAX_WORK)
+
+    try:
+        return ek.optimize(
+            problem, generations=GENERATIONS, callbacks=is_dear, seed=seed, progress=False
+        ).best
+    except ek.Interrupted:  # its result is not one of the user's problem
+        raise KeyboardInterrupt from None
 
 
 def _without_echoes(

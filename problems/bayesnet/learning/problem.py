@@ -183,8 +183,12 @@ class StructureLearning:
         vars(problem)["completion"] = completion
         return problem
 
-    def _variant(self, table: Table, score: Score, start: NamedEdges) -> "StructureLearning":
-        return attrs.evolve(self, data=table, score=score, penalty=1.0, start=start)
+    def _variant(
+        self, table: Table, score: Score, start: NamedEdges, unwanted: NamedEdges
+    ) -> "StructureLearning":
+        forbidden = {*self.forbidden, *unwanted} - {*self.required}
+        changes: dict[str, Any] = {"score": score, "penalty": 1.0, "forbidden": forbidden}
+        return attrs.evolve(self, data=table, start=start, **changes)
 
     def solved(self, context: ek.Context) -> bool:
         """With no edge to choose, the first graph is the only one."""

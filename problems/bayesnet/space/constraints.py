@@ -10,6 +10,9 @@ from edakit.arrays import Flags
 from edakit.dag import topological_order
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.network.probabilities import Parents
+from problems.bayesnet.space.evidence import unfounded_edges
+
+MIN_ASKED = 0.4  # with less, most of what an edge's score rests on is made up
 
 NamedEdges: TypeAlias = tuple[tuple[str, str], ...]
 Tiers: TypeAlias = tuple[tuple[str, ...], ...]
@@ -39,6 +42,8 @@ class Constraints:
         fixed = rules.graph(required, "the required edges")
         first = rules.graph(start + required, "the starting network")
         free = rules.allowed & table.varies & table.varies[:, None]
+        if not table.is_complete:  # where the user has ruled out one way, the other stays open
+            free &= ~(unfounded_edges(table, MIN_ASKED) & rules.allowed.T)
         for child, parents in enumerate(fixed):
             free[child, list(parents)] = free[list(parents), child] = False
             if len(parents) == rules.max_parents:

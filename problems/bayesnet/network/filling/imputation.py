@@ -11,7 +11,8 @@ from problems.bayesnet.network.probabilities import Parents, cells_of
 
 MAX_CELLS = 200_000_000  # in the rows that have blanks: 1.6 GB
 COPIES = 4  # of each such row in the end, which halves the noise of the draws
-MAX_COPIED_CELLS = 20_000_000  # a larger table gets fewer copies
+MAX_COPIED_ROWS = 16_000  # a longer table gets fewer copies
+FITTED_ROWS = 4000  # of a long table, so many or a quarter fit a distribution well enough to draw
 FITTING_ROUNDS = 8  # for a given graph
 MIN_FULLEST_ROWS = 200  # fewer show too little of a graph
 MIN_FULLEST_SHARE = 0.25  # of the rows in which a variable is known
@@ -49,7 +50,7 @@ class Imputation:
         """Go on with several fillings of each row."""
         if self.copies > 1:
             return
-        self.copies = int(np.clip(MAX_COPIED_CELLS // max(self.cells.size, 1), 1, COPIES))
+        self.copies = int(np.clip(MAX_COPIED_ROWS // max(len(self.cells), 1), 1, COPIES))
         self.rows = np.tile(self.rows, self.copies)
         self.cells = np.asfortranarray(np.tile(self.cells, (self.copies, 1)))
         self.is_blank = np.asfortranarray(np.tile(self.is_blank, (self.copies, 1)))
@@ -90,6 +91,8 @@ class Imputation:
             usable = _fullest_rows(np.vstack([~everywhere, self.is_blank]), fitted.parents)
         else:
             usable = np.vstack([everywhere, sampler.informs])
+        wanted = max(FITTED_ROWS, len(usable) // 4)
+        usable &= self.rng.random((len(usable), 1)) * usable.sum(axis=0) < wanted
         sampler.step(attrs.evolve(fitted, complete=self.completed(), usable=usable))
 
 

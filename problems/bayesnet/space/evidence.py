@@ -1,0 +1,28 @@
+"""Edges that a table with blanks holds too little evidence for."""
+
+import numpy as np
+
+from edakit.arrays import Flags
+from problems.bayesnet.data.associations import Groups, predictors_of_blanks
+from problems.bayesnet.data.table import UNKNOWN, Table
+
+MIN_ROWS_TOGETHER = 2
+MIN_SHARE_PREDICTED = 0.05  # of the entropy of being blank; less is as good as blank at random
+
+
+def unfounded_edges(table: Table, min_asked: float) -> Flags:
+    """Child x parent: the pairs that are never known together, and edges from skipped questions.
+
+    Such a question is no parent of a column unless it is known in `min_asked` of the rows where
+    that column is. Its fillings in the other rows answer to no known value. They would act as a
+    hidden variable, and mend whatever else the column's distribution gets wrong.
+    """
+    is_known = (table.codes != UNKNOWN).astype(np.float32)
+    counted = is_known if table.counts is None else is_known * table.counts[:, None].astype("f4")
+    together = counted.T @ is_known
+    unfounded: Flags = together < MIN_ROWS_TOGETHER
+    numbers = [None if size else table.numbers(v) for v, size in enumerate(table.sizes)]
+    groups = Groups.of(list(zip(table.codes.T, numbers, strict=True)))
+    for parent, _ in predictors_of_blanks(groups, list(table.codes.T), MIN_SHARE_PREDICTED):
+        unfounded[:, parent] |= together[:, parent] < min_asked * together.diagonal()
+    return unfounded
