@@ -73,7 +73,7 @@ def _step(warp: Warp, values: Floats, shares: Floats, predicted: Floats, precisi
         return np.asarray(np.bincount(piece, shares * terms, knots - 1))
 
     def by_knot(at_lower: Floats, at_upper: Floats) -> Floats:
-        return np.append(at_lower, 0) + np.append(0, at_upper)
+        return np.asarray(np.append(at_lower, 0) + np.append(0, at_upper))
 
     rises = np.diff(heights)
     pull, stiffness = by_piece(1.0) / rises, by_piece(1.0) / rises**2
