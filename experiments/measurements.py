@@ -21,7 +21,7 @@ from structure_common import alone, parse, parser, peak_megabytes, processes, sh
 
 import edakit as ek
 from edakit.arrays import Floats, Integers
-from problems.bayesnet import StructureLearning, Table, compare
+from problems.bayesnet import StructureLearning, compare
 
 FIRST_SEED = 101  # the defaults were chosen on seeds below 10
 RESTARTS = 20
@@ -71,13 +71,10 @@ def draw(source: Graph | Path, seed: int) -> Sample:
     return sample_random_graph(source.variables, source.degree, source.rows, seed, source.hubs)
 
 
-def problem_of(sample: Sample, **options: Any) -> StructureLearning:
-    table = Table.read(sample.columns, bins=None, keep_missing=False, numeric=list(sample.columns))
-    return StructureLearning(table, **({"score": "sparse"} | options))
-
-
 def learn(sample: Sample, **options: Any) -> ek.Result:
-    return ek.optimize(problem_of(sample, **options), seed=1, threads=1, progress=False)
+    return ek.optimize(
+        StructureLearning(sample.columns, **options), seed=1, threads=1, progress=False
+    )
 
 
 def normal_scores(values: Floats) -> Floats:
@@ -179,7 +176,7 @@ def time_to(target: float, sample: Sample, seed: int, limit: float) -> float:
     """From the columns to a network that scores so high; infinite if the limit comes first."""
     began = time.process_time()
     result = ek.optimize(
-        problem_of(sample, score="bic", penalty=PENALTY),
+        StructureLearning(sample.columns, score="bic", penalty=PENALTY),
         target=target,
         seconds=limit,
         seed=seed,
@@ -193,7 +190,7 @@ def speed(graphs: Sequence[Graph]) -> Iterator[Row]:
     learn(draw(QUICK, 0))  # compiles or loads the kernels
     for graph in sorted(graphs):
         sample, (parents, theirs) = draw(graph, FIRST_SEED), flop_on(graph, FIRST_SEED)
-        scorer = problem_of(sample, score="bic", penalty=PENALTY).scorer
+        scorer = StructureLearning(sample.columns, score="bic", penalty=PENALTY).scorer
         target = scorer.graph([family.tolist() for family in parents]) - SAME_SCORE
         ours = [time_to(target, sample, seed, max(theirs, 1)) for seed in (1, 2, 3)]
         yield {
