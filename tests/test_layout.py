@@ -4,7 +4,18 @@ import ast
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-PUBLIC = {"", "arrays", "checks", "compiled", "dag", "parallel", "progress", "storage", "study"}
+PUBLIC = {
+    "",
+    "arrays",
+    "checks",
+    "compiled",
+    "dag",
+    "dag.gaussian",
+    "parallel",
+    "progress",
+    "storage",
+    "study",
+}
 
 
 def imported_modules(path):

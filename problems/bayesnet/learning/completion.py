@@ -49,7 +49,7 @@ ROUNDS = (
 )
 
 Variant: TypeAlias = Callable[[Table, Score, NamedEdges, NamedEdges], Any]
-"""The problem with its constraints, but another table, score and start, and more forbidden edges."""
+"""The same problem with another table, score and start, and with more forbidden edges."""
 
 
 class Completion(NamedTuple):
@@ -85,7 +85,6 @@ def complete(table: Table, variant: Variant, goes_on: Callable[[int], bool]) -> 
             rows = rows.take(np.linspace(0, len(rows.codes) - 1, EARLY_ROWS, dtype=np.int64))
         problem = variant(rows, score, start, unfounded)
         network = _search(problem, seed=number)
-        print(number, len(network.edges), round(__import__("time").process_time()), flush=True)
         graph, start = network.parents, network.edges
         if step.is_strict:
             graph = _without_echoes(graph, fitted.parents, problem.scorer, table)

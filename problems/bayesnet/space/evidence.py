@@ -11,7 +11,7 @@ MIN_SHARE_PREDICTED = 0.05  # of the entropy of being blank; less is as good as 
 
 
 def unfounded_edges(table: Table, min_asked: float) -> Flags:
-    """Child x parent: the pairs that are never known together, and edges from skipped questions.
+    """Child x parent: pairs that are never seen to vary together; and those of skipped questions.
 
     Such a question is no parent of a column unless it is known in `min_asked` of the rows where
     that column is. Its fillings in the other rows answer to no known value. They would act as a
@@ -21,6 +21,12 @@ def unfounded_edges(table: Table, min_asked: float) -> Flags:
     counted = is_known if table.counts is None else is_known * table.counts[:, None].astype("f4")
     together = counted.T @ is_known
     unfounded: Flags = together < MIN_ROWS_TOGETHER
+    categories = np.flatnonzero(table.sizes)
+    codes = np.maximum(table.codes[:, categories].T, 0).astype(np.float64)
+    sums, squares = codes @ is_known, codes**2 @ is_known
+    is_constant = squares * (is_known[:, categories].T @ is_known) == sums**2
+    unfounded[categories] |= is_constant
+    unfounded[:, categories] |= is_constant.T
     numbers = [None if size else table.numbers(v) for v, size in enumerate(table.sizes)]
     groups = Groups.of(list(zip(table.codes.T, numbers, strict=True)))
     for parent, _ in predictors_of_blanks(groups, list(table.codes.T), MIN_SHARE_PREDICTED):
