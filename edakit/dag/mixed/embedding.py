@@ -12,6 +12,7 @@ from edakit.dag.mixed.parts import RAW, WARPED, Parts
 
 MAX_INDICATORS = 40  # of one category; its rarer states share the last
 MAX_COLUMNS = 12_000  # their products take 2.3 GB
+MAX_SPIKE_CELLS = 2**25  # of the further products that spikes need, on each scale: 0.5 GB in all
 BLOCK_CELLS = 2**22  # of the rows that are multiplied at a time
 
 AS_PARENT, AS_STATE, AS_NUMBER = range(3)  # the last two are roles of a child
@@ -34,8 +35,17 @@ class Embedding(NamedTuple):
     max_fits: Floats  # by number
     tail_weights: Floats  # variables x scales x roles
     columns: int
-    products: Floats  # scales x (columns x columns, flat): their means over the rows
+    products: Floats  # sets of rows x scales x (columns x columns, flat): means over those rows
+    row_set: Integers  # by variable: 0 for all rows, or the set that leaves out its spike
     step_fits: NDArray[np.float32]
+
+
+def surplus_spikes(parts: Sequence[Parts]) -> list[int]:
+    """The variables whose spikes there is no room for. The smallest spikes go first."""
+    columns = 1 + sum(min(part.size - 1, MAX_INDICATORS) + bool(part.number) for part in parts)
+    spiked = [variable for variable, part in enumerate(parts) if part.has_spike]
+    spiked.sort(key=lambda variable: int(np.count_nonzero(parts[variable].codes)))
+    return spiked[MAX_SPIKE_CELLS // columns**2 :]
 
 
 def embed(parts: Sequence[Parts], weights: Floats) -> Embedding:
@@ -53,6 +63,11 @@ def embed(parts: Sequence[Parts], weights: Floats) -> Embedding:
     for index, number in enumerate(numbers):
         standard[:, index] = number.standard
     rows = float(weights.sum())
+    has_spike = np.array([part.has_spike for part in parts])
+    row_sets = [weights, *(weights * part.codes for part in parts if part.has_spike)]
+    products = np.zeros((len(row_sets), 2, columns, columns))
+    for sums, kept in zip(products, row_sets, strict=True):
+        _add_products(parts, first_column, indicators, kept / kept.sum(), sums)
     return Embedding(
         weights=weights,
         rows=rows,
@@ -67,7 +82,8 @@ def embed(parts: Sequence[Parts], weights: Floats) -> Embedding:
         max_fits=np.array([number.max_fit for number in numbers], np.float64),
         tail_weights=np.array([_tail_weights(part, weights / rows) for part in parts]),
         columns=columns,
-        products=_mean_products(parts, first_column, indicators, columns, weights / rows),
+        products=products.reshape(len(row_sets), 2, -1),
+        row_set=np.cumsum(has_spike) * has_spike,
         step_fits=step_fits(parts),
     )
 
@@ -99,16 +115,15 @@ def _tail_weights(part: Parts, shares: Floats) -> Floats:
     return weights
 
 
-def _mean_products(
+def _add_products(
     parts: Sequence[Parts],
     first_column: Integers,
     indicators: Integers,
-    columns: int,
     shares: Floats,
-) -> Floats:
-    products, step = np.zeros((2, columns, columns)), max(1, BLOCK_CELLS // columns)
-    for start in range(0, len(shares), step):
-        rows = slice(start, start + step)
+    products: Floats,
+) -> None:
+    kept, columns = np.flatnonzero(shares), products.shape[1]
+    for rows in np.array_split(kept, 1 + len(kept) * columns // BLOCK_CELLS):
         roots = np.sqrt(shares[rows])
         block = np.tile(roots, (columns, 1))
         for part, first, count in zip(parts, first_column, indicators, strict=True):
@@ -119,4 +134,3 @@ def _mean_products(
                 if part.number is not None:
                     block[column] = roots * part.number.standard[scale, rows]
             products[scale] += block @ block.T
-    return products.reshape(2, -1)

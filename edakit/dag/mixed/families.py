@@ -116,7 +116,7 @@ def _additive_score(workspace: Mixed, child: int, parents: Integers, inputs: Inp
         return 0.0
     score, rows, role = -np.inf, embedding.number_rows[number], as_int64(AS_NUMBER)
     for scale in range(2 if inputs.is_warped or embedding.is_warped[number] else 1):
-        fit = additive_fit(embedding, data, workspace.scratch, scale, child, inputs.fitted)
+        fit = additive_fit(embedding, workspace.scratch, scale, child, inputs.fitted)
         score = max(score, fit - _coefficients_cost(workspace, child, parents, scale, role, rows))
     if data.sizes[child] > 1:  # the parents may tell only whether the child is at its spike
         alone = embedding.log_likelihoods[:, number]

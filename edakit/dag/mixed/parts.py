@@ -50,6 +50,10 @@ class Parts(NamedTuple):
     size: int
     number: Number | None
 
+    @property
+    def has_spike(self) -> bool:
+        return self.size > 1 and self.number is not None
+
 
 def category_parts(codes: NDArray[Any], size: int, weights: Floats) -> Parts:
     """The states are renumbered, commonest first."""
@@ -58,16 +62,21 @@ def category_parts(codes: NDArray[Any], size: int, weights: Floats) -> Parts:
 
 
 def measurement_parts(
-    values: Floats, weights: Floats, fit_warp: FitWarp | None, is_rank: bool = False
+    values: Floats,
+    weights: Floats,
+    fit_warp: FitWarp | None,
+    *,
+    is_rank: bool = False,
+    may_spike: bool = False,
 ) -> Parts:
-    """A rank has no scale of its own, so it is only ever used warped. Nor has it a spike."""
+    """A rank has no scale of its own, so it is only ever used warped."""
     _, level_of = np.unique(values, return_inverse=True)
     totals = np.bincount(level_of, weights)
     if len(totals) <= 2:
         return category_parts(level_of, len(totals), weights)
     second, first = np.sort(totals)[-2:]
     least_spike = max(MIN_SPIKE_SHARE * totals.sum(), MIN_SPIKE_RATIO * second)
-    has_spike = bool(first >= least_spike) and not is_rank
+    has_spike = may_spike and bool(first >= least_spike)
     kept = level_of != (totals.argmax() if has_spike else -1)
     values, weights = values[kept], weights[kept]
     rows = float(weights.sum())

@@ -23,7 +23,9 @@ GIVEN_STATES, GIVEN_ALL, LOCAL = range(2, 5)
 class Scratch(NamedTuple):
     factors: Factors
     columns: Integers
-    inputs: Floats  # one row's entries, in `columns`
+    row_sets: Integers  # by scale: the rows whose products its factor was made from
+    group_of: Integers  # by row
+    inputs: Floats  # of one row
     products: Floats  # of a few columns, for each group of rows
     squares: Floats  # each group's residual sum of squares
     work: Integers  # one number: rough nanoseconds so far
@@ -34,6 +36,8 @@ def new_scratch(embedding: Embedding) -> Scratch:
     return Scratch(
         factors=new_factors(LOCAL + 1, places),
         columns=np.empty(places, np.int64),
+        row_sets=np.zeros(2, np.int64),
+        group_of=np.empty(len(embedding.weights), np.int64),
         inputs=np.empty(places),
         products=np.empty(MAX_GROUP_CELLS),
         squares=np.empty(MAX_GROUP_CELLS // 4),
@@ -64,7 +68,7 @@ def state_gain(embedding: Embedding, scratch: Scratch, child: int, parents: Inte
         count = _list_columns(embedding, parents, factor == GIVEN_ALL, scratch.columns)
         for offset in range(states):
             scratch.columns[count + offset] = embedding.first_column[child] + offset
-        products, columns = embedding.products[WARPED], scratch.columns[: count + states]
+        products, columns = embedding.products[0, WARPED], scratch.columns[: count + states]
         left = log_residual(scratch.factors, factor, products, stride, columns, states)
         gain += left if factor == GIVEN_STATES else -left
         scratch.work[0] += (states + 1) * (30 + len(columns) ** 2 // 2)
@@ -76,45 +80,38 @@ def _add_products(
     embedding: Embedding,
     data: Data,
     scratch: Scratch,
-    scale: int,
     child: int,
     parents: Integers,
     groups: int,
     width: int,
 ) -> None:
-    """Sum the products of the family's columns, over the rows where the child has a number.
-
-    With several groups, the parents' states choose a row's group instead of giving indicators.
-    """
-    products, places, inputs = scratch.products, scratch.columns, scratch.inputs
-    numbers, numbered = embedding.numbers[scale], data.sizes[child] - 1
-    for cell in range(groups * width * width):
-        products[cell] = 0.0
-    places[0], inputs[0], count = 0, 1.0, 0
-    for row in range(len(embedding.weights)):
-        if data.codes[child, row] != numbered:
-            continue
-        group, column, count = 0, 1, 1
-        for parent in parents:
-            state, number = as_int64(data.codes[parent, row]), embedding.number_of[parent]
-            if groups > 1:
-                group = group * data.sizes[parent] + state
-            elif embedding.indicators[parent]:
-                places[count] = column + min(state, embedding.indicators[parent]) - 1
-                inputs[count], count = 1.0, count + (state > 0)
-                column += embedding.indicators[parent]
-            if number != NO_NUMBER:
-                places[count], inputs[count] = column, numbers[number, row]
-                column, count = column + 1, count + 1
-        places[count], inputs[count] = column, numbers[embedding.number_of[child], row]
-        for first in range(count + 1):
-            start = (group * width + places[first]) * width
-            weighted = embedding.weights[row] * inputs[first]
-            for second in range(first + 1):
-                products[np.uint64(start + places[second])] += weighted * inputs[second]
+    """For each configuration of the parents' states, sum the products of a constant, the parents'
+    numbers and the child's. The rows at the child's spike are left out."""
+    products, group_of, weights = scratch.products, scratch.group_of, embedding.weights
+    numbers, inputs, count = embedding.numbers[RAW], scratch.inputs, 0
+    products[: groups * width * width] = 0.0
+    group_of[:] = 0
+    for parent in parents:
+        codes, size = data.codes[parent], data.sizes[parent]
+        if size > 1:
+            for row in range(len(codes)):
+                group_of[row] = group_of[row] * size + codes[row]
+        if embedding.number_of[parent] != NO_NUMBER:
+            scratch.columns[count], count = embedding.number_of[parent], count + 1
+    scratch.columns[count], inputs[0] = embedding.number_of[child], 1.0
+    codes, numbered = data.codes[child], data.sizes[child] - 1
+    for row in range(len(codes)):
+        if codes[row] == numbered:
+            start = group_of[row] * width * width
+            products[np.uint64(start)] += weights[row]
+            for first in range(1, width):
+                inputs[first] = numbers[np.uint64(scratch.columns[first - 1]), row]
+                weighted = weights[row] * inputs[first]
+                for second in range(first + 1):
+                    products[np.uint64(start + first * width + second)] += weighted * inputs[second]
     share = embedding.number_rows[embedding.number_of[child]] / embedding.rows
-    by_row = 1 + share * (3 * len(parents) + (count + 2) ** 2 // 2)
-    scratch.work[0] += int(len(embedding.weights) * by_row) + groups * (30 + width**2) * width
+    by_row = 1 + share * (width + 2) ** 2 / 4
+    scratch.work[0] += int(len(codes) * by_row) + groups * (30 + width**2) * width
 
 
 @inner
@@ -130,21 +127,22 @@ def _group_squares(scratch: Scratch, group: int, width: int) -> float:
 
 @inner
 def additive_fit(
-    embedding: Embedding, data: Data, scratch: Scratch, scale: int, child: int, parents: Integers
+    embedding: Embedding, scratch: Scratch, scale: int, child: int, parents: Integers
 ) -> float:
     """The log-likelihood of the child's number as a linear function of the parents' columns."""
-    number, stride = embedding.number_of[child], embedding.columns
-    rows = embedding.number_rows[number]
-    width = _list_columns(embedding, parents, True, scratch.columns) + 1
-    if data.sizes[child] > 1:  # the products of all rows would include its spike
-        _add_products(embedding, data, scratch, scale, child, parents, as_int64(1), width)
-        log_variance = math.log(_group_squares(scratch, as_int64(0), width) / rows)
-    else:
-        scratch.columns[width - 1] = embedding.first_column[child]
-        products, columns, last = embedding.products[scale], scratch.columns[:width], as_int64(1)
-        log_variance = log_residual(scratch.factors, scale, products, stride, columns, last)
-        scratch.work[0] += 80 + width**2
-    fit = embedding.log_likelihoods[scale, number] - rows / 2 * log_variance
+    number, row_set = embedding.number_of[child], embedding.row_set[child]
+    if scratch.row_sets[scale] != row_set:
+        scratch.row_sets[scale], scratch.factors.lengths[scale] = row_set, 0
+    count = _list_columns(embedding, parents, True, scratch.columns)
+    scratch.columns[count] = embedding.first_column[child] + embedding.indicators[child]
+    products, columns = embedding.products[row_set, scale], scratch.columns[: count + 1]
+    log_variance = log_residual(
+        scratch.factors, scale, products, embedding.columns, columns, as_int64(1)
+    )
+    scratch.work[0] += 80 + len(columns) ** 2
+    fit = (
+        embedding.log_likelihoods[scale, number] - embedding.number_rows[number] / 2 * log_variance
+    )
     return float(min(fit, embedding.max_fits[number]))
 
 
@@ -161,7 +159,7 @@ def grouped_fit(
     """The log-likelihood with a regression for each configuration of the parents' states: with one
     variance, and with a variance for each. Also how many configurations have rows."""
     number, width = embedding.number_of[child], coefficients + 1
-    _add_products(embedding, data, scratch, as_int64(RAW), child, parents, groups, width)
+    _add_products(embedding, data, scratch, child, parents, groups, width)
     all_squares, all_freedom, seen = 0.0, 0.0, 0
     for group in range(groups):
         rows = scratch.products[group * width * width]

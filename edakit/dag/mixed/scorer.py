@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edakit.dag.counting.scorer import Scorer, checked_rows
-from edakit.dag.mixed.embedding import embed
+from edakit.dag.mixed.embedding import embed, surplus_spikes
 from edakit.dag.mixed.families import Mixed
 from edakit.dag.mixed.pairs import order_suffices
 from edakit.dag.mixed.parts import FitWarp, category_parts, measurement_parts
@@ -56,7 +56,7 @@ class MixedScorer(FamilyScorer):
         parts = [
             category_parts(codes[:, variable], int(size), weights)
             if size
-            else measurement_parts(columns[variable], weights, fit_warp)
+            else measurement_parts(columns[variable], weights, fit_warp, may_spike=True)
             for variable, size in enumerate(sizes)
         ]
         ranked = {
@@ -67,6 +67,8 @@ class MixedScorer(FamilyScorer):
         for variable, own in ranked.items():
             if order_suffices(own, trial[:variable] + trial[variable + 1 :], weights, rule):
                 parts[variable] = own
+        for variable in surplus_spikes(parts):
+            parts[variable] = measurement_parts(columns[variable], weights, fit_warp)
         states = np.column_stack([part.codes for part in parts])
         self.states = Scorer(states, [part.size for part in parts], score, counts, scale=scale)
         self.embedding = embed(parts, weights)

@@ -113,7 +113,9 @@ def test_a_spike_is_a_state_and_the_rest_a_number():
     child = is_off * (5 + state + cause + rng.normal(size=ROWS))
     expected = plain_aic(is_off.astype(int), [state, cause])
     expected += regression_aic(child[is_off], design([state, cause])[is_off])
-    assert scorer_of([child, state, cause]).family(0, [1, 2]) == pytest.approx(expected)
+    scorer = scorer_of([child, state, cause])
+    assert scorer.family(2, [1]) == pytest.approx(plain_aic(cause, [state]))  # on all the rows
+    assert scorer.family(0, [1, 2]) == pytest.approx(expected)
 
 
 def test_each_family_takes_the_better_scale():
@@ -190,3 +192,13 @@ def test_degenerate_columns_and_huge_families_score_finitely(score, rows):
 def test_bad_input_is_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         MixedScorer(*arguments)
+
+
+def test_the_smallest_spikes_are_plain_values_when_memory_is_short(monkeypatch):
+    monkeypatch.setattr("edakit.dag.mixed.embedding.MAX_SPIKE_CELLS", 5**2)
+    rng = np.random.default_rng(7)
+    small, large = rng.normal(5, 1, (2, ROWS)) * (rng.random((2, ROWS)) < [[0.8], [0.3]])
+    scorer, is_off = scorer_of([small, large]), large != 0
+    assert scorer.family(0, []) == pytest.approx(regression_aic(small, design([])))
+    expected = counted_aic(is_off * 1, []) + regression_aic(large[is_off], design([])[is_off])
+    assert scorer.family(1, []) == pytest.approx(expected)
