@@ -135,7 +135,7 @@ def sample_mixed_graph(variables: int, rows: int, seed: int, ratings: bool = Fal
     inputs: list[NDArray[Any]] = []
     columns, edges = {}, []
     for child in range(variables):
-        outputs = 1 if ratings or rng.random() < 0.5 else rng.integers(2, 5)
+        outputs = 1 if ratings or rng.random() < 0.5 else int(rng.integers(2, 5))
         effects = np.zeros((rows, outputs))
         for parent in np.flatnonzero(rng.random(child) < 3 / (variables - 1)):
             effect = inputs[parent] @ rng.normal(size=(inputs[parent].shape[1], outputs))

@@ -49,7 +49,7 @@ class MixedScorer(FamilyScorer):
             raise ValueError("values must hold a finite number for each row of each measurement")
         if not counts.all():
             codes, values, counts = codes[counts > 0], values[counts > 0], counts[counts > 0]
-        weights = counts * float(scale)
+        weights = counts.astype(np.float64) * scale
         super().__init__(len(sizes), float(weights.sum()))
         rule = rule_for_measurements(score, self.rows, len(sizes))
         columns = dict(zip(measured.tolist(), values.T, strict=True))

@@ -5,7 +5,7 @@ from scipy.special import gammaln, softmax
 
 from edakit.arrays import Floats
 
-PRIOR_WEIGHTS = 2.0 ** np.arange(-5, 9)  # in rows, for each configuration of the parents
+PRIOR_WEIGHTS: Floats = np.logspace(-5, 8, 14, base=2, dtype=np.float64)  # in rows of the data
 WEIGHT_SPREAD = 1.5  # of a weight's logarithm about 0, which decides where the counts say little
 EVEN_SHARES = (0.1, 0.5, 1.0)  # of the prior; the rest follows the child's own frequencies
 JEFFREYS_COUNT = 0.5
