@@ -33,7 +33,7 @@ class Embedding(NamedTuple):
     number_rows: Floats  # by number: the rows that are not at its spike
     tied_shares: Floats  # by number
     max_fits: Floats  # by number
-    tail_weights: Floats  # variables x scales x roles
+    tail_weights: Floats  # variables x roles
     columns: int
     products: Floats  # sets of rows x scales x (columns x columns, flat): means over those rows
     row_set: Integers  # by variable: 0 for all rows, or the set that leaves out its spike
@@ -100,18 +100,22 @@ def _tail_weight(standard: Floats, shares: Floats) -> float:
 
 
 def _tail_weights(part: Parts, shares: Floats) -> Floats:
-    """Scales x roles. A parent's is the greater of its state's and its number's, over all rows."""
-    weights = np.ones((2, 3))
+    """By role. A parent's is the greater of its state's and its number's, over all rows.
+
+    Numbers are taken warped. Outliers that a warp removes need no surcharge on the raw scale
+    either, since a raw regression has to beat the warped one.
+    """
+    weights = np.ones(3)
     states = np.bincount(np.minimum(part.codes, MAX_INDICATORS), shares)
     rarest = states[states > 0].min()
-    weights[:, [AS_PARENT, AS_STATE]] = max(1, (1 - rarest) / rarest / 2 / (1 - np.log(rarest)))
+    weights[[AS_PARENT, AS_STATE]] = max(1, (1 - rarest) / rarest / 2 / (1 - np.log(rarest)))
     if part.number is not None:
         kept = part.codes == part.size - 1
         share = shares[kept].sum()
-        for scale, standard in enumerate(part.number.standard):
-            weights[scale, AS_NUMBER] = _tail_weight(standard[kept], shares[kept] / share)
-            overall = _tail_weight(standard / np.sqrt(share), shares)
-            weights[scale, AS_PARENT] = max(weights[scale, AS_PARENT], overall)
+        standard = part.number.standard[WARPED]
+        weights[AS_NUMBER] = _tail_weight(standard[kept], shares[kept] / share)
+        overall = _tail_weight(standard / np.sqrt(share), shares)
+        weights[AS_PARENT] = max(weights[AS_PARENT], overall)
     return weights
 
 

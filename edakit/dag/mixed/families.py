@@ -61,7 +61,7 @@ def _inputs(embedding: Embedding, parents: Integers) -> Inputs:
 
 @inner
 def _coefficients_cost(
-    workspace: Mixed, child: int, parents: Integers, scale: int, role: int, rows: float
+    workspace: Mixed, child: int, parents: Integers, role: int, rows: float
 ) -> float:
     """The cost of the coefficients of the child's state or number, with two surcharges.
 
@@ -76,8 +76,8 @@ def _coefficients_cost(
         indicators = embedding.indicators[parent]
         inputs = numbers if role == AS_STATE else numbers + indicators  # states go in the table
         cost = (rule.parameter_cost + rule.seen_cost) * inputs * outputs
-        own = embedding.tail_weights[child, scale, role]
-        weight = min(own, embedding.tail_weights[parent, scale, AS_PARENT]) if inputs else 1.0
+        own = embedding.tail_weights[child, role]
+        weight = min(own, embedding.tail_weights[parent, AS_PARENT]) if inputs else 1.0
         plain, weighted = plain + cost, weighted + weight * (cost + rule.edge_cost)
         columns += numbers + indicators
     if rule.edge_cost == 0:
@@ -99,8 +99,7 @@ def _state_score(
         return score
     certain = -rule.parameter_cost * configurations(data.sizes, parents) * (data.sizes[child] - 1)
     score = min(score + state_gain(embedding, workspace.scratch, child, inputs.fitted), certain)
-    scale, role = as_int64(WARPED), as_int64(AS_STATE)
-    score -= _coefficients_cost(workspace, child, parents, scale, role, embedding.rows)
+    score -= _coefficients_cost(workspace, child, parents, as_int64(AS_STATE), embedding.rows)
     for parent in parents:
         if embedding.number_of[parent] != NO_NUMBER:
             score = max(score, certain + embedding.step_fits[child, embedding.number_of[parent]])
@@ -114,10 +113,10 @@ def _additive_score(workspace: Mixed, child: int, parents: Integers, inputs: Inp
     number = embedding.number_of[child]
     if number == NO_NUMBER:
         return 0.0
-    score, rows, role = -np.inf, embedding.number_rows[number], as_int64(AS_NUMBER)
+    fit, rows = -np.inf, embedding.number_rows[number]
     for scale in range(2 if inputs.is_warped or embedding.is_warped[number] else 1):
-        fit = additive_fit(embedding, workspace.scratch, scale, child, inputs.fitted)
-        score = max(score, fit - _coefficients_cost(workspace, child, parents, scale, role, rows))
+        fit = max(fit, additive_fit(embedding, workspace.scratch, scale, child, inputs.fitted))
+    score = fit - _coefficients_cost(workspace, child, parents, as_int64(AS_NUMBER), rows)
     if data.sizes[child] > 1:  # the parents may tell only whether the child is at its spike
         alone = embedding.log_likelihoods[:, number]
         score = max(score, alone[RAW], alone[WARPED])
@@ -138,7 +137,7 @@ def _grouped_score(workspace: Mixed, child: int, parents: Integers, inputs: Inpu
     common_fit, own_fit, seen = grouped_fit(
         embedding, data, workspace.scratch, child, parents, int(groups), coefficients
     )
-    weight = embedding.tail_weights[child, RAW, AS_NUMBER] if rule.edge_cost else 1.0
+    weight = embedding.tail_weights[child, AS_NUMBER] if rule.edge_cost else 1.0
     cost_a_coefficient = weight * (rule.parameter_cost * groups + rule.seen_cost * seen)
     score = own_fit - (coefficients + 1) * cost_a_coefficient - GROUPING_COST * rows
     for parent in parents:
