@@ -21,8 +21,8 @@ RUNS = {
     "pbil-rs": (Trap(20), ek.pbil_rs(population=20), 50),
     "ebna": (Trap(20), ek.ebna_ga(population=20), 50),
     "ssga": (Trap(20), ek.ssga(population=20), 50),
-    "structure": (StructureLearning(TABLE), None, 30),
-    "k2-ga": (StructureLearning(TABLE), k2_ga(), 30),
+    "structure": (StructureLearning(TABLE, "bic"), None, 30),
+    "k2-ga": (StructureLearning(TABLE, "bic"), k2_ga(), 30),
     "knapsack": (KNAPSACK, None, 20),
 }
 
@@ -44,3 +44,9 @@ def test_version_1_of_another_problem_is_refused(tmp_path):
     path = shutil.copy(Path(__file__).parent / "stored" / "black-box-1.checkpoint", tmp_path)
     with pytest.raises(ValueError, match="another problem"):
         ek.optimize(Trap(20, seed=99), evaluations=600, checkpoint=path)
+
+
+def test_a_changed_default_is_refused_with_the_options_that_resume_the_run(tmp_path):
+    path = shutil.copy(Path(__file__).parent / "stored" / "structure-1.checkpoint", tmp_path)
+    with pytest.raises(ValueError, match="--bins 4 --keep-missing --score bic"):
+        ek.optimize(StructureLearning(TABLE), checkpoint=path)

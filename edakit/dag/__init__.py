@@ -19,7 +19,7 @@ from edakit.dag.scorer import (
     family_work,
 )
 from edakit.dag.scores import AIC, BIC, K2, SCORES, BDeu, Rule, Score, Sparse, as_score
-from edakit.dag.tables import count_table, draw_states, first_cells
+from edakit.dag.tables import count_table, draw_states, table_rows
 
 __all__ = [
     "AIC",
@@ -44,10 +44,10 @@ __all__ = [
     "family_hash",
     "family_score",
     "family_work",
-    "first_cells",
     "graph_score",
     "merge_duplicates",
     "new_reach",
     "reaches",
+    "table_rows",
     "topological_order",
 ]

@@ -50,15 +50,11 @@ def add_draws(table: Floats, size: int, starts: Words, uniforms: Floats, states:
             states[row] += uniforms[row] >= 0
 
 
-def first_cells(codes: Codes, sizes: ArrayLike, child: int, parents: Sequence[int]) -> Words:
-    """`locate` for Python, on rows x variables."""
-    columns = np.array(codes[:, list(parents)].T, np.int32, order="C")
-    own_sizes, starts = (
-        np.asarray(sizes, np.int64)[[*parents, child]],
-        np.empty(len(codes), np.uint64),
-    )
-    locate(columns, own_sizes, len(parents), np.arange(len(parents)), starts)
-    return starts
+def table_rows(given: Codes, sizes: Sequence[int]) -> Integers:
+    """For each row of the parents' states (rows x parents), the row of their child's table."""
+    columns, rows = np.array(given.T, np.int32, order="C"), np.empty(len(given), np.uint64)
+    locate(columns, np.array([*sizes, 1], np.int64), len(sizes), np.arange(len(sizes)), rows)
+    return rows.view(np.int64)
 
 
 def count_table(
@@ -77,13 +73,14 @@ def count_table(
         )
     table = np.zeros(math.prod(shape))
     weights = np.ones(len(codes)) if weights is None else np.array(weights, np.float64)
-    starts = first_cells(codes, sizes, child, parents)
+    starts = (table_rows(codes[:, list(parents)], shape[:-1]) * shape[-1]).view(np.uint64)
     add_counts(table, starts, codes[:, child].astype(np.int32), weights)
     return table.reshape(-1, shape[-1])
 
 
-def draw_states(table: Floats, starts: Words, rng: np.random.Generator) -> NDArray[np.int32]:
-    """A state for each of `first_cells`."""
-    states, exact = np.zeros(len(starts), np.int32), table / table.sum(axis=1, keepdims=True)
-    add_draws(exact.ravel(), table.shape[1], starts, rng.random(len(starts)), states)
+def draw_states(table: Floats, rows: Integers, uniforms: Floats) -> NDArray[np.int32]:
+    """The state at which each number from 0 to 1 falls, in its own one of the table's `rows`."""
+    states, exact = np.zeros(len(rows), np.int32), table / table.sum(axis=1, keepdims=True)
+    starts = (rows * table.shape[1]).astype(np.uint64)
+    add_draws(exact.ravel(), table.shape[1], starts, np.array(uniforms, np.float64), states)
     return states

@@ -24,6 +24,7 @@ from problems.bayesnet import (
     k2_ga,
     pbil_tm,
 )
+from problems.bayesnet.data.scoring import suited_to
 from problems.bayesnet.edge_text import printable
 from problems.cli.options import RunOptions, algorithm_named, notice
 from problems.cli.table_flags import TableFlags, Texts, describe_decisions, split_commas
@@ -114,9 +115,10 @@ def learn(
     _check_outputs(out, [path for path in (table, constraints.start) if path], run.checkpoint)
     algorithm = None if run.algorithm is None else algorithm_named(run.algorithm, ALGORITHMS)
 
-    as_score(score, penalty=penalty)  # a slip is told before a large table is read
+    criterion = as_score(score, penalty=penalty)  # a slip is told before a large table is read
     with warnings.catch_warnings(action="ignore", category=TableWarning):  # all are listed below
         data = Table.read(example_table() if table is None else table, **reading.options())
+        data = suited_to(criterion, data)
     size = f"{counted(data.rows, 'row')}, {counted(len(data.names), 'variable')}"
     notice(f"{table or 'example'}: {size}")
     for line in describe_decisions(data.decisions):

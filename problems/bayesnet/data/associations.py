@@ -17,6 +17,7 @@ MAX_COLUMNS = 300  # that are examined, and that are consulted; the work is thei
 SURE = 1e-7  # a p-value that thousands of tries do not reach by chance
 MIN_ROWS_A_VALUE = 5
 MIN_ROUGHNESS = 0.7  # it is 1 for codes, and near 0 for a number that matters by its size
+MAX_PERIOD, MIN_ROUGHNESS_AT_A_PERIOD = 12, 0.1  # a pattern that repeats shows a true number too
 MIN_SHARE_PREDICTED = 0.3  # of the entropy of being blank
 
 
@@ -71,9 +72,13 @@ def are_codes(groups: Groups, column: int, numbers: Floats) -> bool:
     if not dependent.any():
         return False
     deviations, noise = deviations[:, dependent], 2 * np.mean(1 / counts)
-    between_neighbours = np.mean(np.diff(deviations, axis=0) ** 2) - noise
     between_any = 2 * deviations.var(axis=0, ddof=1).mean() - noise
-    return bool(between_neighbours > MIN_ROUGHNESS * between_any > 0)
+    neighbours, *farther = (
+        np.mean((deviations[lag:] - deviations[:-lag]) ** 2) - noise
+        for lag in range(1, min(MAX_PERIOD, len(values) // 2) + 1)
+    )
+    has_period = min(farther) < MIN_ROUGHNESS_AT_A_PERIOD * between_any
+    return bool(neighbours > MIN_ROUGHNESS * between_any > 0 and not has_period)
 
 
 def predictors_of_blanks(

@@ -18,7 +18,7 @@ UNKNOWN = -1
 """The code of a cell whose value is not known."""
 
 MANY_STATES = 100
-BINS_BESIDE_BLANKS = 4  # for a measurement whose blanks are to be a state
+USUAL_BINS = 4  # for a measurement that has to be a category, as when its blanks are a state
 
 
 class Coding(NamedTuple):
@@ -47,7 +47,7 @@ def code_column(column: Column, options: TableOptions, as_codes: bool = False) -
     elif rule is None and not (keeps_blanks and column.missing):
         coding = measured(column)
     else:
-        coding = _binned(column, rule or BINS_BESIDE_BLANKS, keeps_blanks)
+        coding = _binned(column, rule or USUAL_BINS, keeps_blanks)
     if len(coding.states) > MAX_STATES:
         raise ValueError(
             f"column {name!r} has {len(coding.states):,} states; the limit is {MAX_STATES:,}"

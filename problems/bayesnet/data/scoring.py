@@ -1,14 +1,31 @@
 """The scorer that suits a table's columns."""
 
+import warnings
+
 import numpy as np
 
 from edakit.arrays import Floats, Integers
 from edakit.dag import FamilyScorer, MixedScorer, Score, Scorer, Sparse, merge_duplicates
 from edakit.dag.gaussian import GaussianScorer
-from problems.bayesnet.data.table import Table
+from problems.bayesnet.data.coding import USUAL_BINS
+from problems.bayesnet.data.table import Table, TableWarning
 from problems.bayesnet.data.warps import choose_warps, fit_warp, warp_all
+from problems.sheets import listed
 
 WEIGHT_STEPS = 32  # to the mean weight; rounding then moves a row by under 2% of that mean
+
+
+def suited_to(score: Score, table: Table) -> Table:
+    """A score with a prior, such as BDeu, is for categories, so it gets measurements binned."""
+    rule = score.rule(max(table.sample_size, 1), max(len(table.names), 1))
+    if not len(table.measured) or not (rule.shared_prior or rule.cell_prior):
+        return table
+    names = [table.names[variable] for variable in table.measured]
+    message = (
+        f"the score {score.name} is for categories, so {listed(names)} went into {USUAL_BINS} bins"
+    )
+    warnings.warn(f"{message}; bins= chooses others", TableWarning, stacklevel=4)
+    return Table.read(table, bins=dict.fromkeys(names, USUAL_BINS))
 
 
 def scorer_for(table: Table, score: Score) -> FamilyScorer:

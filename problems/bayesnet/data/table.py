@@ -207,6 +207,7 @@ class Table:
         variables = encoder.encode()
         numbers = [each.numbers for each in variables if each.numbers is not None]
         earlier = source.decisions if isinstance(source, Table) else ()
+        ordered = [place for place, each in enumerate(variables) if each.coding.is_ordered]
         _warn([each for each in encoder.decisions if each not in earlier], settings)
         return cls(
             [each.name for each in variables],
@@ -216,7 +217,7 @@ class Table:
             dict.fromkeys([*earlier, *encoder.decisions]),
             path,
             values=np.stack(numbers).T if numbers else None,
-            ordered=[place for place, each in enumerate(variables) if each.coding.is_ordered],
+            ordered=settings.like.ordered if isinstance(settings.like, Table) else ordered,
             weights=encoder.weights,
         )
 

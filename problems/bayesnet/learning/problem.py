@@ -12,7 +12,7 @@ from edakit.checks import number, whole
 from edakit.compiled import clock
 from edakit.dag import MAX_BITS, FamilyScorer, Score, as_score
 from problems.bayesnet.data.encoding import MAX_OBSERVATIONS
-from problems.bayesnet.data.scoring import scorer_for
+from problems.bayesnet.data.scoring import scorer_for, suited_to
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.interface import Network
 from problems.bayesnet.learning.arguments import as_edges, as_start, as_tiers
@@ -82,8 +82,8 @@ class StructureLearning:
     )
 
     def __attrs_post_init__(self) -> None:
+        object.__setattr__(self, "data", suited_to(self.criterion, self.data))
         table = self.table
-        self.criterion  # noqa: B018  (refuses a wrong score)
         if len(table.names) > MAX_VARIABLES:
             raise ValueError(
                 f"the table has {len(table.names):,} variables; the limit is {MAX_VARIABLES:,}"

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from edakit.arrays import Flags, Floats
-from edakit.dag import Score, Sparse
+from edakit.dag import Score, Sparse, count_table
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.data.warps import Warp
 from problems.bayesnet.network.distributions import (
@@ -22,7 +22,6 @@ from problems.bayesnet.network.distributions import (
 from problems.bayesnet.network.distributions.profile import Profile, profile_of
 from problems.bayesnet.network.distributions.regression import fit_gaussian
 from problems.bayesnet.network.distributions.softmax import fit_softmax
-from problems.bayesnet.network.distributions.table import configurations
 from problems.bayesnet.network.probabilities import Parents, cells_of, check_all_cells, check_cells
 from problems.bayesnet.network.smoothing import smoothed_table
 
@@ -155,6 +154,4 @@ def distributions_for(
 
 def _counts(cells: Floats, size: int, parent_sizes: Sequence[int], weights: Floats) -> Floats:
     """The table of weights, from cells that hold the child and then its parents."""
-    places = configurations(cells[:, 1:], parent_sizes) * size + cells[:, 0].astype(np.int64)
-    counts = np.bincount(places, weights, math.prod(parent_sizes) * size)
-    return np.asarray(counts, np.float64).reshape(-1, size)
+    return count_table(cells, [size, *parent_sizes], 0, range(1, cells.shape[1]), weights)

@@ -12,6 +12,7 @@ import numpy as np
 from edakit.arrays import Floats
 from edakit.checks import check_whole
 from edakit.dag import FamilyScorer, Score, as_score, topological_order
+from problems.bayesnet.data.scoring import suited_to
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.network import inference, validation
 from problems.bayesnet.network.equivalence import Arc, compelled_arcs
@@ -73,6 +74,7 @@ class NetworkModel:
             raise ValueError(f"equivalent_sample_size must be above 0: {equivalent_sample_size}")
         data, graph = Table.read(table), validation.as_parents(parents)
         score = as_score(score, equivalent_sample_size=equivalent_sample_size)
+        data = suited_to(score, data)
         fitted = distributions_for(data, graph, score, equivalent_sample_size)
         if completed is None:
             completed = data if data.is_complete else completed_by(fitted)

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Floats
+from edakit.dag import table_rows
 from problems.bayesnet.data.bins import bin_labels, quantile_cuts
-from problems.bayesnet.network.distributions.table import configurations, states_of
+from problems.bayesnet.network.distributions.table import states_of
 from problems.bayesnet.network.model import NetworkModel
 from problems.bayesnet.network.probabilities import batches, cells_of, check_tables, table_shape
 from problems.sheets import counted, listed
@@ -99,6 +100,6 @@ def _table(
         codes = sampled[rows]
         for at, own in cut.items():
             codes[:, at] = np.searchsorted(own.cuts, codes[:, at])
-        np.add.at(table, configurations(codes, parent_sizes), probabilities(sampled[rows]))
+        np.add.at(table, table_rows(codes, parent_sizes), probabilities(sampled[rows]))
     shares: Floats = table / table.sum(axis=1, keepdims=True)
     return shares

@@ -34,12 +34,3 @@ def frozen_array(numbers: ArrayLike) -> Floats:
     array = np.array(numbers, np.float64)
     array.flags.writeable = False
     return array
-
-
-def pick_states(probabilities: Floats, rows: ArrayLike, uniforms: Floats) -> Floats:
-    """The state at which each uniform falls in its own one of the `rows` of `probabilities`."""
-    reached = probabilities.cumsum(axis=1)
-    states = np.zeros(len(uniforms))
-    for limits in (reached[:, :-1] / reached[:, -1:]).T:
-        states += limits.take(rows) <= uniforms
-    return states

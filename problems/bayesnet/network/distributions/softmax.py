@@ -6,7 +6,8 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Floats, Integers
-from problems.bayesnet.network.distributions.base import SAME_ARRAY, frozen_array, pick_states
+from edakit.dag import draw_states
+from problems.bayesnet.network.distributions.base import SAME_ARRAY, frozen_array
 from problems.bayesnet.network.distributions.predictor import Design, Predictor
 
 # Precisions of normal priors, which keep the fit finite where the parents separate the states.
@@ -37,7 +38,9 @@ class Softmax:
         return self._logs(given)[np.arange(len(values)), values.astype(np.int64)]
 
     def draw(self, uniforms: Floats, given: Floats) -> Floats:
-        return pick_states(self.probabilities(given), np.arange(len(given)), uniforms)
+        return draw_states(self.probabilities(given), np.arange(len(given)), uniforms).astype(
+            np.float64
+        )
 
     def _logs(self, given: Floats) -> Floats:
         return _log_softmax(self.predictor.apply(self.coefficients, given))

@@ -7,19 +7,12 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Floats, Integers
-from problems.bayesnet.network.distributions.base import SAME_ARRAY, frozen_array, pick_states
-
-
-def configurations(given: Floats, sizes: Sequence[int]) -> Integers:
-    """Number each row's states, the first column changing slowest."""
-    rows = np.zeros(len(given), np.int64)
-    for codes, size in zip(given.T, sizes, strict=True):
-        rows = rows * size + codes.astype(np.int64)
-    return rows
+from edakit.dag import draw_states, table_rows
+from problems.bayesnet.network.distributions.base import SAME_ARRAY, frozen_array
 
 
 def states_of(rows: Integers, sizes: Sequence[int]) -> Floats:
-    """The inverse of `configurations`."""
+    """The inverse of `table_rows`."""
     given = np.empty((len(rows), len(sizes)))
     for column in reversed(range(len(sizes))):
         rows, given[:, column] = np.divmod(rows, sizes[column])
@@ -42,12 +35,14 @@ class ProbabilityTable:
             raise ValueError("must be probabilities that sum to 1 in each row")
 
     def probabilities(self, given: Floats) -> Floats:
-        return self.table[configurations(given, self.parent_sizes)]
+        return self.table[table_rows(given, self.parent_sizes)]
 
     def log_probability(self, values: Floats, given: Floats) -> Floats:
-        rows = configurations(given, self.parent_sizes)
+        rows = table_rows(given, self.parent_sizes)
         with np.errstate(divide="ignore"):
             return np.log(self.table[rows, values.astype(np.int64)])
 
     def draw(self, uniforms: Floats, given: Floats) -> Floats:
-        return pick_states(self.table, configurations(given, self.parent_sizes), uniforms)
+        return draw_states(self.table, table_rows(given, self.parent_sizes), uniforms).astype(
+            np.float64
+        )

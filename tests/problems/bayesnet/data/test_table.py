@@ -23,17 +23,17 @@ def kinds(table):
 def test_reference_tables_come_out_as_a_plain_read_gives_them(shared):
     for path in sorted((shared / "tables").glob("*.csv")):
         header, *rows = csv.reader(path.read_text().splitlines())
-        table = Table.read(path)
+        table = Table.read(path, keep_missing=True)
         plain = [list(column) for column in zip(*rows, strict=True)]
         assert table.to_dict() == dict(zip(map(str.strip, header), plain, strict=True)), path
         assert table.sizes.tolist() == [len(set(column)) for column in plain]
-        assert set(kinds(table)) <= {"constant"}
+        assert set(kinds(table)) <= {"constant", "ordered"}
 
 
 def test_labels_stay_text(tmp_path):
     labels = ["None", "NA", "01", "1", "TRUE", "nan", "?", "1.10", "1.1"]
     (tmp_path / "t.csv").write_text("a,b\n" + "".join(f"{label},x\n" for label in labels * 2))
-    assert Table.read(tmp_path / "t.csv").to_dict()["a"] == labels * 2
+    assert Table.read(tmp_path / "t.csv", keep_missing=True).to_dict()["a"] == labels * 2
 
 
 @pytest.mark.parametrize(
@@ -66,10 +66,13 @@ def test_labels_whose_spelling_has_a_meaning_are_kept_apart(cells):
     assert len(states_of(cells, merge_spelling="x")[0]) == 1
 
 
-def test_an_empty_cell_is_a_state_until_the_user_says_otherwise():
+def test_a_blank_is_unknown_until_the_user_says_otherwise():
     data = {"a": ["x", "", "?", "y", None], "b": [1, 2, 3, 1, 2]}
-    assert Table.read(data).to_dict()["a"] == ["x", MISSING, "?", "y", MISSING]
-    assert Table.read(data, missing="?").states[0] == ("x", "y", MISSING)
+    assert Table.read(data).to_dict()["a"] == ["x", None, None, "y", None]
+    assert Table.read(data, keep_missing="a").to_dict()["a"] == ["x", MISSING, "?", "y", MISSING]
+    assert Table.read(data, keep_missing="b") == Table.read(data)
+    assert Table.read(data, missing="?", keep_missing=True).states[0] == ("x", "y", MISSING)
+    assert Table.read(data, states={"a": ["x", "y", "?"]}).codes[:, 0].tolist() == [0, -1, 2, 1, -1]
     dropped = Table.read(data, missing=["?", 2], drop_missing=True)
     assert dropped.to_dict() == {"a": ["x", "y"], "b": ["1", "1"]}
     assert "dropped 3 rows" in str(dropped.decisions[0])
@@ -79,14 +82,15 @@ def test_an_empty_cell_is_a_state_until_the_user_says_otherwise():
 def test_a_measurement_is_binned_by_quantiles():
     cells = [index / 4 for index in range(1, 41)]
     quartiles = ("(-inf, 2.5]", "(2.5, 5]", "(5, 7.5]", "(7.5, inf)")
-    assert states_of(cells) == (quartiles, ["binned"])
-    assert states_of([str(cell).replace(".", ",") for cell in cells])[0] == quartiles
-    assert states_of([*cells, "n/a", ""])[0] == (*quartiles, "n/a", MISSING)
+    assert states_of(cells, bins=4) == (quartiles, ["binned"])
+    assert states_of([str(cell).replace(".", ",") for cell in cells], bins=4)[0] == quartiles
+    assert states_of([*cells, "n/a", ""], bins=4)[0] == quartiles
+    assert states_of([*cells, "n/a", ""], keep_missing=True)[0] == (*quartiles, "n/a", MISSING)
     assert states_of(cells, bins=2)[0] == ("(-inf, 5]", "(5, inf)")
     assert states_of(cells, bins={"x": [99, 1]})[0] == ("(-inf, 1]", "(1, 99]", "(99, inf)")
     assert len(states_of(cells, categorical="x")[0]) == 40
-    assert states_of([0] * 300 + cells)[0] == ("(-inf, 0]", "(0, inf)")
-    assert states_of([99] * 300 + cells)[0] == ("(-inf, 10]", "(10, inf)")
+    assert states_of([0] * 300 + cells, bins=4)[0] == ("(-inf, 0]", "(0, inf)")
+    assert states_of([99] * 300 + cells, bins=4)[0] == ("(-inf, 10]", "(10, inf)")
 
 
 @given(
@@ -104,14 +108,14 @@ def test_bins_are_ordered_never_empty_and_code_their_own_data_again(values, bins
 @pytest.mark.parametrize(
     ("name", "cells", "size", "kind"),
     [
-        ("x", list(range(63)) * 8, 63, ["codes"]),
-        ("x", list(range(1, 13)) * 8, 12, []),
+        ("x", list(range(63)) * 8, 0, []),
+        ("x", list(range(1, 13)) * 8, 0, []),
         ("x", [f"disease{index}" for index in range(63)] * 3, 63, []),
         ("x", [f"{index:05}" for index in range(0, 900, 30)] * 5, 30, []),
         ("x", [0.5, 1, 2.5] * 9, 3, []),
-        ("age", list(range(18, 70)) * 5, 4, ["binned"]),
-        ("income", list(range(20_000, 90_000, 777)), 4, ["binned"]),
-        ("paid", list(range(100, 900, 7)) * 2, 4, ["binned"]),
+        ("age", list(range(18, 70)) * 5, 0, []),
+        ("income", list(range(20_000, 90_000, 777)), 0, []),
+        ("paid", list(range(100, 900, 7)) * 2, 0, []),
         ("x", list(range(100, 200)), None, ["identifier"]),
         ("x", [f"R{index}" for index in range(30)], None, ["identifier"]),
         ("phone", list(range(790_000_000, 791_000_000, 9973)), None, ["identifier"]),
@@ -122,23 +126,35 @@ def test_bins_are_ordered_never_empty_and_code_their_own_data_again(values, bins
 )
 def test_each_sort_of_column_is_recognised(name, cells, size, kind):
     states, decided = states_of(cells, name)
-    assert (states and len(states), decided) == (size, kind)
+    assert (None if states is None else len(states), decided) == (size, kind)
     assert len(states_of(cells, name, categorical=name)[0]) == len(set(cells))
 
 
 def test_a_doubtful_mark_in_a_measurement_is_told_and_can_be_settled():
     data = {"x": ["900", *(f"{index}.000" for index in range(1, 30))], "y": ["2,5", "3,5"] * 15}
-    assert kinds(Table.read(data)) == ["binned", "decimal mark"]
+    assert kinds(Table.read(data)) == ["decimal mark"]
     assert Table.read(data, decimal=",", bins=2).states[0] == ("(-inf, 14000]", "(14000, inf)")
 
 
 def test_states_are_in_their_natural_order():
-    assert states_of(["10", "", "b", "9", "-1", "a"])[0] == ("-1", "9", "10", "a", "b", MISSING)
+    assert states_of(["10", "", "b", "9", "-1", "a"], keep_missing=True)[0] == (
+        "-1",
+        "9",
+        "10",
+        "a",
+        "b",
+        MISSING,
+    )
 
 
 def test_columns_are_chosen_and_states_declared():
     data = {"a": ["low", "High", ""], "b": [1.0, 2.0, 1.0], "c": list("xyz")}
-    table = Table.read(data, columns=["b", "a"], states={"a": ["low", "mid", "high"], "b": [2, 1]})
+    table = Table.read(
+        data,
+        columns=["b", "a"],
+        states={"a": ["low", "mid", "high"], "b": [2, 1]},
+        keep_missing=True,
+    )
     assert table.names == ("b", "a")
     assert table.states == (("2", "1"), ("low", "mid", "high", MISSING))
     assert table.codes.tolist() == [[1, 0], [0, 2], [1, 3]]
@@ -190,8 +206,8 @@ def test_typed_columns():
     assert dict(zip(table.names, table.states, strict=True)) == {
         "0": ("low", "high"),
         "q": ("(0.999, 16.0]", "(16.0, 40.0]"),
-        "f": ("0.1", "0.2", MISSING),
-        "day": ("2024-01-31", MISSING),
+        "f": ("0.1", "0.2"),
+        "day": ("2024-01-31",),
     }
     enum = pl.DataFrame({"e": pl.Series(["a", "z"], dtype=pl.Enum(["z", "a"]))})
     assert Table.read(enum).states == (("z", "a"),)
@@ -200,17 +216,18 @@ def test_typed_columns():
 
 
 def test_other_data_is_coded_against_known_states_and_bins():
-    known = Table.read({"x": np.arange(1, 41) / 4, "y": ["yes", "no"] * 20, "g": ["AA", "Aa"] * 20})
+    known = Table.read(
+        {"x": np.arange(1, 41) / 4, "y": ["yes", "no"] * 20, "g": ["AA", "Aa"] * 20}, bins=4
+    )
     new = {"extra": [1, 2], "g": ["Aa", "AA"], "y": ["YES", "no"], "x": [2.5, 1e9]}
     assert Table.read(new, like=known).codes.tolist() == [[0, 1, 1], [3, 0, 0]]
     assert Table.read(Table.read(new), like=known) == Table.read(new, like=known)
-    assert Table.read({"x": [6]}, like=known, unknown=["y", "g"]).codes.tolist() == [[2, 0, 0]]
+    assert Table.read({"x": [6]}, like=known, unknown=["y", "g"]).codes.tolist() == [[2, -1, -1]]
     with pytest.raises(ValueError, match="no column 'y'"):
         Table.read({"x": [6]}, like=known)
     with pytest.raises(ValueError, match="row 2: 'aa' in column 'g' is none of its states"):
         Table.read(new | {"g": ["AA", "aa"]}, like=known)
-    with pytest.raises(ValueError, match="row 1: an empty cell in column 'x'"):
-        Table.read(new | {"x": [None, 1]}, like=known)
+    assert Table.read(new | {"x": [None, 1]}, like=known).codes[:, 0].tolist() == [-1, 0]
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.tsv.gz"])
@@ -242,7 +259,7 @@ def test_a_written_table_reads_back(tmp_path, name):
         ({"a": [1], "n": [1.5]}, {"counts": "n"}, "row 1: a count in column 'n'"),
         ({"a": [1], "n": [None]}, {"counts": "n"}, "row 1: a count in column 'n'"),
         ({"a": [1], "n": [0]}, {"counts": "n"}, "every count is 0"),
-        ({"a": [1], "b": [None]}, {"drop_missing": True}, "most often in 'b'"),
+        ({"a": [1, 1, None], "b": [None, None, 1]}, {"drop_missing": True}, "most often in 'b'"),
         ({"a": np.arange(33_000)}, {"categorical": "a"}, "the limit is 32,767"),
         ({"a": [1]}, {"sheet": "x"}, "for files only"),
     ],
@@ -252,7 +269,7 @@ def test_bad_input_is_refused_with_its_cause(source, options, message):
         Table.read(source, **options)
 
 
-@pytest.mark.parametrize("codes", [[[2]], [[-1]], [[0.5]], [[65_536]], [[0, 0]]])
+@pytest.mark.parametrize("codes", [[[2]], [[-2]], [[0.5]], [[65_536]], [[0, 0]]])
 def test_a_table_checks_its_codes(codes):
     with pytest.raises(ValueError, match="code"):
         Table(["a"], [["x", "y"]], codes)
