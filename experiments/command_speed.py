@@ -47,7 +47,7 @@ def learning(tables):
         for warm_up in ([], [*published, 20]):
             timed(["learn", "--example", *warm_up], cache)
         for table, search, flags in (
-            ("alarm_1000", "default, BIC", []),
+            ("alarm_1000", "default, BIC", ["--score", "bic"]),
             ("alarm_1000", "PBIL-RS, AIC", [*published, 500]),
             ("pathfinder135_1000", "PBIL-RS, AIC", [*published, 500]),
         ):

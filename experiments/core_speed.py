@@ -123,7 +123,7 @@ CALLS = {
     "a Python function": "ek.maximize(sum, ek.Binary(1000)",
     "4 workers": "ek.maximize(lambda x: time.sleep(0.1) or 1, ek.Binary(99), workers=4",
     "structure, 1,000 variables": (
-        "ek.optimize(StructureLearning(Network.random(1000, seed=1).sample(2000, seed=1))"
+        "ek.optimize(StructureLearning(Network.random(1000, seed=1).sample(2000, seed=1), 'bic')"
     ),
     "knapsack, 500 x 30": "ek.optimize(Knapsack.random(items=500, constraints=30, seed=1)",
 }

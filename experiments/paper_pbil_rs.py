@@ -13,7 +13,7 @@ from scipy import stats
 import edakit as ek
 from edakit.arrays import Floats
 from edakit.study import Results, Study, mean_interval, plots
-from problems.bayesnet import StructureLearning, example_table, k2_ga, pbil_tm
+from problems.bayesnet import StructureLearning, Table, example_table, k2_ga, pbil_tm
 
 TABLES = {"alarm": "alarm_1000.csv", "pathfinder": "pathfinder135_1000.csv"}
 METHODS = {
@@ -44,7 +44,7 @@ def run(
         data, runs, generations, sizes = example_table(40), 2, generations // 2, {"population": 6}
     else:
         data, sizes = options.data / TABLES[network], {}
-    problems = {network: StructureLearning(data, "aic")}
+    problems = {network: StructureLearning(Table.read(data, keep_missing=True), "aic")}
     made = {label: preset(**sizes) for label, preset in algorithms.items()}
     study = Study(problems, made, options.runs or runs, generations=generations, **settings)
     return conduct(study, name, options)

@@ -12,9 +12,14 @@ from typing import Any, TypeVar
 
 import edakit as ek
 from edakit.study import markdown
-from problems.bayesnet import StructureLearning, example_table
+from problems.bayesnet import StructureLearning, Table, example_table
 
 Answer = TypeVar("Answer")
+
+
+def problem_for(path: Path, score: str = "bic") -> StructureLearning:
+    """In the reference tables, `?` and `NA` are states."""
+    return StructureLearning(Table.read(path, keep_missing=True), score)
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:

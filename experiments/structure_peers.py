@@ -12,10 +12,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from structure_common import alone, parse, parser, peak_megabytes, show, warm_up
+from structure_common import alone, parse, parser, peak_megabytes, problem_for, show, warm_up
 
 import edakit as ek
-from problems.bayesnet import Network, StructureLearning, compare, example_network, example_table
+from problems.bayesnet import Network, compare, example_network, example_table
 
 TABLES = ["alarm", "hepar2", "win95pts", "pathfinder", "andes", "pigs", "link", "munin"]
 
@@ -34,7 +34,7 @@ def frame(path: Path) -> Any:
 
 def edakit_default(path: Path, trace: Trace) -> Learner:
     warm_up()
-    problem = StructureLearning(path)
+    problem = problem_for(path)
 
     def note(run: ek.Run) -> None:
         trace.append((run.seconds, run.context.best.value))
@@ -108,7 +108,7 @@ def attempt(tool: str, path: Path, cap: int) -> Outcome | str:
 
 
 def report(path: Path, truth: Network, outcomes: dict[str, Outcome | str]) -> list[dict[str, Any]]:
-    problem, ours, rows = StructureLearning(path), outcomes["edakit"], []
+    problem, ours, rows = problem_for(path), outcomes["edakit"], []
     names = problem.table.names
     for tool, outcome in outcomes.items():
         row = {"table": f"{path.stem} ({len(names):,})", "tool": tool}

@@ -9,16 +9,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from structure_common import alone, parse, parser, peak_megabytes, show, warm_up
+from structure_common import alone, parse, parser, peak_megabytes, problem_for, show, warm_up
 
 import edakit as ek
-from problems.bayesnet import Network, StructureLearning
+from problems.bayesnet import Network
 
 
 def learn(path: Path, true_edges: list[tuple[str, str]]) -> dict[str, Any]:
     warm_up()
     began, trace = time.perf_counter(), []
-    problem = StructureLearning(path)
+    problem = problem_for(path)
     reading = time.perf_counter() - began
 
     def note(run: ek.Run) -> None:

@@ -10,10 +10,10 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any, NamedTuple
 
-from structure_common import parse, parser, processes, show, warm_up
+from structure_common import parse, parser, problem_for, processes, show, warm_up
 
 import edakit as ek
-from problems.bayesnet import StructureLearning, example_network, example_table, order_search
+from problems.bayesnet import example_network, example_table, order_search
 
 VARIANTS = {
     "default": order_search(),
@@ -53,7 +53,7 @@ Runner = Callable[[Iterable[Job]], dict[Job, Outcome]]
 
 def learn(job: Job) -> Outcome:
     warm_up()
-    problem = StructureLearning(job.case.path, job.case.score)
+    problem = problem_for(job.case.path, job.case.score)
     algorithm = VARIANTS[job.variant]
     result = ek.optimize(
         problem, algorithm, seconds=job.seconds, seed=job.seed, threads=1, progress=False
@@ -85,7 +85,7 @@ def read_cases(data: Path) -> list[Case]:
 def example_case(folder: Path) -> Case:
     """The true graph stands in for every reference."""
     example_table(300).write(path := folder / "example.csv")
-    truth = StructureLearning(path).scorer.graph(example_network().parents)
+    truth = problem_for(path).scorer.graph(example_network().parents)
     return Case(path, "bic", 0.1, truth, truth, truth)
 
 

@@ -120,6 +120,10 @@ def learn(
         data = Table.read(example_table() if table is None else table, **reading.options())
         data = suited_to(criterion, data)
     size = f"{counted(data.rows, 'row')}, {counted(len(data.names), 'variable')}"
+    if len(data.measured):
+        size += f" ({counted(len(data.measured), 'measurement')})"
+    if data.weights is not None:
+        size += f"; with their weights, the rows are worth {data.sample_size:,.0f}"
     notice(f"{table or 'example'}: {size}")
     for line in describe_decisions(data.decisions):
         notice("  " + printable(" ".join(line.splitlines())))

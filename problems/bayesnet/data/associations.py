@@ -16,7 +16,7 @@ MAX_GROUPS = 16  # for each column: its commonest states, or so many quantiles
 MAX_COLUMNS = 300  # that are examined, and that are consulted; the work is their product
 SURE = 1e-7  # a p-value that thousands of tries do not reach by chance
 MIN_ROWS_A_VALUE = 5
-MIN_ROUGHNESS = 0.7  # it is 1 for codes, and near 0 for a number that matters by its size
+MIN_ROUGHNESS = 0.55  # it is 1 for codes, and near 0 for a number that matters by its size
 MAX_PERIOD, MIN_ROUGHNESS_AT_A_PERIOD = 12, 0.1  # a pattern that repeats shows a true number too
 MIN_SHARE_PREDICTED = 0.3  # of the entropy of being blank
 

@@ -47,15 +47,25 @@ def learn(capsys):
 def test_the_answer_is_on_standard_output_and_the_decisions_beside_it(capsys):
     assert main(["learn", "survey.csv", *SHORT]) == 0
     answer, notices = capsys.readouterr()
-    assert "BIC -" in answer
+    assert answer.startswith("score -")
     assert "smokes -> coughs" in answer
     assert "strength" in answer
     assert "id: left out as an identifier" in notices
-    assert "age: binned" in notices
-    assert "[--drop-missing]" in notices
+    assert "as unknown [--keep-missing-in]" in notices
+    assert "in reading the table" not in notices
 
 
-@pytest.mark.parametrize("score", ["bic", "aic", "bdeu", "k2"])
+def test_flags_choose_what_is_a_state(learn):
+    assert learn()["variables"]["age"] == []
+    assert learn("--keep-missing")["variables"]["region"][-1] == "(missing)"
+    assert learn("--keep-missing-in", "region")["variables"]["region"][-1] == "(missing)"
+    assert learn("--keep-missing-in", "smokes")["variables"]["region"][-1] == "north"
+    assert len(learn("--bins", "3")["variables"]["age"]) == 3
+    assert "age" not in learn("--weights", "age")["variables"]
+    assert learn("--penalty", "1000")["edges"] == []
+
+
+@pytest.mark.parametrize("score", ["sparse", "bic", "aic", "bdeu", "k2"])
 def test_json_has_the_score_of_its_edges(learn, score):
     answer = learn("--score", score)
     problem = StructureLearning("survey.csv", score)
@@ -63,7 +73,7 @@ def test_json_has_the_score_of_its_edges(learn, score):
     parents = [[names.index(a) for a, b in answer["edges"] if b == name] for name in names]
     assert answer["score"] == pytest.approx(problem.scorer.graph(parents))
     assert {"seed", "evaluations", "seconds"} <= answer.keys()
-    assert [found["kind"] for found in answer["decisions"]] == ["identifier", "binned", "missing"]
+    assert [found["kind"] for found in answer["decisions"]][:2] == ["identifier", "unknown"]
 
 
 def test_a_messy_workbook_gives_the_network_of_the_clean_file(learn, tmp_path):

@@ -61,7 +61,7 @@ def test_it_finds_the_best_of_all_orders():
 
 
 def test_evolution_beats_as_many_random_orders():
-    problem = StructureLearning(Network.random(25, seed=1).sample(500, seed=1))
+    problem = StructureLearning(Network.random(25, seed=1).sample(500, seed=1), "bic")
     evolved = ek.optimize(problem, k2_ga(population=20), generations=40, seed=1)
     assert evolved.value > ek.optimize(problem, k2_ga(population=800), generations=1, seed=1).value
 
