@@ -52,7 +52,10 @@ def ours(frame: pd.DataFrame) -> Edges:
 def peer(frame: pd.DataFrame) -> Edges:
     import pybnlearn
 
-    return [tuple(arc) for arc in pybnlearn.structural_em(frame, max_iter=PEER_ITERATIONS).arcs]
+    is_number = frame.dtypes.eq(float)
+    method = "mle-g" if is_number.all() else "mle-cg" if is_number.any() else "mle"
+    found = pybnlearn.structural_em(frame, method=method, max_iter=PEER_ITERATIONS)
+    return [tuple(arc) for arc in found.arcs]
 
 
 def measure(

@@ -96,13 +96,14 @@ def complete(table: Table, variant: Variant, goes_on: Callable[[int], bool]) -> 
 
 
 def _search(problem: Any, seed: int) -> Any:
-    def is_dear(run: ek.Run) -> bool:
+    def may_stop(run: ek.Run) -> bool:
         work = run.context.problem.state.progress.work
-        return bool(run.context.generation >= MIN_GENERATIONS and work >= MAX_WORK)
+        is_enough = work >= MAX_WORK or not problem.table.sizes.any()  # refitting needs no ramp
+        return bool(run.context.generation >= MIN_GENERATIONS and is_enough)
 
     try:
         return ek.optimize(
-            problem, generations=GENERATIONS, callbacks=is_dear, seed=seed, progress=False
+            problem, generations=GENERATIONS, callbacks=may_stop, seed=seed, progress=False
         ).best
     except ek.Interrupted:  # its result is not one of the user's problem
         raise KeyboardInterrupt from None

@@ -93,7 +93,9 @@ class Imputation:
             usable = np.vstack([everywhere, sampler.informs])
         wanted = max(FITTED_ROWS, len(usable) // 4)
         usable &= self.rng.random((len(usable), 1)) * usable.sum(axis=0) < wanted
-        sampler.step(attrs.evolve(fitted, complete=self.completed(), usable=usable))
+        # Measurements are drawn exactly, and need a second sweep only to leave the first fillings.
+        sweeps = 2 if is_early or self.table.sizes.any() else 1
+        sampler.step(attrs.evolve(fitted, complete=self.completed(), usable=usable), sweeps)
 
 
 def completed_by(fitted: FittedDistributions) -> Table:

@@ -13,7 +13,6 @@ from problems.bayesnet.network.filling.numbers import NARROW_POINTS, WIDE_POINTS
 from problems.bayesnet.network.fitting import FittedDistributions
 from problems.bayesnet.network.probabilities import Parents, batches
 
-SWEEPS = 2
 JUMPS = 7  # candidates beside the present filling
 
 
@@ -33,13 +32,13 @@ class Sampler:
                 self.informs[:, parent] |= self.informs[:, child]
                 self.children[parent].append(child)
 
-    def step(self, fitted: FittedDistributions) -> None:
+    def step(self, fitted: FittedDistributions, sweeps: int) -> None:
         """Gibbs sampling, after a jump where categories could hold one another in a wrong state."""
         sizes = fitted.data.sizes
         if sizes.any():
             for rows in batches(len(self.cells), len(sizes) + JUMPS * int(sizes.max())):
                 self._jump(fitted, rows)
-        for variable in self.order * SWEEPS:
+        for variable in self.order * sweeps:
             blanks = np.flatnonzero(self.is_blank[:, variable])
             for batch in batches(
                 len(blanks), 4 * max(sizes[variable], WIDE_POINTS + NARROW_POINTS)
