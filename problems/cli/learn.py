@@ -12,7 +12,7 @@ from cyclopts import Parameter
 
 import edakit as ek
 from edakit.checks import check_whole
-from edakit.dag import as_score
+from edakit.dag import SCORES, as_score
 from problems.bayesnet import (
     Network,
     StructureLearning,
@@ -76,7 +76,7 @@ def learn(
     /,
     *,
     example: Annotated[bool, Parameter(negative="", show_default=False)] = False,
-    score: str = "sparse",
+    score: Annotated[str, Parameter(help=f"What to maximise: {', '.join(SCORES)}.")] = "sparse",
     penalty: float = 1.0,
     equivalent_sample_size: float = 1.0,
     out: Annotated[tuple[Path, ...], Parameter(negative="", show_default=False)] = (),
@@ -94,8 +94,6 @@ def learn(
         A CSV or TSV file, gzipped or not, or a workbook.
     example
         Learn from the shipped example, in place of TABLE.
-    score
-        What the network is to maximise: sparse, bic, aic, bdeu or k2.
     penalty
         Multiplies the penalty of sparse, bic or aic; higher gives fewer edges.
     equivalent_sample_size

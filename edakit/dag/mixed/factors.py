@@ -67,3 +67,18 @@ def log_residual(
     for place in range(len(columns) - last, len(columns)):
         total += logs[place]
     return total
+
+
+@inner
+def sum_of_effects(
+    factors: Factors, factor: int, products: Floats, stride: int, coefficients: Floats
+) -> float:
+    """In the regression of the factor's last column, the mean squares of its terms, added up."""
+    lower, last, total = factors.lower[factor], factors.lengths[factor] - 1, 0.0
+    for place in range(last - 1, 0, -1):  # by back substitution; place 0 is the constant
+        coefficient, column = lower[last, place], factors.columns[factor, place]
+        for later in range(place + 1, last):
+            coefficient -= lower[later, place] * coefficients[later]
+        coefficients[place] = coefficient * factors.inverses[factor, place]
+        total += coefficients[place] ** 2 * products[column * stride + column]
+    return total

@@ -9,11 +9,18 @@ from edakit.arrays import Floats, Integers
 from edakit.compiled import as_int64, inner
 from edakit.dag.counting.data import Data
 from edakit.dag.mixed.embedding import MAX_INDICATORS, NO_NUMBER, Embedding
-from edakit.dag.mixed.factors import MIN_RESIDUAL, Factors, log_residual, new_factors
+from edakit.dag.mixed.factors import (
+    MIN_RESIDUAL,
+    Factors,
+    log_residual,
+    new_factors,
+    sum_of_effects,
+)
 from edakit.dag.mixed.parts import RAW, WARPED
 
 MAX_PARENT_COLUMNS = 256  # further parents are paid for, and not fitted
 MAX_GROUP_CELLS = 2**17  # of all groups' products together, which fit the processor's cache
+NEARLY_EXACT = 1e-3  # of the child's variance, left unexplained
 POOLED_ROWS = 3  # a group's variance is drawn to the common one as if by so many rows
 
 # The factors. Those for RAW and WARPED come first.
@@ -28,6 +35,7 @@ class Scratch(NamedTuple):
     inputs: Floats  # of one row
     products: Floats  # of a few columns, for each group of rows
     squares: Floats  # each group's residual sum of squares
+    max_fits: Floats  # by scale, for the family last given to `additive_fit`
     work: Integers  # one number: rough nanoseconds so far
 
 
@@ -41,6 +49,7 @@ def new_scratch(embedding: Embedding) -> Scratch:
         inputs=np.empty(places),
         products=np.empty(MAX_GROUP_CELLS),
         squares=np.empty(MAX_GROUP_CELLS // 4),
+        max_fits=np.zeros(2),
         work=np.zeros(1, np.int64),
     )
 
@@ -140,10 +149,17 @@ def additive_fit(
         scratch.factors, scale, products, embedding.columns, columns, as_int64(1)
     )
     scratch.work[0] += 80 + len(columns) ** 2
-    fit = (
-        embedding.log_likelihoods[scale, number] - embedding.number_rows[number] / 2 * log_variance
-    )
-    return float(min(fit, embedding.max_fits[number]))
+    alone, half_rows = embedding.log_likelihoods[scale, number], embedding.number_rows[number] / 2
+    scratch.max_fits[scale] = embedding.max_fits[number]
+    if log_variance < math.log(NEARLY_EXACT):
+        # Large terms that cancel lower the limit, which is then the same whichever of the
+        # relation's variables is the child.
+        effects = sum_of_effects(
+            scratch.factors, scale, products, embedding.columns, scratch.inputs
+        )
+        limit = min(embedding.max_fits[number], alone - half_rows * math.log(2 * MIN_RESIDUAL))
+        scratch.max_fits[scale] = limit - half_rows * math.log((1 + effects) / 2)
+    return float(min(alone - half_rows * log_variance, scratch.max_fits[scale]))
 
 
 @inner
@@ -157,7 +173,10 @@ def grouped_fit(
     coefficients: int,
 ) -> tuple[float, float, int]:
     """The log-likelihood with a regression for each configuration of the parents' states: with one
-    variance, and with a variance for each. Also how many configurations have rows."""
+    variance, and with a variance for each. Also how many configurations have rows.
+
+    It follows the family's `additive_fit`, whose limit it shares.
+    """
     number, width = embedding.number_of[child], coefficients + 1
     _add_products(embedding, data, scratch, child, parents, groups, width)
     all_squares, all_freedom, seen = 0.0, 0.0, 0
@@ -175,6 +194,6 @@ def grouped_fit(
         freedom = max(rows - coefficients, 0.0)
         variance = max((squares + POOLED_ROWS * pooled) / (freedom + POOLED_ROWS), least)
         fit -= (rows * (math.log(variance) - 1) + squares / variance) / 2
-    rows, max_fit = embedding.number_rows[number], embedding.max_fits[number]
+    rows, max_fit = embedding.number_rows[number], scratch.max_fits[RAW]
     common = embedding.log_likelihoods[RAW, number] - rows / 2 * math.log(all_squares / rows)
     return min(common, max_fit), min(fit, max_fit), seen

@@ -12,6 +12,8 @@ class Rule(NamedTuple):
 
     parameter_cost: float = 0.0
     edge_cost: float = 0.0
+    """A score that has one aims at the true graph. So on measurements it also gets warped columns,
+    and a higher cost where chance correlations run high. With 0, the fit is the textbook one."""
     shared_prior: float = 0.0
     """A pseudo-count that is shared out over all cells of a family's table."""
     cell_prior: float = 0.0
@@ -24,6 +26,9 @@ class Rule(NamedTuple):
 
 @runtime_checkable
 class Score(Protocol):
+    """Only `Sparse` and its subclasses also use the order of states, and get flexible fitted
+    distributions: warps, spikes and smoothing by the counts."""
+
     @property
     def name(self) -> str: ...
 

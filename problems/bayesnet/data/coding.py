@@ -108,7 +108,8 @@ def declared(column: Column, states: Sequence[str]) -> Coding:
 def measured(column: Column) -> Coding:
     is_number = np.isfinite(column.numbers.values)
     if not is_number.any() and column.variety:
-        raise ValueError(f"column {column.name!r} cannot be a measurement: it holds no numbers")
+        found = listed(sorted(column.words.keys() - {MISSING}), 3)
+        raise ValueError(f"column {column.name!r} is a measurement, but has no numbers: {found}")
     return Coding((), np.where(is_number, 0, UNKNOWN), _doubts(column, keeps_words=False))
 
 

@@ -7,7 +7,7 @@ from problems.bayesnet.data.column import Column, Declared
 from problems.bayesnet.data.spelling import spelling_key
 
 FEW_LABELS = 10  # no usual rating scale has more points
-MIN_MEASURED = 5  # distinct numbers, in a table so short that none repeats
+MIN_MEASURED, MIN_WHOLE_MEASURED = 3, 5  # distinct numbers, where too few are known to repeat
 MIN_SCALE_POINTS = 4  # of fewer, a full table costs little more than an order, and assumes nothing
 MAX_CODE = 100  # lists of codes, as for regions or occupations, seldom run longer
 MAX_USUAL_LABELS = 80
@@ -60,12 +60,13 @@ def reason_to_leave_out(column: Column) -> str | None:
             distinct > TOO_MANY_STATES and not column.declared
         )
     found = f"{distinct:,} distinct values in {observed:,}"
-    return f"left out as an identifier or free text ({found})" if is_identifier else None
+    return f"left out as an identifier, a date or free text ({found})" if is_identifier else None
 
 
 def is_measurement(column: Column) -> bool:
     distinct = len(column.values) if not column.declared else 0
-    rarely_repeats = distinct >= MIN_MEASURED and distinct > 0.8 * column.observed
+    least = MIN_WHOLE_MEASURED if column.is_whole else MIN_MEASURED
+    rarely_repeats = distinct >= least and distinct > 0.8 * column.observed
     return distinct > FEW_LABELS or rarely_repeats
 
 

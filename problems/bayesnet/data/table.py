@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 from edakit.arrays import Flags, Floats, Integers
 from problems.bayesnet.data.coding import UNKNOWN
 from problems.bayesnet.data.column import MISSING, Declared
-from problems.bayesnet.data.encoding import Encoder
 from problems.bayesnet.data.frames import Source, frame_source
 from problems.bayesnet.data.options import MAX_STATES, TableOptions, as_text
+from problems.bayesnet.data.reader import Reader
 from problems.sheets import Decision, Sheet, check_names, number_text, read_sheet, write_coded
 
 __all__ = ["MISSING", "UNKNOWN", "Decision", "Table", "TableWarning"]
@@ -197,31 +197,36 @@ class Table:
             return source
         settings, path = TableOptions(**options), None
         if isinstance(source, str | os.PathLike):
-            encoder, path = Encoder(_file_source(source, settings), settings), os.fspath(source)
+            reader, path = Reader(_file_source(source, settings), settings), os.fspath(source)
         elif for_files := settings.for_files().keys() - {"decimal"}:
             raise ValueError(f"{min(for_files)} is an option for files only")
         elif isinstance(source, Table):
-            encoder, path = source._recoder(settings), source.source
+            reader, path = source._reader_for(settings), source.source
         else:
-            encoder = Encoder(frame_source(source, settings.names, settings.decimal), settings)
-        variables = encoder.encode()
+            reader = Reader(frame_source(source, settings.names, settings.decimal), settings)
+        variables = reader.encode()
         numbers = [each.numbers for each in variables if each.numbers is not None]
         earlier = source.decisions if isinstance(source, Table) else ()
         ordered = [place for place, each in enumerate(variables) if each.coding.is_ordered]
-        _warn([each for each in encoder.decisions if each not in earlier], settings)
-        return cls(
+        table = cls(
             [each.name for each in variables],
             [each.coding.states for each in variables],
             np.stack([each.codes for each in variables]).T,
-            encoder.counts,
-            dict.fromkeys([*earlier, *encoder.decisions]),
+            reader.counts,
+            dict.fromkeys([*earlier, *reader.decisions]),
             path,
             values=np.stack(numbers).T if numbers else None,
             ordered=settings.like.ordered if isinstance(settings.like, Table) else ordered,
-            weights=encoder.weights,
+            weights=reader.weights,
         )
+        if settings.weights is not None and table.sample_size < table.rows / 2:
+            text = f"is so uneven that the rows count as {table.sample_size:,.0f} in the search"
+            remark = Decision("weights", text, settings.weights)
+            table = attrs.evolve(table, decisions=[*table.decisions, remark])
+        _warn([each for each in table.decisions if each not in earlier], settings)
+        return table
 
-    def _recoder(self, settings: TableOptions) -> Encoder:
+    def _reader_for(self, settings: TableOptions) -> Reader:
         """Reads this table again. A column stays what it is, unless an option names it."""
         header = tuple(map(as_text, self.names))
         if settings.like is None:
@@ -253,7 +258,7 @@ class Table:
         )
         declared = dict.fromkeys(np.flatnonzero(self.sizes).tolist(), Declared.CATEGORIES)
         numbers = {int(place): self.numbers(place) for place in self.measured}
-        return Encoder(Source(sheet, declared, numbers), settings, self.counts, self.weights)
+        return Reader(Source(sheet, declared, numbers), settings, self.counts, self.weights)
 
     def to_dict(self) -> dict[str, list[Any]]:
         """Each column's labels or numbers, one an observation: what a `DataFrame` is made from.

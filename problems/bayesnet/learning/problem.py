@@ -11,12 +11,13 @@ from edakit.arrays import Floats, Solutions
 from edakit.checks import number, whole
 from edakit.compiled import clock
 from edakit.dag import MAX_BITS, FamilyScorer, Score, as_score
-from problems.bayesnet.data.encoding import MAX_OBSERVATIONS
+from edakit.progress import notice
+from problems.bayesnet.data.reader import MAX_OBSERVATIONS
 from problems.bayesnet.data.scoring import scorer_for, suited_to
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.interface import Network
 from problems.bayesnet.learning.arguments import as_edges, as_start, as_tiers
-from problems.bayesnet.learning.completion import Completion, complete
+from problems.bayesnet.learning.structural_em import ROUNDS, Completion, complete
 from problems.bayesnet.network.probabilities import Parents
 from problems.bayesnet.ordering.algorithm import order_search
 from problems.bayesnet.ordering.problem import OrderProblem
@@ -41,8 +42,8 @@ class StructureLearning:
 
     Args:
         data: A `Table`, or whatever `Table.read` takes.
-        score: "sparse", "bic", "aic", "bdeu" or "k2"; or an object, as in `edakit.dag.scores`.
-        penalty: Multiplies the penalty of the first three; higher gives fewer edges.
+        score: A name in `edakit.dag.SCORES`, such as "bic"; or a score object.
+        penalty: Multiplies the costs of a score that has any; higher gives fewer edges.
         equivalent_sample_size: The weight of BDeu's prior. With any score but "sparse", it is also
             that of the fitted tables' smoothing.
         required: (parent, child) names of edges that the network must have.
@@ -174,6 +175,8 @@ class StructureLearning:
 
     def after(self, wanted: int) -> "StructureLearning":
         """The problem as a run had it whose time allowed so many rounds of filling blanks."""
+        if wanted < len(ROUNDS):
+            notice("the resumed run had too little time to fill its blanks well: a new run would")
         return self._having(complete(self.table, self._variant, lambda rounds: rounds < wanted))
 
     def _having(self, completion: Completion) -> "StructureLearning":

@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 
 from edakit.arrays import Flags, Floats, Integers
 from problems.bayesnet.data.table import Table
-from problems.bayesnet.network.blanks import fill_groups, group_factors
+from problems.bayesnet.network.marginalising import fill_groups, group_factors
 from problems.bayesnet.network.probabilities import Model, batches, cells_of
 
 
@@ -37,7 +37,8 @@ def posterior_mean(network: Model, target: int, table: Table) -> Floats:
         groups = group_factors(network.parents, cells, _bearing_on(network, target, cells))
         for points in fill_groups(network, cells, groups):
             shares = _shares(points.log_weights, rows[points.rows], network.names[target])
-            means[rows[points.rows]] = (shares * points.filled[target][1]).sum(axis=1)
+            values = points.filled[target][1].clip(*network.distributions[target].usual_range)
+            means[rows[points.rows]] = (shares * values).sum(axis=1)
     return means
 
 

@@ -17,6 +17,7 @@ Conditions: TypeAlias = tuple[tuple[int, int], ...]
 """Pairs of a parent's place among the parents, and its state."""
 
 MAX_DECIMALS = 6
+OUTLIER_REACH = 10  # times the range of the other rows
 _EPSILON = 2.0**-53  # a uniform of exactly 0 or 1 would give an infinite value
 
 
@@ -83,6 +84,19 @@ class LinearGaussian:
         scores: Floats = means + sds * ndtri(uniforms.clip(_EPSILON, 1 - _EPSILON))
         values = scores if self.warp.is_identity else self.warp.inverse(scores)
         return values.clip(self.floor, self.ceiling)
+
+    @property
+    def usual_range(self) -> tuple[float, float]:
+        """Unbounded, but on a side where the data had an outlier so far out that it alone would
+        decide a mean. The warp's outermost knots lie beyond the data."""
+        if len(self.warp.values) < 6:
+            return -math.inf, math.inf
+        _, lowest, low, *_, high, highest, _ = self.warp.values
+        reach = OUTLIER_REACH * (high - low)
+        return (
+            low if low - lowest > reach else -math.inf,
+            high if highest - high > reach else math.inf,
+        )
 
     def rounded(self, values: Floats) -> Floats:
         """Values as the data would record them."""

@@ -42,6 +42,11 @@ class Spiked:
         values[others] = self.rest.draw(beyond, given[others])
         return values
 
+    @property
+    def usual_range(self) -> tuple[float, float]:
+        low, high = self.rest.usual_range
+        return min(low, self.value), max(high, self.value)
+
     def rounded(self, values: Floats) -> Floats:
         return np.where(values == self.value, values, self.rest.rounded(values))
 

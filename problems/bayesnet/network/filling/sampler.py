@@ -7,10 +7,10 @@ from scipy.special import ndtr
 
 from edakit.arrays import Flags, Floats, Integers
 from edakit.dag import topological_order
-from problems.bayesnet.network.blanks import group_factors
 from problems.bayesnet.network.distributions import Spiked
 from problems.bayesnet.network.filling.numbers import NARROW_POINTS, WIDE_POINTS, draw_number, pick
 from problems.bayesnet.network.fitting import FittedDistributions
+from problems.bayesnet.network.marginalising import group_factors
 from problems.bayesnet.network.probabilities import Parents, batches
 
 JUMPS = 7  # candidates beside the present filling

@@ -74,7 +74,8 @@ def _best_start(
     Gives its rank, past the last if there is none, and the size of what is now in `parents`.
     """
     sets, best = growth.sets, as_int64(0)
-    while latest_member(sets, growth.position, child, best) >= limit:
+    last = sets.counts[child] - 1  # even this set does not fit if a required parent comes too late
+    while best < last and latest_member(sets, growth.position, child, best) >= limit:
         best += 1
     for rank in range(max(first, best), sets.counts[child]):
         if latest_member(sets, growth.position, child, rank) < limit:

@@ -59,14 +59,13 @@ def test_a_fifth_of_the_cells_blank_costs_few_edges_and_no_rows(gappy):
 @pytest.mark.parametrize("pattern", ["at random", "by its cause", "by its effect"])
 @pytest.mark.parametrize("label", [False, True])
 def test_a_chain_stays_a_chain(pattern, label):
-    frame = chain(4000)
+    frame = chain(4000, seed=2)
     hidden = {"at random": frame.index % 3 == 0, "by its cause": frame.x > 0.5}
     frame["y"] = frame.y.mask(hidden.get(pattern, frame.z > 1))
     if label:
         frame["coin"] = np.random.default_rng(3).choice(["H", "T"], 4000)
     network = learn(frame, seed=1)
-    clear = [edge for edge in network.edge_details if edge.strength > 5]  # chance stays below
-    assert {"".join(sorted(edge[:2])) for edge in clear} == {"xy", "yz"}
+    assert pairs(network) == {"xy", "yz"}
     drawn = pd.DataFrame(network.sample(20_000, seed=1).to_dict())
     assert (drawn.y.mean(), drawn.y.std()) == pytest.approx((0, 2**0.5), abs=0.12)
 
@@ -159,3 +158,10 @@ def test_five_blanks_in_nhanes_do_not_hide_that_diabetes_follows_bmi(shared):
     drawn = pd.DataFrame(network.sample(50_000, seed=1).to_dict())
     shares = (drawn.Diabetes == "Yes").groupby(pd.qcut(drawn.BMI, 4), observed=True).mean()
     assert shares.iloc[[0, -1]].tolist() == pytest.approx([0.07, 0.25], abs=0.03)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("first", [None, "x"])
+def test_a_required_parent_may_come_late_in_the_first_random_order(first, seed):
+    data = {"a": [first, *["x", "y"] * 24], "k": ["c"] * 49}
+    assert learn(data, required=[("a", "k")], seed=seed).edges == [("a", "k")]

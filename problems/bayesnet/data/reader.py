@@ -35,7 +35,7 @@ class Variable(NamedTuple):
         return cls(column.name, coding, coding.codes.astype(np.int16)[column.positions], numbers)
 
 
-class Encoder:
+class Reader:
     """Applies the options to a source, and notes what it decides."""
 
     def __init__(

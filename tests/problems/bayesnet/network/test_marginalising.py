@@ -8,7 +8,7 @@ from scipy import integrate, stats
 from problems.bayesnet import Network, Table
 from problems.bayesnet.data.table import UNKNOWN
 from problems.bayesnet.data.warps import Warp
-from problems.bayesnet.network import blanks, inference, probabilities
+from problems.bayesnet.network import inference, marginalising, probabilities
 from problems.bayesnet.network.distributions import Line, LinearGaussian, Predictor, Softmax
 
 
@@ -56,7 +56,7 @@ def closed_forms(row, mean, covariance, target):
 @pytest.mark.parametrize("seed", range(4))
 def test_blank_categories_are_summed_out_exactly(seed, monkeypatch):
     if seed % 2:  # in many batches
-        monkeypatch.setattr(blanks, "CELLS_AT_ONCE", 100)
+        monkeypatch.setattr(marginalising, "CELLS_AT_ONCE", 100)
         monkeypatch.setattr(probabilities, "CELLS_AT_ONCE", 100)
     network = Network.random(7, seed, states=(1, 3))
     table = gappy(network, 60, 0.4)
@@ -75,7 +75,7 @@ def test_too_many_combinations_are_estimated_and_each_row_by_itself(monkeypatch)
     network = Network.random(9, seed=1, states=2)
     table = gappy(network, 100, 0.5)
     exact = inference.log_likelihoods(network, table)
-    monkeypatch.setattr(blanks, "MAX_COMBINATIONS", 1)
+    monkeypatch.setattr(marginalising, "MAX_COMBINATIONS", 1)
     found = inference.log_likelihoods(network, table)
     assert 1e-4 < abs(found - exact).mean() < 0.05
     assert inference.log_likelihoods(network, table.take([7, 3])) == pytest.approx(found[[7, 3]])

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+
+from problems.bayesnet import Table, TableWarning, learn
+
+
+@pytest.mark.parametrize("noise", [0, 1e-4, 1e-2])
+@pytest.mark.parametrize("rows", [400, 20_000])
+def test_an_exact_sum_beside_a_category_gets_one_edge_for_each_part(noise, rows):
+    a, b, c, error = np.random.default_rng(0).normal(size=(4, rows))
+    data = {"a": a, "b": b, "c": c, "t": a + b + c + noise * error, "g": ["x", "y"] * (rows // 2)}
+    assert sorted(learn(data, seed=1).edges) == [("a", "t"), ("b", "t"), ("c", "t")]
+
+
+def test_one_outlier_does_not_decide_a_prediction():
+    a, noise = np.random.default_rng(0).normal(size=(2, 400))
+    b = a + noise / 2
+    a[0] = 9999
+    predicted = learn({"a": a, "b": b}, seed=1).predict("a", {"b": [1, 2]})
+    assert predicted == pytest.approx([0.8, 1.6], abs=0.25)
+
+
+def test_a_measurement_that_is_nearly_all_blank_stays_one():
+    assert Table.read({"x": [0.31, -1.2, 2.7, 0.05] + [None] * 99}).states == ((),)
+
+
+def test_weights_that_leave_few_rows_are_pointed_out():
+    with pytest.warns(TableWarning, match="w: is so uneven that the rows count as 1 "):
+        Table.read({"x": list("ab" * 20), "w": [1000] + [1] * 39}, weights="w")
