@@ -14,13 +14,14 @@ import time
 import numpy as np
 
 import edakit as ek
+from edakit.parallel import using_threads
 from problems.benchmarks import Trap
 
 
 def our_generation(algorithm, problem, generations, threads):
     """The median seconds of an ask and a tell, evaluation excluded, after a warm-up."""
     run, times = algorithm.start(problem, seed=1), []
-    with ek.threads.using_threads(threads):
+    with using_threads(threads):
         for _ in range(generations + 1):
             began = time.perf_counter()
             candidates = run.ask()

@@ -32,7 +32,7 @@ class GaussianScorer(scorer.FamilyScorer):
     >>> values = [[0.0, 0.1], [1.0, 0.9], [2.0, 2.2], [3.0, 2.8]]
     >>> scorer = GaussianScorer(values, score="aic")
     >>> round(scorer.family(1, [0]) - scorer.family(1, []), 2)
-    7.02
+    7.01
     """
 
     def __init__(

@@ -121,7 +121,7 @@ def test_survey_weights_do_not_inflate_the_sample(rng, score):
 
 
 @pytest.mark.parametrize("score", ["bdeu", "k2"])
-def test_a_score_for_categories_advises_bins(rng, score):
+def test_a_score_for_categories_bins_the_measurements(rng, score):
     columns = {"a": rng.normal(size=50), "b": labels(rng.integers(0, 2, 50))}
-    with pytest.raises(ValueError, match="bins"):
-        ek.optimize(StructureLearning(columns, score), generations=1)
+    with pytest.warns(UserWarning, match="'a' went into 4 bins"):
+        assert StructureLearning(columns, score).table.sizes.tolist() == [4, 2]
