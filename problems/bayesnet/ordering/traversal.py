@@ -93,6 +93,8 @@ def better_parts(first: Families, second: Families, gains: Floats) -> Flags:
     union = np.hstack([first, second])
     children, places = np.nonzero(union < size)
     parents = union[children, places].astype(np.int64)
+    # Kosaraju's two passes. With scipy's strong components, a call on 37 variables took 53 us,
+    # against 21 us, and a generation makes a dozen.
     order, _ = finishing_order(graph_of(children, parents, size), np.arange(size))
     _, component = finishing_order(graph_of(parents, children, size), order[::-1].copy())
     return np.bincount(component, gains)[component] >= 0
