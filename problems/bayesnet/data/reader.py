@@ -11,9 +11,9 @@ from edakit.arrays import Flags, Floats, Integers
 from problems.bayesnet.data.associations import Groups, are_codes, predictors_of_blanks
 from problems.bayesnet.data.coding import UNKNOWN, Coding, code_column, declared, measured
 from problems.bayesnet.data.column import MISSING, Column
-from problems.bayesnet.data.frames import Source
 from problems.bayesnet.data.kinds import is_measurement, may_be_codes, reason_to_leave_out
 from problems.bayesnet.data.options import CHOOSING, TableOptions, Variables, as_text
+from problems.bayesnet.data.sources import Source
 from problems.sheets import Decision, counted, listed, suggestion
 
 MAX_OBSERVATIONS = 10**12

@@ -1,7 +1,6 @@
 """A table of categories and measurements: what a network is learned from, and what it samples."""
 
 import os
-import warnings
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -13,20 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 from edakit.arrays import Flags, Floats, Integers
 from problems.bayesnet.data.coding import UNKNOWN
 from problems.bayesnet.data.column import MISSING, Declared
-from problems.bayesnet.data.frames import Source, frame_source
 from problems.bayesnet.data.options import MAX_STATES, TableOptions, as_text
 from problems.bayesnet.data.reader import Reader
-from problems.sheets import Decision, Sheet, check_names, number_text, read_sheet, write_coded
+from problems.bayesnet.data.sources import Source, file_source, frame_source
+from problems.bayesnet.data.warning import TableWarning, warn_of
+from problems.sheets import Decision, Sheet, check_names, number_text, write_coded
 
 __all__ = ["MISSING", "UNKNOWN", "Decision", "Table", "TableWarning"]
-
-MAX_WARNED = 12  # decisions, so that the warning fits a screen
-_HARMLESS = ("constant", "kept apart", "many states", "ordered", "unknown")
-"""Kinds of decision that change no data and leave none out."""
-
-
-class TableWarning(UserWarning):
-    """Reading a table changed some of its data, or left some out."""
 
 
 def _same_array(one: NDArray[Any] | None, other: NDArray[Any] | None) -> bool:
@@ -197,7 +189,7 @@ class Table:
             return source
         settings, path = TableOptions(**options), None
         if isinstance(source, str | os.PathLike):
-            reader, path = Reader(_file_source(source, settings), settings), os.fspath(source)
+            reader, path = Reader(file_source(source, settings), settings), os.fspath(source)
         elif for_files := settings.for_files().keys() - {"decimal"}:
             raise ValueError(f"{min(for_files)} is an option for files only")
         elif isinstance(source, Table):
@@ -223,7 +215,7 @@ class Table:
             text = f"is so uneven that the rows count as {table.sample_size:,.0f} in the search"
             remark = Decision("weights", text, settings.weights)
             table = attrs.evolve(table, decisions=[*table.decisions, remark])
-        _warn([each for each in table.decisions if each not in earlier], settings)
+        warn_of([each for each in table.decisions if each not in earlier], settings)
         return table
 
     def _reader_for(self, settings: TableOptions) -> Reader:
@@ -296,21 +288,3 @@ class Table:
         return attrs.evolve(self, counts=None).take(
             np.repeat(np.arange(len(self.codes)), self.counts)
         )
-
-
-def _file_source(path: str | os.PathLike[str], settings: TableOptions) -> Source:
-    sheet = read_sheet(path, **settings.for_files())
-    if settings.names and len(settings.names) != len(sheet.header):
-        raise ValueError(
-            f"names has {len(settings.names)} entries, for {len(sheet.header)} columns"
-        )
-    return Source(attrs.evolve(sheet, header=settings.names) if settings.names else sheet)
-
-
-def _warn(decisions: list[Decision], settings: TableOptions) -> None:
-    asked_for = ["binned"] * bool(settings.bins) + ["missing"] * bool(settings.keep_missing)
-    lines = [str(each) for each in decisions if each.kind not in (*_HARMLESS, *asked_for)]
-    if len(lines) > MAX_WARNED:
-        lines[MAX_WARNED:] = [f"and {len(lines) - MAX_WARNED:,} more, in the table's decisions"]
-    if lines:
-        warnings.warn("\n  ".join(["in reading the table:", *lines]), TableWarning, stacklevel=3)

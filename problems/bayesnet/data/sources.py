@@ -1,14 +1,16 @@
-"""Data frames, dicts of columns and arrays, as sheets of text cells."""
+"""Files, data frames, dicts of columns and arrays, as sources of cells."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from problems.bayesnet.data.column import Declared
-from problems.bayesnet.data.options import as_text
-from problems.sheets import Sheet, check_names
+from problems.bayesnet.data.options import TableOptions, as_text
+from problems.sheets import Sheet, check_names, read_sheet
 
 _SOURCE = "the table"
 FEW_NUMBERS = 100  # so few are quick as text
@@ -56,6 +58,15 @@ class Source(NamedTuple):
     declared: Mapping[int, Declared] = {}
     numbers: Mapping[int, NDArray[Any]] = {}
     """Columns of many numbers, which would be slow as text. Their cells in the sheet are empty."""
+
+
+def file_source(path: str | os.PathLike[str], settings: TableOptions) -> Source:
+    sheet = read_sheet(path, **settings.for_files())
+    if settings.names and len(settings.names) != len(sheet.header):
+        raise ValueError(
+            f"names has {len(settings.names)} entries, for {len(sheet.header)} columns"
+        )
+    return Source(attrs.evolve(sheet, header=settings.names) if settings.names else sheet)
 
 
 def frame_source(source: Any, names: Sequence[str] = (), decimal: str | None = None) -> Source:
