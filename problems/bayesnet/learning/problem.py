@@ -79,7 +79,8 @@ class StructureLearning:
     direction: ClassVar[str] = "max"
     former_defaults: ClassVar[str] = (
         "The defaults have changed since it was saved. To resume it, read the table with bins=4 "
-        "and keep_missing=True, and give score='bic' (--bins 4 --keep-missing --score bic)"
+        "and keep_missing=True, and give score='bic' (--bins 4 --keep-missing --score bic). "
+        "Name in categorical any column of over ten whole numbers that had a state for each"
     )
 
     def __attrs_post_init__(self) -> None:
