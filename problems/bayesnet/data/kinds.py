@@ -9,6 +9,7 @@ from problems.bayesnet.data.spelling import spelling_key
 FEW_LABELS = 10  # no usual rating scale has more points
 MIN_MEASURED, MIN_WHOLE_MEASURED = 3, 5  # distinct numbers, where too few are known to repeat
 MIN_SCALE_POINTS = 4  # of fewer, a full table costs little more than an order, and assumes nothing
+MIN_NUMBERS_AS_SCALE = 5  # four are as often codes, and an order cost the network link 160 of SHD
 MAX_CODE = 100  # lists of codes, as for regions or occupations, seldom run longer
 MAX_USUAL_LABELS = 80
 TOO_MANY_STATES = 1000
@@ -88,7 +89,7 @@ def scale_order(states: Sequence[str], column: Column) -> list[str] | None:
     if column.declared or not MIN_SCALE_POINTS <= len(states) <= FEW_LABELS + 1:
         return None
     if len(column.values) == len(states):
-        return list(states)
+        return list(states) if len(states) >= MIN_NUMBERS_AS_SCALE else None
     numbered = {int(match[1]): state for state in states if (match := _NUMBERED.fullmatch(state))}
     is_worded = not any(map(str.isdigit, states))  # "01" and the like are codes
     if is_worded and len(numbered) == len(states):

@@ -96,10 +96,13 @@ def complete(table: Table, variant: Variant, goes_on: Callable[[int], bool]) -> 
 
 
 def _search(problem: Any, seed: int) -> Any:
+    has_categories = problem.table.sizes.any()
+
     def may_stop(run: ek.Run) -> bool:
-        work = run.context.problem.state.progress.work
-        is_enough = work >= MAX_WORK or not problem.table.sizes.any()  # refitting needs no ramp
-        return bool(run.context.generation >= MIN_GENERATIONS and is_enough)
+        is_dear = run.context.problem.state.progress.work >= MAX_WORK
+        has_ramped_up = run.context.generation >= MIN_GENERATIONS
+        # On measurements alone, the search is at full strength from its first generation.
+        return bool((is_dear and has_ramped_up) if has_categories else (is_dear or has_ramped_up))
 
     try:
         return ek.optimize(
