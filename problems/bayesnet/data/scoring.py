@@ -68,7 +68,7 @@ def measurement_scorer(values: Floats, weights: Floats, score: Score) -> Gaussia
 
 def whole_counts(table: Table) -> tuple[Integers, float]:
     """A whole count for each row, and the scale at which they add up to the sample size."""
-    counts = np.ones(len(table.codes), np.int64) if table.counts is None else table.counts
+    counts = table.row_counts
     if table.weights is None:
         return counts, 1 / table.copies
     weights = table.weights / table.weights.max()

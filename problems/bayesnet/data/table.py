@@ -148,6 +148,11 @@ class Table:
         return bool(self.codes.min(initial=0) != UNKNOWN)
 
     @property
+    def row_counts(self) -> Integers:
+        """`counts`, or 1 for each row."""
+        return np.ones(len(self.codes), np.int64) if self.counts is None else self.counts
+
+    @property
     def rows(self) -> int:
         """The number of observations."""
         return (len(self.codes) if self.counts is None else int(self.counts.sum())) // self.copies
@@ -155,8 +160,7 @@ class Table:
     @cached_property
     def row_weights(self) -> Floats:
         """What each row is worth. They add up to `sample_size`."""
-        counts = np.ones(len(self.codes)) if self.counts is None else self.counts.astype(np.float64)
-        counts /= self.copies
+        counts = self.row_counts / self.copies
         if self.weights is None:
             return counts
         weights = self.weights / self.weights.max()

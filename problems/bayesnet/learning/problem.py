@@ -17,7 +17,7 @@ from problems.bayesnet.data.scoring import scorer_for, suited_to
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.interface import Network
 from problems.bayesnet.learning.arguments import as_edges, as_start, as_tiers
-from problems.bayesnet.learning.structural_em import ROUNDS, Completion, complete
+from problems.bayesnet.learning.structural_em import Completion, complete
 from problems.bayesnet.network.probabilities import Parents
 from problems.bayesnet.ordering.algorithm import order_search
 from problems.bayesnet.ordering.problem import OrderProblem
@@ -176,9 +176,10 @@ class StructureLearning:
 
     def after(self, wanted: int) -> "StructureLearning":
         """The problem as a run had it whose time allowed so many rounds of filling blanks."""
-        if wanted < len(ROUNDS):
+        completion = complete(self.table, self._variant, lambda rounds: rounds < wanted)
+        if not completion.is_finished:
             notice("the resumed run had too little time to fill its blanks well: a new run would")
-        return self._having(complete(self.table, self._variant, lambda rounds: rounds < wanted))
+        return self._having(completion)
 
     def _having(self, completion: Completion) -> "StructureLearning":
         """Only a whole completion is kept for later runs."""

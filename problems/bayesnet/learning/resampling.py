@@ -68,8 +68,7 @@ def bootstrap(
 
 def resample(table: Table, rng: np.random.Generator) -> Table:
     """As many rows again, drawn with replacement. The states stay, even those not drawn."""
-    weights = np.ones(len(table.codes)) if table.counts is None else table.counts
-    counts = rng.multinomial(table.rows, weights / table.rows)
+    counts = rng.multinomial(table.rows, table.row_counts / table.rows)
     return attrs.evolve(table, counts=counts, decisions=(), source=None).take(counts > 0)
 
 

@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 
 from edakit.arrays import Flags, Floats, Integers
 from problems.bayesnet.data.table import Table
-from problems.bayesnet.network.marginalising import fill_groups, group_factors
+from problems.bayesnet.network.marginalising import fill_groups, group_factors, with_ancestors
 from problems.bayesnet.network.probabilities import Model, batches, cells_of
 
 
@@ -15,7 +15,9 @@ def log_likelihoods(network: Model, table: Table) -> Floats:
     """For each row, the log-probability or log-density of its known cells."""
     logs = np.empty(len(table.codes))
     for rows, cells in _batches(network, table):
-        logs[rows] = _log_product(network, cells, _with_ancestors(network, ~np.isnan(cells)))
+        logs[rows] = _log_product(
+            network, cells, with_ancestors(network.parents, network.order, ~np.isnan(cells))
+        )
     return logs
 
 
@@ -47,20 +49,14 @@ def _batches(network: Model, table: Table) -> Iterator[tuple[Integers, Floats]]:
         yield rows, cells_of(table, range(len(network.names)), slice(rows[0], rows[-1] + 1))
 
 
-def _with_ancestors(network: Model, factors: Flags) -> Flags:
-    """Add the ancestors of the marked cells. Any other blank sums to 1, and so drops out."""
-    for child in reversed(network.order):
-        for parent in network.parents[child]:
-            factors[:, parent] |= factors[:, child]
-    return factors
-
-
 def _bearing_on(network: Model, target: int, cells: Floats) -> Flags:
     """Blank the target, and find the factors that hold it, directly or through other blanks."""
     cells[:, target] = np.nan
     wanted = ~np.isnan(cells)
     wanted[:, target] = True
-    groups = group_factors(network.parents, cells, _with_ancestors(network, wanted))
+    groups = group_factors(
+        network.parents, cells, with_ancestors(network.parents, network.order, wanted)
+    )
     return np.asarray(groups == groups[:, [target]])
 
 

@@ -7,7 +7,7 @@ every combination of states, with a grid of values, or by likelihood weighting.
 `cells` are rows x variables, with NaN for a blank. `factors` marks those that are to count.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -37,6 +37,14 @@ class Points(NamedTuple):
     """Groups x points."""
     filled: dict[int, tuple[Integers, Floats]]
     """For a variable, the groups in which it is blank, and its values at their points."""
+
+
+def with_ancestors(parents: Parents, order: Sequence[int], factors: Flags) -> Flags:
+    """Add the ancestors of the marked cells. Any other blank sums to 1, and so drops out."""
+    for child in reversed(order):
+        for parent in parents[child]:
+            factors[:, parent] |= factors[:, child]
+    return factors
 
 
 def group_factors(parents: Parents, cells: Floats, factors: Flags) -> Integers:

@@ -23,7 +23,7 @@ class Imputation:
 
     def __init__(self, table: Table, rng: np.random.Generator) -> None:
         self.table, self.rng, self.copies = table, rng, 1
-        self.counts = np.ones(len(table.codes), np.int64) if table.counts is None else table.counts
+        self.counts = table.row_counts
         has_blank = (table.codes == UNKNOWN).any(axis=1)
         if (cells := int(self.counts[has_blank].sum()) * len(table.names)) > MAX_CELLS:
             raise ValueError(

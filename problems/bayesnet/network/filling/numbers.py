@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from edakit.arrays import Floats
+from edakit.arrays import Floats, Integers
 
 NODES = np.array([-1.5, 0.0, 1.5])  # normal scores, through which a parabola is laid
 MAX_MISFIT = 0.25  # in nats, of the parabola at the point that it proposes
@@ -46,7 +46,11 @@ def _strata(points: int, count: int, rng: np.random.Generator) -> Floats:
     return np.asarray(ndtri((np.arange(points)[:, None] + rng.random(count)) / points))
 
 
+def choose(logs: Floats, rng: np.random.Generator) -> Integers:
+    """For each column, a row, with a chance that follows the exponential of its entry."""
+    return np.asarray((logs + rng.gumbel(size=logs.shape)).argmax(axis=0))
+
+
 def pick(candidates: Floats, logs: Floats, rng: np.random.Generator) -> Floats:
-    """For each column, one candidate with a chance that follows its weight."""
-    chosen = (logs + rng.gumbel(size=logs.shape)).argmax(axis=0)
-    return np.asarray(candidates[chosen, np.arange(len(chosen))])
+    """For each column, the candidate that is chosen."""
+    return np.asarray(candidates[choose(logs, rng), np.arange(logs.shape[1])])

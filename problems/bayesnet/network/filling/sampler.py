@@ -8,9 +8,15 @@ from scipy.special import ndtr
 from edakit.arrays import Flags, Floats, Integers
 from edakit.dag import topological_order
 from problems.bayesnet.network.distributions import Spiked
-from problems.bayesnet.network.filling.numbers import NARROW_POINTS, WIDE_POINTS, draw_number, pick
+from problems.bayesnet.network.filling.numbers import (
+    NARROW_POINTS,
+    WIDE_POINTS,
+    choose,
+    draw_number,
+    pick,
+)
 from problems.bayesnet.network.fitting import FittedDistributions
-from problems.bayesnet.network.marginalising import group_factors
+from problems.bayesnet.network.marginalising import group_factors, with_ancestors
 from problems.bayesnet.network.probabilities import Parents, batches
 
 JUMPS = 7  # candidates beside the present filling
@@ -25,11 +31,10 @@ class Sampler:
         self.parents, self.cells, self.is_blank, self.rng = parents, cells, is_blank, rng
         self.order = topological_order(parents)
         # A blank with no known descendant is a mere draw from its parents, and tells nothing.
-        self.informs = ~is_blank
+        self.informs = with_ancestors(parents, self.order, ~is_blank)
         self.children: list[list[int]] = [[] for _ in parents]
         for child in reversed(self.order):
             for parent in parents[child]:
-                self.informs[:, parent] |= self.informs[:, child]
                 self.children[parent].append(child)
 
     def step(self, fitted: FittedDistributions, sweeps: int) -> None:
@@ -68,7 +73,7 @@ class Sampler:
                 values = candidates[variable][:, known].ravel()
                 own = fitted[variable].log_probability(values, given(variable, 0, known))
                 logs[:, groups[known, variable]] += own.reshape(1 + JUMPS, -1)
-        chosen = (logs + self.rng.gumbel(size=logs.shape)).argmax(axis=0)
+        chosen = choose(logs, self.rng)
         some, variables = np.nonzero(is_blank & informs)
         choices = chosen[groups[some, variables]]
         self.cells[rows[some], variables] = candidates[variables, choices, some]

@@ -1,6 +1,6 @@
 import csv
 from functools import cache
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -12,7 +12,7 @@ from edakit.dag import SCORES
 from problems.bayesnet import Network, StructureLearning, Table, example_table, order_search
 
 
-def exhaustive(problem):
+def exhaustive(problem, best_of_all_graphs):
     """The best score of any graph, from the settings as they were given."""
     names, tiers = problem.table.names, problem.tiers
     tier = {name: number for number, members in enumerate(tiers) for name in members}
@@ -30,18 +30,7 @@ def exhaustive(problem):
     def family(child, parents):
         return problem.scorer.family(child, parents) if allows(child, parents) else -np.inf
 
-    @cache
-    def best(variables):
-        options = [
-            best(rest) + family(last, parents)
-            for last in variables
-            for rest in [tuple(other for other in variables if other != last)]
-            for size in range(len(variables))
-            for parents in combinations(rest, size)
-        ]
-        return max(options, default=0.0)
-
-    return best(tuple(range(len(names))))
+    return best_of_all_graphs(family, len(names))
 
 
 @settings(max_examples=30)
@@ -51,7 +40,9 @@ def exhaustive(problem):
     st.sampled_from(list(SCORES)),
     st.booleans(),
 )
-def test_finds_what_exhaustive_search_finds(seed, variables, score, constrained):
+def test_finds_what_exhaustive_search_finds(
+    best_of_all_graphs, seed, variables, score, constrained
+):
     rng = np.random.default_rng(seed)
     table = Network.random(variables, seed).sample(int(rng.choice([12, 200, 2000])), seed)
     constraints = {}
@@ -67,7 +58,7 @@ def test_finds_what_exhaustive_search_finds(seed, variables, score, constrained)
         }
     problem = StructureLearning(table, score, **constraints)
     result = ek.optimize(problem, seed=seed, generations=3, threads=1)
-    assert result.value == pytest.approx(exhaustive(problem), rel=1e-9)
+    assert result.value == pytest.approx(exhaustive(problem, best_of_all_graphs), rel=1e-9)
 
 
 @pytest.mark.parametrize("score", SCORES)

@@ -2,7 +2,7 @@
 
 from functools import cache
 from graphlib import TopologicalSorter
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -46,7 +46,7 @@ def score_of(problem, edges):
     return problem.scorer.graph([[names.index(a) for a, b in edges if b == name] for name in names])
 
 
-def exhaustive(problem):
+def exhaustive(problem, best_of_all_graphs):
     rules = problem.constraints
 
     @cache
@@ -56,18 +56,7 @@ def exhaustive(problem):
         fits = len(parents) <= rules.max_parents
         return problem.scorer.family(child, parents) if is_allowed and fits else -np.inf
 
-    @cache
-    def best(variables):
-        options = [
-            best(rest) + family(last, parents)
-            for last in variables
-            for rest in [tuple(other for other in variables if other != last)]
-            for size in range(len(variables))
-            for parents in combinations(rest, size)
-        ]
-        return max(options, default=0.0)
-
-    return best(tuple(range(len(problem.scorer))))
+    return best_of_all_graphs(family, len(problem.scorer))
 
 
 def random_constraints(names, rng):
@@ -94,12 +83,12 @@ def first_walk(problem, seed):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_finds_what_exhaustive_search_finds(seed):
+def test_finds_what_exhaustive_search_finds(best_of_all_graphs, seed):
     columns = sample_random_graph([2, 4, 6][seed % 3], 3, 300, seed).columns
     constraints = random_constraints(columns, np.random.default_rng(seed)) if seed > 5 else {}
     problem = problem_of(columns, ["bic", "sparse"][seed % 2], **constraints)
     result = ek.optimize(problem, seed=seed, generations=8, threads=1)
-    assert result.value == pytest.approx(exhaustive(problem), abs=0.01)
+    assert result.value == pytest.approx(exhaustive(problem, best_of_all_graphs), abs=0.01)
 
 
 @settings(max_examples=15)
@@ -210,10 +199,12 @@ def test_another_guided_composition_gets_the_same_local_search(algorithm):
     assert ek.optimize(problem, algorithm, generations=8, seed=1).value == pytest.approx(expected)
 
 
-def test_a_plain_algorithm_can_use_the_scorer():
+def test_a_plain_algorithm_can_use_the_scorer(
+    best_of_all_graphs,
+):
     problem = problem_of(sample_random_graph(5, 2, 500, 1).columns, "aic")
     result = ek.optimize(problem, ek.pbil_rs(population=200), generations=40, seed=1)
-    assert result.value == pytest.approx(exhaustive(problem), abs=1)
+    assert result.value == pytest.approx(exhaustive(problem, best_of_all_graphs), abs=1)
 
 
 @pytest.mark.parametrize(
