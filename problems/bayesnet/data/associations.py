@@ -1,4 +1,4 @@
-"""What the other columns tell about one: whether its numbers are codes, and why it has blanks."""
+"""What other columns tell about one: whether it is codes, acts in a U, or has telling blanks."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -18,6 +18,8 @@ SURE = 1e-7  # a p-value that thousands of tries do not reach by chance
 MIN_ROWS_A_VALUE = 5
 MIN_ROUGHNESS = 0.55  # it is 1 for codes, and near 0 for a number that matters by its size
 MAX_PERIOD, MIN_ROUGHNESS_AT_A_PERIOD = 12, 0.1  # a pattern that repeats shows a true number too
+MIN_BEND = 0.2  # of the variance of another column's ranks, that a parabola explains
+MIN_BEND_TO_SLOPE = 4  # with less, a straight line finds the edge too
 MIN_SHARE_PREDICTED = 0.3  # of the entropy of being blank
 
 
@@ -79,6 +81,34 @@ def are_codes(groups: Groups, column: int, numbers: Floats) -> bool:
     )
     has_period = min(farther) < MIN_ROUGHNESS_AT_A_PERIOD * between_any
     return bool(neighbours > MIN_ROUGHNESS * between_any > 0 and not has_period)
+
+
+def u_shapes(measurements: Sequence[Floats]) -> Iterator[tuple[int, int]]:
+    """Measurements, each with another that falls and rises with it, so that a line sees nothing."""
+    rows, columns = evenly(len(measurements[0]), MAX_ROWS), evenly(len(measurements), MAX_COLUMNS)
+    ranks = np.array([_ranks(measurements[column][rows]) for column in columns])
+    lines, parabolas = _unit(ranks), _unit(ranks**2)
+    bends, slopes = (parabolas @ lines.T) ** 2, (lines @ lines.T) ** 2
+    is_known = np.isfinite(ranks).astype(np.float64)
+    is_sure = chdtrc(1, bends * (is_known @ is_known.T)) < SURE / len(columns)
+    bends *= is_sure & (bends > MIN_BEND) & (bends > MIN_BEND_TO_SLOPE * slopes)
+    for cause in np.flatnonzero(bends.any(axis=1)):
+        yield int(columns[cause]), int(columns[bends[cause].argmax()])
+
+
+def _ranks(numbers: Floats) -> Floats:
+    """Counted from the median, with ties at their mean, and NaN for a blank."""
+    known = np.sort(numbers[np.isfinite(numbers)])
+    twice = known.searchsorted(numbers) + known.searchsorted(numbers, "right") - len(known)
+    return np.where(np.isfinite(numbers), twice / 2, np.nan)
+
+
+def _unit(vectors: Floats) -> Floats:
+    """Each row with mean 0 and length 1, and 0 for a blank."""
+    is_known = np.isfinite(vectors)
+    means = np.nansum(vectors, axis=1) / np.maximum(is_known.sum(axis=1), 1)
+    centred = np.where(is_known, vectors - means[:, None], 0)
+    return np.asarray(centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9))
 
 
 def predictors_of_blanks(

@@ -18,6 +18,7 @@ UNKNOWN = -1
 """The code of a cell whose value is not known."""
 
 MANY_STATES = 100
+MAX_FINE_BINS, ROWS_A_FINE_BIN = 16, 50  # 16 bins keep about 98% of a normal column's variance
 USUAL_BINS = 4  # for a measurement that has to be a category, as when its blanks are a state
 
 
@@ -111,6 +112,17 @@ def measured(column: Column) -> Coding:
         found = listed(sorted(column.words.keys() - {MISSING}), 3)
         raise ValueError(f"column {column.name!r} is a measurement, but has no numbers: {found}")
     return Coding((), np.where(is_number, 0, UNKNOWN), _doubts(column, keeps_words=False))
+
+
+def binned_for_a_u(column: Column, effect: str) -> Coding:
+    """Bins so fine that little is lost to the column's other effects."""
+    bins = int(np.clip(column.observed // ROWS_A_FINE_BIN, USUAL_BINS, MAX_FINE_BINS))
+    coding = _binned(column, bins, keeps_words=False)
+    text = (
+        f"went into {len(coding.states)} bins, as {effect!r} follows it in a U that a line misses"
+    )
+    decisions = [Decision("curved", text, column.name, "numeric"), *coding.decisions[1:]]
+    return coding._replace(decisions=decisions + _remarks(coding, column))
 
 
 def _binned(column: Column, rule: int | tuple[float, ...], keeps_words: bool) -> Coding:

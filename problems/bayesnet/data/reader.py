@@ -8,8 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Flags, Floats, Integers
-from problems.bayesnet.data.associations import Groups, are_codes, predictors_of_blanks
-from problems.bayesnet.data.coding import UNKNOWN, Coding, code_column, declared, measured
+from problems.bayesnet.data.associations import Groups, are_codes, predictors_of_blanks, u_shapes
+from problems.bayesnet.data.coding import (
+    UNKNOWN,
+    Coding,
+    binned_for_a_u,
+    code_column,
+    declared,
+    measured,
+)
 from problems.bayesnet.data.column import MISSING, Column
 from problems.bayesnet.data.kinds import is_measurement, may_be_codes, reason_to_leave_out
 from problems.bayesnet.data.options import CHOOSING, TableOptions, Variables, as_text
@@ -90,6 +97,7 @@ class Reader:
                 f"{self.sheet.source}: no column is left: each is excluded, empty or an identifier"
             )
         remarks = self.consult_columns(variables, doubtful)
+        self.bin_u_shapes(variables, told)
         self.decisions += [each for variable in variables for each in variable.coding.decisions]
         self.decisions += remarks
         return variables
@@ -110,6 +118,20 @@ class Reader:
             text = f"{variables[predictor].name!r} predicts its blanks, as with a skipped question"
             remarks.append(Decision("skipped", text, variables[place].name, "keep_missing"))
         return remarks
+
+    def bin_u_shapes(self, variables: list[Variable], told: set[str | None]) -> None:
+        """A measurement acts in one direction only. As a category, it can act in any shape."""
+        numbers = {
+            at: each.numbers for at, each in enumerate(variables) if each.numbers is not None
+        }
+        if len(numbers) < 2:
+            return
+        places = list(numbers)
+        for cause, effect in u_shapes(list(numbers.values())):
+            if (name := variables[places[cause]].name) not in told:
+                column = self.column(name)
+                coding = binned_for_a_u(column, variables[places[effect]].name)
+                variables[places[cause]] = Variable.of(column, coding)
 
     def encode_like(self, like: Variables) -> list[Variable]:
         names = list(map(as_text, like.names))

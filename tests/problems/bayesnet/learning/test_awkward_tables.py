@@ -27,3 +27,18 @@ def test_a_measurement_that_is_nearly_all_blank_stays_one():
 def test_weights_that_leave_few_rows_are_pointed_out():
     with pytest.warns(TableWarning, match="w: is so uneven that the rows count as 1 "):
         Table.read({"x": list("ab" * 20), "w": [1000] + [1] * 39}, weights="w")
+
+
+@pytest.mark.parametrize("blank", [0, 0.2])
+@pytest.mark.parametrize("draw", ["normal", "uniform"])
+def test_a_u_shape_is_found_and_followed(draw, blank):
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=2000) if draw == "normal" else rng.uniform(-2, 2, 2000)
+    y, z = x**2 + rng.normal(size=2000) / 2, x + rng.normal(size=2000)
+    data = {"x": np.where(rng.random(2000) < blank, np.nan, x), "y": y, "z": z}
+    with pytest.warns(TableWarning, match="x: went into 16 bins, as 'y' follows it in a U"):
+        network = learn(data, seed=1)
+    assert {"".join(sorted(edge)) for edge in network.edges} == {"xy", "xz"}
+    predicted = network.predict("y", {"x": [-1.3, 0, 1.3], "z": [-1.3, 0, 1.3]})
+    assert predicted == pytest.approx([1.7, 0, 1.7], abs=0.5)
+    assert Table.read(data, numeric="x").states[0] == ()
