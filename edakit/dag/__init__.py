@@ -7,6 +7,7 @@ and a scorer (`scorer.py`) works that out on one kind of table. The functions ma
 
 from edakit.dag.acyclicity import connect, new_reach, reaches, topological_order
 from edakit.dag.clustered import ClusteredScorer, Clusters, Costs
+from edakit.dag.columns import KNOT_COST, Basis, Warp, locate, standardise
 from edakit.dag.counting.data import MAX_BITS, merge_duplicates
 from edakit.dag.counting.scorer import Scorer
 from edakit.dag.enumeration import Enumeration, plan_enumeration
@@ -20,16 +21,18 @@ from edakit.dag.scorer import (
     family_score,
     family_work,
 )
-from edakit.dag.scores import AIC, BIC, K2, SCORES, BDeu, Rule, Score, Sparse, as_score
+from edakit.dag.scores import AIC, BIC, K2, SCORES, BDeu, Rule, Score, Sparse, as_score, is_flexible
 from edakit.dag.tables import count_table, draw_states, table_rows
 
 __all__ = [
     "AIC",
     "BIC",
     "K2",
+    "KNOT_COST",
     "MAX_BITS",
     "SCORES",
     "BDeu",
+    "Basis",
     "ClusteredScorer",
     "Clusters",
     "Costs",
@@ -40,6 +43,7 @@ __all__ = [
     "Score",
     "Scorer",
     "Sparse",
+    "Warp",
     "Workspace",
     "as_score",
     "connect",
@@ -51,10 +55,13 @@ __all__ = [
     "family_score",
     "family_work",
     "graph_score",
+    "is_flexible",
+    "locate",
     "merge_duplicates",
     "new_reach",
     "plan_enumeration",
     "reaches",
+    "standardise",
     "table_rows",
     "topological_order",
 ]

@@ -11,13 +11,24 @@ scorer: see `edakit.dag.scorer`.
 from collections.abc import Callable
 
 from edakit.dag.scores.aic import AIC
-from edakit.dag.scores.base import Rule, Score
+from edakit.dag.scores.base import Rule, Score, is_flexible
 from edakit.dag.scores.bdeu import BDeu
 from edakit.dag.scores.bic import BIC
 from edakit.dag.scores.k2 import K2
 from edakit.dag.scores.sparse import Sparse
 
-__all__ = ["AIC", "BIC", "K2", "SCORES", "BDeu", "Rule", "Score", "Sparse", "as_score"]
+__all__ = [
+    "AIC",
+    "BIC",
+    "K2",
+    "SCORES",
+    "BDeu",
+    "Rule",
+    "Score",
+    "Sparse",
+    "as_score",
+    "is_flexible",
+]
 
 SCORES: dict[str, Callable[[float, float], Score]] = {
     "sparse": lambda penalty, equivalent_sample_size: Sparse(penalty),

@@ -14,6 +14,7 @@ class AIC:
 
     name: ClassVar[str] = "aic"
     penalty: float = attrs.field(default=1.0, validator=number(0, 1e9, above=True))
+    flexible: bool = attrs.field(default=False, kw_only=True)
 
     def rule(self, rows: float, variables: int) -> Rule:
-        return Rule(parameter_cost=self.penalty)
+        return Rule(parameter_cost=self.penalty, is_flexible=self.flexible)

@@ -12,28 +12,34 @@ class Rule(NamedTuple):
 
     parameter_cost: float = 0.0
     edge_cost: float = 0.0
-    """A score that has one aims at the true graph. So on measurements it also gets warped columns,
-    and a higher cost where chance correlations run high. With 0, the fit is the textbook one."""
+    """A score that has one aims at the true graph. So on measurements its costs are also raised
+    where chance correlations run high."""
     shared_prior: float = 0.0
     """A pseudo-count that is shared out over all cells of a family's table."""
     cell_prior: float = 0.0
     """A pseudo-count for each cell."""
     seen_cost: float = 0.0
     """A further cost for each parameter that the rows bear on. In a table, those are the cells that
-    have rows, less the parent configurations that have rows. A table of measurements alone has no
-    use for it."""
+    have rows, less the parent configurations that have rows."""
+    is_flexible: bool = False
+    """The family of models, whatever their costs. A flexible one has curves, interactions, any
+    shape and spread, and uses the order of states. The other has the textbook's straight lines."""
 
 
 @runtime_checkable
 class Score(Protocol):
-    """Only `Sparse` and its subclasses also use the order of states, and get flexible fitted
-    distributions: warps, spikes and smoothing by the counts."""
+    """A name, and a rule for each size of table."""
 
     @property
     def name(self) -> str: ...
 
     def rule(self, rows: float, variables: int, /) -> Rule:
         """The score on a table of this size."""
+
+
+def is_flexible(score: Score) -> bool:
+    """Whether the score is for flexible models, as its `Rule` says."""
+    return score.rule(1, 1).is_flexible
 
 
 def rule_for_measurements(score: Score, rows: float, variables: int) -> Rule:

@@ -15,6 +15,7 @@ class BIC:
 
     name: ClassVar[str] = "bic"
     penalty: float = attrs.field(default=1.0, validator=number(0, 1e9, above=True))
+    flexible: bool = attrs.field(default=False, kw_only=True)
 
     def rule(self, rows: float, variables: int) -> Rule:
-        return Rule(parameter_cost=self.penalty * math.log(rows) / 2)
+        return Rule(parameter_cost=self.penalty * math.log(rows) / 2, is_flexible=self.flexible)

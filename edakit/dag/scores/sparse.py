@@ -30,6 +30,7 @@ class Sparse:
 
     name: ClassVar[str] = "sparse"
     penalty: float = attrs.field(default=1.0, validator=number(0, 1e9, above=True))
+    flexible: bool = attrs.field(default=True, kw_only=True)
 
     def rule(self, rows: float, variables: int) -> Rule:
         rows = max(rows, 1)
@@ -38,4 +39,5 @@ class Sparse:
             parameter_cost=self.penalty * (PARAMETER_COST + FEW_ROWS / rows),
             edge_cost=self.penalty * edge_cost,
             seen_cost=self.penalty * SEEN_COST,
+            is_flexible=self.flexible,
         )
