@@ -7,16 +7,17 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from edakit.arrays import Floats
-from problems.bayesnet.data.warps import Warp
+from edakit.dag import Warp
 from problems.bayesnet.network.distributions import (
+    NOT_APPLICABLE,
+    Axis,
     Category,
-    Line,
-    LinearGaussian,
+    Gate,
     Measurement,
-    Predictor,
     ProbabilityTable,
     Softmax,
-    Spiked,
+    Sum,
+    Term,
     UnknownTable,
 )
 
@@ -24,108 +25,111 @@ Family: TypeAlias = Mapping[str, Sequence[str]]
 """The states of each parent, in the parents' order."""
 Entries: TypeAlias = dict[str, Any]
 
+SKIPPED = "not applicable"  # among a gate's values, since JSON has no infinity
+
 
 def entries_of(distribution: Category | Measurement, family: Family) -> Entries:
     match distribution:
         case ProbabilityTable(table):
             return {"table": table.tolist()}
-        case Softmax(predictor, coefficients):
-            return {"softmax": {"terms": _terms(predictor), "coefficients": coefficients.tolist()}}
-        case Spiked(value, hurdle, rest):
-            spike = {"value": value, **entries_of(hurdle, family)}
-            return {"spike": spike, **entries_of(rest, family)}
-        case LinearGaussian():
-            return {"gaussian": _gaussian(distribution, family)}
+        case Softmax(log_odds):
+            return {"log_odds": _terms(log_odds, family)}
+        case Measurement():
+            return {"measurement": _measurement(distribution, family)}
         case UnknownTable():
             distribution.refuse()
     raise ValueError(f"JSON cannot hold a distribution of type {type(distribution).__name__}")
 
 
-def _gaussian(gaussian: LinearGaussian, family: Family) -> Entries:
-    names = list(family)
-    lines = [
-        {
-            "when": {names[parent]: family[names[parent]][state] for parent, state in line.when},
-            "coefficients": line.coefficients.tolist(),
-            "sd": line.sd,
-        }
-        for line in gaussian.lines
-    ]
+def _measurement(own: Measurement, family: Family) -> Entries:
     return {
-        "scale": _scale(gaussian.warp),
-        "terms": _terms(gaussian.predictor),
-        "lines": lines,
-        "floor": gaussian.floor if math.isfinite(gaussian.floor) else None,
-        "ceiling": gaussian.ceiling if math.isfinite(gaussian.ceiling) else None,
-        "decimals": gaussian.decimals,
-        "typical": gaussian.typical,
+        "mean": _terms(own.mean, family),
+        "log_spread": _terms(own.log_spread, family),
+        "warp": _warp(own.warp),
+        "shape": _warp(own.shape),
+        "gate": own.gate
+        and {
+            "values": [SKIPPED if each == NOT_APPLICABLE else each for each in own.gate.values],
+            **entries_of(own.gate.softmax, family),
+        },
+        "floor": _finite(own.floor),
+        "ceiling": _finite(own.ceiling),
+        "step": own.step,
+        "origin": own.origin,
+        "data_range": list(map(_finite, own.data_range)),
+        "typical": own.typical,
     }
 
 
-def _terms(predictor: Predictor) -> list[Any]:
-    return [_scale(term) if isinstance(term, Warp) else "states" for term in predictor.terms]
+def _terms(total: Sum, family: Family) -> list[Entries]:
+    def entries(axis: Axis) -> Entries:
+        knots = {"knots": axis.knots, "can_skip": axis.can_skip} if axis.knots else {}
+        return {"parent": names[axis.parent], **knots}
+
+    names = list(family)
+    return [
+        {"axes": list(map(entries, term.axes)), "table": term.table.tolist()}
+        for term in total.terms
+    ]
 
 
-def _scale(warp: Warp) -> Any:
-    return "number" if warp == Warp() else {"values": warp.values, "scores": warp.scores}
+def _warp(warp: Warp) -> Entries | None:
+    return None if warp == Warp() else {"values": warp.values, "scores": warp.scores}
+
+
+def _finite(limit: float) -> float | None:
+    return limit if math.isfinite(limit) else None
 
 
 def read_distribution(variable: Entries, family: Family) -> Floats | Softmax | Measurement:
     """The network checks that it suits its variables."""
+    if "measurement" in variable:
+        return _read_measurement(variable["measurement"], family)
+    if "log_odds" in variable:
+        return Softmax(_read_sum(variable["log_odds"], family))
+    return _read_grid(variable["table"])
+
+
+def _read_measurement(entries: Entries, family: Family) -> Measurement:
+    gate, (lowest, highest) = entries.get("gate"), entries.get("data_range", (None, None))
+    if gate is not None:
+        values = [NOT_APPLICABLE if each == SKIPPED else each for each in gate["values"]]
+        gate = Gate(values, Softmax(_read_sum(gate["log_odds"], family)))
+    return Measurement(
+        _read_sum(entries["mean"], family),
+        _read_sum(entries["log_spread"], family),
+        read_warp(entries.get("warp")),
+        read_warp(entries.get("shape")),
+        gate,
+        read_limit(entries.get("floor"), -math.inf),
+        read_limit(entries.get("ceiling"), math.inf),
+        float(entries.get("step", 0)),
+        float(entries.get("origin", 0)),
+        (read_limit(lowest, -math.inf), read_limit(highest, math.inf)),
+        entries.get("typical", ()),
+    )
+
+
+def _read_sum(terms: list[Entries], family: Family) -> Sum:
+    def axis(entries: Entries) -> Axis:
+        if (parent := entries["parent"]) not in places:
+            raise ValueError(f"{parent!r} is not a parent")
+        return Axis(places[parent], entries.get("knots", ()), bool(entries.get("can_skip")))
+
+    places = {name: place for place, name in enumerate(family)}
+    return Sum([Term([*map(axis, term["axes"])], _read_grid(term["table"])) for term in terms])
+
+
+def _read_grid(table: Any) -> Floats:
     try:
-        if "gaussian" in variable:
-            gaussian = _read_gaussian(variable["gaussian"], family)
-            if (spike := variable.get("spike")) is None:
-                return gaussian
-            return Spiked(float(spike["value"]), _read_softmax(spike["softmax"], family), gaussian)
-        if "softmax" in variable:
-            return _read_softmax(variable["softmax"], family)
-    except ValueError as error:
-        raise ValueError(f"in the distribution of {variable['name']!r}: {error}") from None
-    try:
-        return np.array(variable["table"], np.float64)
+        return np.array(table, np.float64)
     except ValueError:
-        raise ValueError(f"the table of {variable['name']!r} is not a grid of numbers") from None
+        raise ValueError("a table is not a grid of numbers") from None
 
 
-def _read_softmax(entries: Entries, family: Family) -> Softmax:
-    return Softmax(_read_terms(entries["terms"], family), entries["coefficients"])
+def read_warp(entries: Entries | None) -> Warp:
+    return Warp() if entries is None else Warp(entries["values"], entries["scores"])
 
 
-def _read_gaussian(entries: Entries, family: Family) -> LinearGaussian:
-    floor, ceiling, decimals = entries.get("floor"), entries.get("ceiling"), entries.get("decimals")
-    return LinearGaussian(
-        _read_terms(entries["terms"], family),
-        tuple(_read_line(line, family) for line in entries["lines"]),
-        _read_scale(entries.get("scale", "number")),
-        -math.inf if floor is None else float(floor),
-        math.inf if ceiling is None else float(ceiling),
-        int(decimals) if isinstance(decimals, float) and decimals.is_integer() else decimals,
-        tuple(map(float, entries.get("typical", ()))),
-    )
-
-
-def _read_line(entries: Entries, family: Family) -> Line:
-    when = []
-    for parent, state in entries.get("when", {}).items():
-        if state not in family.get(parent, ()):
-            raise ValueError(f"{parent!r} is not a parent with the state {state!r}")
-        when.append((list(family).index(parent), family[parent].index(state)))
-    return Line(entries["coefficients"], float(entries["sd"]), tuple(when))
-
-
-def _read_terms(terms: list[Any], family: Family) -> Predictor:
-    if len(terms) != len(family):
-        raise ValueError("there must be one term for each parent")
-    return Predictor(
-        tuple(
-            len(states) if term == "states" else _read_scale(term)
-            for term, states in zip(terms, family.values(), strict=True)
-        )
-    )
-
-
-def _read_scale(scale: Any) -> Warp:
-    if not isinstance(scale, dict) and scale != "number":
-        raise ValueError(f'{scale!r} is neither "number" nor the values and scores of a warp')
-    return Warp() if scale == "number" else Warp(scale["values"], scale["scores"])
+def read_limit(limit: Any, otherwise: float) -> float:
+    return otherwise if limit is None else float(limit)

@@ -10,6 +10,7 @@ import numpy as np
 from attrs.converters import optional
 
 from problems.bayesnet.formats.json_distributions import Family, entries_of, read_distribution
+from problems.bayesnet.formats.json_migration import read_old_distribution
 from problems.bayesnet.network.findings import (
     CrossTable,
     Direction,
@@ -20,7 +21,7 @@ from problems.bayesnet.network.findings import (
 from problems.bayesnet.network.model import NetworkModel
 
 FORMAT = "edakit-network"
-VERSIONS = (1, 2)  # the first is written whenever it holds all that there is
+VERSIONS = (1, 2, 3)  # the first is written whenever it holds all that there is
 FIRST_FINDINGS = "score_name", "score", "rows", "decisions"  # all that version 1 has
 Label: TypeAlias = str | int | float | bool
 
@@ -55,7 +56,7 @@ def to_json(network: NetworkModel) -> str:
             findings, is_plain = findings | _later_findings(found), False
         for edge, table in zip(edges, found.cross_tables, strict=False):
             edge["cross_table"] = table._asdict()
-    version = 1 if is_plain else 2
+    version = 1 if is_plain else 3
     return (
         f'{{"format": "{FORMAT}", "version": {version},\n"findings": {_dump(findings)},\n'
         f'"edges": {_lines(edges)},\n"variables": {_lines(variables)}}}\n'
@@ -113,7 +114,7 @@ def from_json(text: str) -> NetworkModel:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError("it is not a network that edakit saved (with --out FILE.json, or `save`)")
     if (version := document.get("version")) not in VERSIONS:
-        raise ValueError(f"it has format version {version!r}; this edakit reads 1 and 2")
+        raise ValueError(f"it has format version {version!r}; this edakit reads 1 to 3")
     try:
         return _network(document)
     except KeyError as error:
@@ -132,10 +133,13 @@ def _network(document: dict[str, Any]) -> NetworkModel:
             raise ValueError(f"{unknown[0]!r}, a parent of {variable['name']!r}, is no variable")
     names, states = [each["name"] for each in variables], [each["states"] for each in variables]
     parents = [[index[parent] for parent in variable["parents"]] for variable in variables]
-    distributions = [
-        read_distribution(variable, _family(names, states, family))
-        for variable, family in zip(variables, parents, strict=True)
-    ]
+    read = read_distribution if document["version"] == VERSIONS[-1] else read_old_distribution
+    distributions = []
+    for variable, family in zip(variables, parents, strict=True):
+        try:
+            distributions.append(read(variable, _family(names, states, family)))
+        except ValueError as error:
+            raise ValueError(f"in the distribution of {variable['name']!r}: {error}") from None
     network = NetworkModel(names, states, parents, distributions, labels=_read_labels(variables))
     if "edges" not in document:
         return network

@@ -1,5 +1,7 @@
 """What if a variable is set: the answer, and its range over the directions that are open."""
 
+from __future__ import annotations
+
 import math
 import warnings
 from collections.abc import Mapping, Sequence
@@ -19,12 +21,8 @@ from problems.bayesnet.inference.engine.flat import gaussian_of
 from problems.bayesnet.inference.engine.solving import FOR_A_ROW, Engine, Scope
 from problems.bayesnet.inference.orientations import arcs_of, orientations, reached
 from problems.bayesnet.network.distributions import (
-    Line,
-    LinearGaussian,
-    Predictor,
     ProbabilityTable,
     Softmax,
-    Spiked,
 )
 from problems.bayesnet.network.distributions.table import states_of
 from problems.bayesnet.network.equivalence import Arc

@@ -1,5 +1,7 @@
 """The distribution of a measurement in an answer: weighted points, or a mixture of normals."""
 
+from __future__ import annotations
+
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +12,7 @@ import scipy
 from edakit.arrays import Floats
 from problems.bayesnet.inference.engine.flat import gaussian_of
 from problems.bayesnet.inference.engine.mixtures import Mixture
-from problems.bayesnet.network.distributions import LinearGaussian, Spiked
+from problems.bayesnet.network.distributions import Measurement
 
 BISECTIONS = 60
 

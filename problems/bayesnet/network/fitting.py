@@ -1,39 +1,33 @@
 """Choosing a kind of distribution for each variable, and fitting it to a table."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import attrs
 import numpy as np
 import scipy
 
 from edakit.arrays import Flags, Floats
-from edakit.dag import Score, Sparse, count_table
+from edakit.dag import Score, count_table, is_flexible
+from edakit.parallel import one_blas_thread
 from problems.bayesnet.data.table import Table
-from problems.bayesnet.data.warps import Warp
 from problems.bayesnet.network.distributions import (
+    NOT_APPLICABLE,
     Distribution,
+    Gate,
     Measurement,
-    Predictor,
     ProbabilityTable,
-    Spiked,
+    Softmax,
+    Sum,
+    Term,
 )
-from problems.bayesnet.network.distributions.profile import Profile, profile_of
-from problems.bayesnet.network.distributions.regression import fit_gaussian
-from problems.bayesnet.network.distributions.softmax import fit_softmax
 from problems.bayesnet.network.probabilities import Parents, cells_of, check_all_cells, check_cells
+from problems.bayesnet.network.regression.measurement import fit_measurement
+from problems.bayesnet.network.regression.profile import Profile
+from problems.bayesnet.network.regression.rules import covered, with_rules
+from problems.bayesnet.network.regression.softmax import fit_softmax
 from problems.bayesnet.network.smoothing import smoothed_table
-
-
-class Cut(NamedTuple):
-    """A state that a variable has on one side of a cut in a measurement, and not on the other."""
-
-    variable: int
-    state: int
-    parent: int
-    inside: float
-    outside: float
 
 
 @attrs.frozen(unsafe_hash=False, slots=False)
@@ -44,14 +38,16 @@ class FittedDistributions(Sequence[Distribution]):
     data: Table
     parents: Parents
     is_flexible: bool
-    """Whether to use warps, spikes, the order of states and the smoothing that the counts call
+    """Whether to use curves, spikes, the order of states and the smoothing that the counts call
     for. Otherwise measurements are plainly normal, and tables have a BDeu prior."""
     equivalent_sample_size: float
     complete: Table = attrs.field(default=attrs.Factory(lambda self: self.data, takes_self=True))
     """The rows to fit to: `data` with its blanks filled. A profile is taken from `data` itself."""
     usable: Flags | None = attrs.field(default=None, eq=False)
     """Rows x variables of `complete`: the rows to fit each variable to, if not all."""
-    cuts: Sequence[Cut] = ()
+    rules: Mapping[int, Sequence[Term]] = attrs.field(factory=dict)
+    """For a variable that can be skipped: terms over its parents, each 1 where it is skipped and
+    0 elsewhere. It is fitted to the other rows. A category's last state stands for a skip."""
     _profiles: dict[int, Profile] = attrs.field(factory=dict, eq=False, repr=False)
     _fitted: dict[int, Distribution] = attrs.field(factory=dict, init=False, eq=False, repr=False)
 
@@ -84,35 +80,43 @@ class FittedDistributions(Sequence[Distribution]):
         return bool(self.data.sizes[[child, *family]].all()) and not has_levels
 
     def _fit(self, child: int) -> Distribution:
-        data, family = self.complete, self.parents[child]
-        size, *parent_sizes = data.sizes[[child, *family]].tolist()
-        cells, weights = cells_of(data, [child, *family]), data.row_weights
-        if self.usable is not None and self.usable[:, child].any():
-            weights = weights * self.usable[:, child]
+        cells = cells_of(self.complete, [child, *self.parents[child]])
+        weights = self.complete.row_weights
+        if not weights.any():
+            raise ValueError("the table is empty")
+        masks = [~covered(self.rules[child], cells[:, 1:])] if child in self.rules else []
+        for mask in masks if self.usable is None else [*masks, self.usable[:, child]]:
+            if (weights * mask).any():
+                weights = weights * mask
         if not weights.all():
             cells, weights = cells[weights > 0], weights[weights > 0]
-        if not len(weights):
-            raise ValueError("the table is empty")
-        values, given = cells[:, 0], cells[:, 1:]
-        if not size:
-            return self._fit_measurement(child, values, given, weights)
+        with one_blas_thread():
+            fit = self._fit_category if self.data.sizes[child] else self._fit_measurement
+            return fit(child, cells[:, 0], cells[:, 1:], weights)
+
+    def _fit_category(
+        self, child: int, codes: Floats, given: Floats, weights: Floats
+    ) -> ProbabilityTable | Softmax:
+        size = int(self.data.sizes[child])
+        if child not in self.rules:
+            return self._table_or_softmax(child, size, codes, given, weights)
+        is_new = size - 1 not in codes
+        asked: Any = self._table_or_softmax(child, size - is_new, codes, given, weights)
+        return with_rules(asked, self.rules[child], size - 1, is_new)
+
+    def _table_or_softmax(
+        self, child: int, size: int, codes: Floats, given: Floats, weights: Floats
+    ) -> ProbabilityTable | Softmax:
+        sizes = self.data.sizes[list(self.parents[child])].tolist()
         if self._must_be_table(child):
-            return self._table(_counts(cells, size, parent_sizes, weights), parent_sizes)
-        softmax, worth = fit_softmax(values, size, given, weights, self._predictors(child))
-        for cut in self.cuts:
-            if cut.variable == child:
-                softmax = softmax.cut(cut.state, family.index(cut.parent), cut.inside, cut.outside)
-        parameters = math.prod(parent_sizes) * (size - 1)
-        if all(parent_sizes) and parameters <= -worth:  # else even a perfect table is worse by AIC
-            counts = _counts(cells, size, parent_sizes, weights)
-            totals = counts.sum(axis=1)
-            if (
-                scipy.special.xlogy(counts, counts).sum()
-                - scipy.special.xlogy(totals, totals).sum()
-                - parameters
-                >= worth
-            ):
-                return self._table(counts, parent_sizes)
+            return self._table(_counts(codes, size, given, sizes, weights), sizes)
+        softmax, worth = fit_softmax(codes, size, given, self._family(child), weights)
+        parameters = math.prod(sizes) * (size - 1)
+        if all(sizes) and parameters <= -worth:  # else even a perfect table is worse by AIC
+            counts = _counts(codes, size, given, sizes, weights)
+            entropies = scipy.special.entr(counts).sum(), scipy.special.entr(counts.sum(1)).sum()
+            if entropies[1] - entropies[0] - parameters >= worth:
+                return self._table(counts, sizes)
         return softmax
 
     def _table(self, counts: Floats, parent_sizes: Sequence[int]) -> ProbabilityTable:
@@ -124,53 +128,46 @@ class FittedDistributions(Sequence[Distribution]):
     def _fit_measurement(
         self, child: int, values: Floats, given: Floats, weights: Floats
     ) -> Measurement:
-        profile, predictors = self._profile(child), self._predictors(child)
-        sizes = self.data.sizes[list(self.parents[child])].tolist()
-        if (spike := profile.spike) is None:
-            return fit_gaussian(values, profile, given, sizes, weights, predictors)
-        others, known = values != spike, self.data.numbers(child)
-        hurdle, _ = fit_softmax(others.astype(np.float64), 2, given, weights, predictors)
-        profile = self._profile_of(child, known != spike)
-        rest = fit_gaussian(
-            values[others], profile, given[others], sizes, weights[others], predictors
-        )
-        if spike < profile.lowest:  # the rest then stays clear of it
-            rest = attrs.evolve(rest, floor=profile.lowest)
-        elif spike > profile.highest:
-            rest = attrs.evolve(rest, ceiling=profile.highest)
-        return Spiked(spike, hurdle, rest)
+        profile, parents = self._profile(child), self._family(child)
+        specials = [each for each in (profile.spike, NOT_APPLICABLE) if (values == each).any()]
+        options = Gate.options_of(specials, values)
+        rest = options == len(specials)
+        fitted = fit_measurement(values[rest], profile, given[rest], parents, weights[rest])
+        softmax = Softmax(Sum.linear(0))
+        if specials:
+            softmax, _ = fit_softmax(options, len(specials) + 1, given, parents, weights)
+        if child in self.rules:
+            if is_new := NOT_APPLICABLE not in specials:
+                specials.append(NOT_APPLICABLE)
+            softmax = with_rules(softmax, self.rules[child], len(specials) - 1, is_new)
+        return attrs.evolve(fitted, gate=Gate(specials, softmax)) if specials else fitted
 
-    def _predictors(self, child: int) -> list[Predictor]:
-        """The parents as they are; and with measurements warped and ordered states as numbers."""
-        plain: list[Warp | int] = []
-        shaped: list[Warp | int] = []
-        for parent in self.parents[child]:
-            size = int(self.data.sizes[parent])
-            plain.append(size or Warp())
-            is_level = self.is_flexible and parent in self.data.ordered
-            shaped.append(Warp() if is_level else size or self._profile(parent).warp)
-        return list(dict.fromkeys([Predictor(tuple(plain)), Predictor(tuple(shaped))]))
+    def _family(self, child: int) -> list[Profile]:
+        return [self._profile(parent) for parent in self.parents[child]]
 
     def _profile(self, variable: int) -> Profile:
         if variable not in self._profiles:
-            self._profiles[variable] = self._profile_of(variable)
+            data, values = self.data, cells_of(self.data, [variable])[:, 0]
+            if not (data.sizes[variable] or data.row_weights[np.isfinite(values)].any()):
+                raise ValueError(f"the measurement {data.names[variable]!r} has no values")
+            self._profiles[variable] = Profile.of(
+                values,
+                data.row_weights,
+                int(data.sizes[variable]),
+                is_ordered=variable in data.ordered,
+                is_flexible=self.is_flexible,
+            )
         return self._profiles[variable]
-
-    def _profile_of(self, variable: int, rows: Flags | bool = True) -> Profile:
-        values, weights = self.data.numbers(variable), self.data.row_weights
-        known = rows & np.isfinite(values) & (weights > 0)
-        if not known.any():
-            raise ValueError(f"the measurement {self.data.names[variable]!r} has no values")
-        return profile_of(values[known], weights[known], self.is_flexible)
 
 
 def distributions_for(
     data: Table, parents: Parents, score: Score, equivalent_sample_size: float
 ) -> FittedDistributions:
-    """Only the default score is flexible: the others keep their textbook models."""
-    return FittedDistributions(data, parents, isinstance(score, Sparse), equivalent_sample_size)
+    return FittedDistributions(data, parents, is_flexible(score), equivalent_sample_size)
 
 
-def _counts(cells: Floats, size: int, parent_sizes: Sequence[int], weights: Floats) -> Floats:
-    """The table of weights, from cells that hold the child and then its parents."""
+def _counts(
+    codes: Floats, size: int, given: Floats, parent_sizes: Sequence[int], weights: Floats
+) -> Floats:
+    cells = np.column_stack([codes, given])
     return count_table(cells, [size, *parent_sizes], 0, range(1, cells.shape[1]), weights)

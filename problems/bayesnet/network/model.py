@@ -21,7 +21,7 @@ from problems.bayesnet.network.findings import Confidences, Direction, Edge, Fin
 from problems.bayesnet.network.findings.assessment import Assessment
 from problems.bayesnet.network.fitting import distributions_for
 from problems.bayesnet.network.probabilities import Parents, Tables, draw_table
-from problems.bayesnet.network.skip_states import sharp_cuts, with_skips_as_states
+from problems.bayesnet.network.skip_states import with_skips_as_states
 from problems.sheets import suggestion
 
 MAX_SAMPLED_CELLS = 1_000_000_000  # 2 GB
@@ -93,7 +93,6 @@ class NetworkModel:
             fitted,
             data=coded,
             complete=with_skips_as_states(data, graph, completed),
-            cuts=sharp_cuts(data, coded),
             profiles={},
         )
         findings = Assessment(data, completed, graph, score)

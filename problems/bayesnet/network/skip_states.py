@@ -1,6 +1,5 @@
 """A table in which each rule that skips a question is one of that question's states."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -12,10 +11,8 @@ from problems.bayesnet.data.bins import bin_labels, quantile_cuts
 from problems.bayesnet.data.coding import ROWS_A_FINE_BIN, USUAL_BINS
 from problems.bayesnet.data.skips import Skip
 from problems.bayesnet.data.table import UNKNOWN, Table
-from problems.bayesnet.network.fitting import Cut
 
 MAX_BINS = 8  # of a skipped measurement, whose children's tables grow with them
-MIN_REACH = 0.002  # of a cut on each side, in standard deviations of its filter
 
 
 def with_skips_as_states(
@@ -56,24 +53,6 @@ def with_skips_as_states(
         values=rows.values[:, is_left] if rows.values is not None and is_left.any() else None,
         skips=(),
     )
-
-
-def sharp_cuts(table: Table, coded: Table) -> list[Cut]:
-    """The rules on measurements that have a state in `coded`, which `with_skips_as_states` made."""
-    cuts = []
-    for skip in table.skips:
-        if skip.label in coded.states[skip.variable] and not coded.sizes[skip.filter]:
-            numbers = table.numbers(skip.filter)
-            skipped, spread = numbers[skip.covers(numbers)], float(np.nanstd(numbers))
-            asked = numbers[~skip.covers(numbers) & ~np.isnan(numbers)]
-            is_below = skipped[0] < asked[0]
-            ends = (skipped.max(), asked.min()) if is_below else (skipped.min(), asked.max())
-            reach = math.copysign(
-                max(abs(ends[0] - ends[1]) / 2, MIN_REACH * spread), ends[0] - ends[1]
-            )
-            middle, state = float(np.mean(ends)), coded.states[skip.variable].index(skip.label)
-            cuts.append(Cut(skip.variable, state, skip.filter, middle + reach, middle - reach))
-    return cuts
 
 
 def _cuts(table: Table, variable: int) -> list[float]:

@@ -1,5 +1,7 @@
 """What the report shows of each variable's distribution, in the user's own labels and units."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from itertools import islice, product
@@ -11,14 +13,11 @@ from edakit.arrays import Floats
 from problems.bayesnet.data.warps import Warp
 from problems.bayesnet.network.distributions import (
     Category,
-    Line,
-    LinearGaussian,
     ProbabilityTable,
     Softmax,
-    Spiked,
     UnknownTable,
 )
-from problems.bayesnet.network.distributions.profile import TYPICAL_SHARES
+from problems.bayesnet.network.regression.profile import TYPICAL_SHARES
 from problems.bayesnet.network.fitting import FittedDistributions
 from problems.bayesnet.network.model import NetworkModel
 from problems.bayesnet.network.probabilities import MAX_CELLS

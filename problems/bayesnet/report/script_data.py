@@ -1,5 +1,7 @@
 """What the page's scripts are told of a network, as plain values. A variable goes by its index."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +10,6 @@ from problems.bayesnet.drawing import Scene
 from problems.bayesnet.edge_text import MEANINGS, printable
 from problems.bayesnet.formats.json_distributions import Entries, entries_of
 from problems.bayesnet.network.distributions import (
-    LinearGaussian,
     Measurement,
     ProbabilityTable,
     Softmax,

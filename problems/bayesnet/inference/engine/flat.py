@@ -5,6 +5,8 @@ state, or a measurement's score on its warped scale, which is NaN at a spike. Th
 a variable's value through each warp that it or a child uses.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -15,11 +17,8 @@ from numpy.typing import ArrayLike, NDArray
 from edakit.arrays import Floats, Integers
 from problems.bayesnet.data.warps import Warp
 from problems.bayesnet.network.distributions import (
-    LinearGaussian,
-    Predictor,
     ProbabilityTable,
     Softmax,
-    Spiked,
     UnknownTable,
 )
 

@@ -13,7 +13,7 @@ from problems.bayesnet.data.bins import parse_interval
 from problems.bayesnet.data.skips import are_not_applicable
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.inference.asking import Asker, Column
-from problems.bayesnet.network.distributions.profile import decimals_of
+from problems.bayesnet.network.distributions.measurement import decimals_of
 from problems.bayesnet.network.model import NetworkModel
 from problems.sheets import LabelCells, Sheet, as_text, number_text, usual_affixes
 

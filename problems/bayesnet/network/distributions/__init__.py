@@ -2,26 +2,25 @@
 
 from typing import TypeAlias
 
-from problems.bayesnet.network.distributions.base import Distribution
-from problems.bayesnet.network.distributions.gaussian import Line, LinearGaussian
-from problems.bayesnet.network.distributions.predictor import Predictor
+from problems.bayesnet.network.distributions.base import NOT_APPLICABLE, Distribution
+from problems.bayesnet.network.distributions.measurement import Gate, Measurement
 from problems.bayesnet.network.distributions.softmax import Softmax
-from problems.bayesnet.network.distributions.spiked import Spiked
 from problems.bayesnet.network.distributions.table import ProbabilityTable
+from problems.bayesnet.network.distributions.terms import Axis, Sum, Term
 from problems.bayesnet.network.distributions.unknown import UnknownTable
 
 __all__ = [
+    "NOT_APPLICABLE",
+    "Axis",
     "Category",
     "Distribution",
-    "Line",
-    "LinearGaussian",
+    "Gate",
     "Measurement",
-    "Predictor",
     "ProbabilityTable",
     "Softmax",
-    "Spiked",
+    "Sum",
+    "Term",
     "UnknownTable",
 ]
 
 Category: TypeAlias = ProbabilityTable | Softmax | UnknownTable
-Measurement: TypeAlias = LinearGaussian | Spiked

@@ -1,5 +1,6 @@
 """What every kind of distribution can do."""
 
+import math
 from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
@@ -9,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from edakit.arrays import Floats
 
+NOT_APPLICABLE = math.inf
+"""The cell of a measurement that was skipped. That of an unknown one is NaN."""
 SAME_ARRAY = attrs.cmp_using(np.array_equal)
 
 
@@ -17,7 +20,7 @@ class Distribution(Protocol):
     """One variable given its parents.
 
     `given` has a column for each parent and no blanks. In it and in `values`, a measurement is a
-    number in the user's units, and a category is the index of its state.
+    number in the user's units or `NOT_APPLICABLE`, and a category is the index of its state.
     """
 
     def check(self, size: int, parent_sizes: Sequence[int]) -> None:

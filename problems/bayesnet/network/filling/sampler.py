@@ -6,7 +6,6 @@ import numpy as np
 import scipy
 
 from edakit.arrays import Flags, Floats, Integers
-from problems.bayesnet.network.distributions import Spiked
 from problems.bayesnet.network.filling.numbers import (
     NARROW_POINTS,
     WIDE_POINTS,
@@ -94,7 +93,7 @@ class Sampler:
             values = own.draw(scipy.special.ndtr(scores).ravel(), repeated).reshape(scores.shape)
             return values, self._likelihood(fitted, variable, rows[some], values)
 
-        return draw_number(at, len(rows), self.rng, is_smooth=not isinstance(own, Spiked))
+        return draw_number(at, len(rows), self.rng, is_smooth=own.gate is None)
 
     def _given(self, child: int, rows: Integers) -> Floats:
         given = np.empty((len(rows), len(self.parents[child])), order="F")
