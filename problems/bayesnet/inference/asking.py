@@ -2,22 +2,22 @@
 
 import math
 import warnings
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any, NamedTuple, TypeVar
 
 import attrs
 import numpy as np
 
-from edakit.arrays import Flags, Floats
+from edakit.arrays import Flags, Floats, Integers
 from edakit.checks import check_whole
 from edakit.parallel import thread_map
-from problems.bayesnet.data.skips import are_not_applicable
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.inference.answers import Answer, AnswerWarning, Estimate, chances
 from problems.bayesnet.inference.engine.solving import (
     FOR_A_QUESTION,
     FOR_A_ROW,
+    Effort,
     Engine,
     Scope,
     Solution,
@@ -46,6 +46,10 @@ class Column(NamedTuple):
     spread: Floats
     """Rows x states, the probabilities, if they were asked for; or rows x 1, the sd."""
     errors: Floats
+
+    @classmethod
+    def joined(cls, parts: Iterable["Column"]) -> "Column":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _where(table: Table, row: int) -> str:
@@ -98,60 +102,35 @@ class Asker:
         cells[0, list(known)] = list(known.values())
         return cells
 
-    def ask_rows(
-        self, table: Table, targets: Sequence[int], hides: bool, with_shares: Collection[int] = ()
-    ) -> dict[int, Column]:
-        """Each target in the rows where it is blank; or if it `hides` them, in all rows."""
-        is_target = np.isin(np.arange(len(table.names)), targets)
+    def ask_rows(self, table: Table, target: int) -> Column:
+        """The target in each row, from the row's other cells."""
 
-        def part(first: int, cells: Floats) -> dict[int, Column]:
-            if hides:
-                cells[:, is_target] = np.nan
-            is_wanted, columns = np.isnan(cells) & is_target, {}
-            found = self._solve_rows(table, first, cells, is_wanted, Scope.WANTED)
-            for row in np.flatnonzero(found.logs == -np.inf)[:1].tolist():
-                raise ImpossibleEvidence(
-                    f"{_where(table, first + row)} is impossible in this network"
-                )
-            for target in targets if first == 0 else np.flatnonzero(is_wanted.any(axis=0)).tolist():
-                own = is_wanted[:, target], self.engine.span(target)
-                answers, errors = found.answers[own], found.errors[own]
-                if self.network.sizes[target]:
-                    shares = answers if target in with_shares else np.empty((len(answers), 0))
-                    best = answers.argmax(axis=1) if hides else self._filling(target, answers)
-                    columns[target] = Column(best, shares, errors.max(axis=1))
-                else:
-                    columns[target] = Column(answers[:, 0], answers[:, 1:], errors[:, 0])
-            return columns
+        def part(rows: Integers, cells: Floats) -> Column:
+            cells[:, target] = np.nan
+            is_wanted = np.zeros(cells.shape, np.bool_)
+            is_wanted[:, target] = True
+            found = self.solve_rows(table, rows, cells, is_wanted, Scope.WANTED)
+            return self.column(found, target, is_wanted[:, target])
 
-        parts = self._map(part, table)
-        return {
-            target: Column(
-                *map(
-                    np.concatenate,
-                    zip(*(own[target] for own in parts if target in own), strict=True),
-                )
-            )
-            for target in targets
-        }
+        return Column.joined(self.map_rows(part, table))
 
-    def _filling(self, target: int, shares: Floats) -> Any:
-        """First whether the question was asked, so that a filling agrees with its filter's."""
-        is_skip = are_not_applicable(self.network.states[target])
-        if is_skip.any():
-            shares = shares * (is_skip == (shares @ is_skip > 0.5)[:, None])
-        return shares.argmax(axis=1)
+    def column(self, found: Solution, target: int, rows: Flags) -> Column:
+        own = rows, self.engine.span(target)
+        answers, errors = found.answers[own], found.errors[own]
+        if self.network.sizes[target]:
+            return Column(answers.argmax(axis=1), answers, errors.max(axis=1))
+        return Column(answers[:, 0], answers[:, 1:], errors[:, 0])
 
     def log_likelihoods(self, table: Table) -> tuple[Floats, Floats]:
         """For each row, with its standard error."""
 
-        def part(first: int, cells: Floats) -> tuple[Floats, Floats]:
-            found = self._solve_rows(
-                table, first, cells, np.zeros(cells.shape, np.bool_), Scope.LIKELIHOOD
+        def part(rows: Integers, cells: Floats) -> tuple[Floats, Floats]:
+            found = self.solve_rows(
+                table, rows, cells, np.zeros(cells.shape, np.bool_), Scope.LIKELIHOOD
             )
             return found.logs, found.log_errors
 
-        logs, errors = map(np.concatenate, zip(*self._map(part, table), strict=True))
+        logs, errors = map(np.concatenate, zip(*self.map_rows(part, table), strict=True))
         return logs, errors
 
     def warn_of_sampling(self, found: Mapping[int, Column]) -> None:
@@ -162,8 +141,9 @@ class Asker:
             if self.network.sizes[target]:
                 kinds.setdefault("in a probability", []).append(errors[is_sampled])
             else:
-                sds = np.maximum(spread[is_sampled, 0], errors[is_sampled])
-                kinds.setdefault("sd in a mean", []).append(errors[is_sampled] / sds)
+                own = errors[is_sampled]
+                shares = 1 / np.maximum(spread[is_sampled, 0] / own, 1)
+                kinds.setdefault("sd in a mean", []).append(np.where(own < np.inf, shares, own))
         sampled = {kind: own for kind in kinds if len(own := np.concatenate(kinds[kind]))}
         if sampled:
             sizes = " and ".join(
@@ -174,28 +154,47 @@ class Asker:
             text = f"estimated {cells} by sampling, with a typical standard error of {sizes}"
             warnings.warn(text, AnswerWarning, stacklevel=3)
 
-    def _solve_rows(
-        self, table: Table, first: int, cells: Floats, is_wanted: Flags, scope: Scope
+    def solve_rows(
+        self,
+        table: Table,
+        rows: Integers,
+        cells: Floats,
+        is_wanted: Flags,
+        scope: Scope,
+        guesses: Floats | None = None,
     ) -> Solution:
-        found = self.engine.solve(cells, is_wanted, scope, FOR_A_ROW.times(self.effort), self.seed)
+        """`cells` stand for these rows of the table."""
+
+        def solve(own: slice, effort: Effort) -> Solution:
+            settings = scope, effort.times(self.effort), self.seed
+            guessed = None if guesses is None else guesses[own]
+            return self.engine.solve(cells[own], is_wanted[own], *settings, guesses=guessed)
+
+        found = solve(slice(None), FOR_A_ROW)
         for row in np.flatnonzero(np.isnan(found.logs)).tolist():  # too rare for a row's effort
-            own, effort = slice(row, row + 1), FOR_A_QUESTION.times(self.effort)
-            again = self.engine.solve(cells[own], is_wanted[own], scope, effort, self.seed)
+            again = solve(own := slice(row, row + 1), FOR_A_QUESTION)
             if math.isnan(again.logs[0]):
                 raise ValueError(
-                    f"cannot weigh {_where(table, first + row).rstrip(',')}, as {NOT_FOUND}"
+                    f"cannot weigh {_where(table, rows[row]).rstrip(',')}, as {NOT_FOUND}"
                 )
             found.answers[own], found.errors[own] = again.answers, again.errors
             found.logs[own], found.log_errors[own] = again.logs, again.log_errors
+        if scope is Scope.WANTED and len(impossible := rows[found.logs == -np.inf]):
+            raise ImpossibleEvidence(
+                f"{_where(table, impossible[0])} is impossible in this network"
+            )
         return found
 
-    def _map(self, function: Callable[[int, Floats], Part], table: Table) -> list[Part]:
-        cells = range(len(table.names))
-        step = max(1, min(CELLS_A_BATCH // len(cells), CELLS_AT_ONCE // self.engine.columns[-1]))
-        return thread_map(
-            lambda first: function(first, cells_of(table, cells, slice(first, first + step))),
-            range(0, max(len(table.codes), 1), step),
-        )
+    def map_rows(self, function: Callable[[Integers, Floats], Part], table: Table) -> list[Part]:
+        """Call the function with each batch of rows and their cells."""
+        variables = range(len(table.names))
+        step = min(CELLS_A_BATCH // len(variables), CELLS_AT_ONCE // self.engine.columns[-1]) or 1
+
+        def call(first: int) -> Part:
+            cells = cells_of(table, variables, slice(first, first + step))
+            return function(first + np.arange(len(cells)), cells)
+
+        return thread_map(call, range(0, max(len(table.codes), 1), step))
 
     def _certain(self, variable: int, cell: float) -> Answer:
         if labels := self.network.labels[variable]:

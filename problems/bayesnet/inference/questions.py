@@ -109,7 +109,7 @@ class QueryableModel(NetworkModel):
         """
         target, asker = self._category(name), self._asker(seed, effort)
         table = read_for(self, target, data, options)
-        found = asker.ask_rows(table, [target], hides=True, with_shares=[target])[target]
+        found = asker.ask_rows(table, target)
         return RowChances(found.spread, self.labels[target], found.errors)
 
     def predict(
@@ -128,13 +128,13 @@ class QueryableModel(NetworkModel):
             For each row, a category's likeliest label or a measurement's mean.
         """
         target, asker = self._reader.place(self, name), self._asker(seed, effort)
-        found = asker.ask_rows(read_for(self, target, data, options), [target], hides=True)
-        asker.warn_of_sampling(found)
-        labels, best = self.labels[target], found[target].best.tolist()
+        found = asker.ask_rows(read_for(self, target, data, options), target)
+        asker.warn_of_sampling({target: found})
+        labels, best = self.labels[target], found.best.tolist()
         return [labels[code] for code in best] if labels else list(best)
 
     def impute(self, data: Any, *, seed: int = 0, effort: float = 1, **options: Any) -> Any:
-        """Fill each gap in a table with what `predict` gives for it.
+        """Fill the gaps of each row with likely values that fit together.
 
         Args:
             data: A file, a data frame, a dict of columns, a `Table`, or a dict for one row.

@@ -16,6 +16,8 @@ class Rows(NamedTuple):
     is_blank: Flags
     is_wanted: Flags
     answers: Floats
+    guesses: Floats
+    """No rows, unless measurements are to get fillings in place of means: see `plausible.py`."""
 
 
 class Groups(NamedTuple):

@@ -21,6 +21,7 @@ from problems.bayesnet.inference.engine.factors import (
 from problems.bayesnet.inference.engine.flat import FlatNetwork
 from problems.bayesnet.inference.engine.groups import Groups, Rows
 from problems.bayesnet.inference.engine.mixtures import Mixture, normal_cdf, normalise, summarise
+from problems.bayesnet.inference.engine.plausible import choose_fillings
 
 MAX_NORMALS = 2000  # in one closed form, which takes their cube in time
 PRODUCTS_A_FACTOR = 50  # take as long as evaluating it
@@ -53,6 +54,9 @@ def integrate(
             groups.logs[group] = mixture.log_total
             if mixture.log_total > -np.inf:
                 summarise(net, mixture, rows.is_wanted[row], rows.answers[row])
+                if len(rows.guesses):
+                    wanted, guesses = rows.is_wanted[row], rows.guesses[row]
+                    choose_fillings(net, mixture, wanted, guesses, rows.answers[row])
 
 
 @kernel

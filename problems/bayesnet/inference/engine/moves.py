@@ -38,6 +38,7 @@ MEMBER = np.dtype(
         ("log", np.float64),  # of its factor
         ("uniform", np.float64),  # the noise that gives its option
         ("normal", np.float64),  # the noise that gives its score
+        ("centre", np.float64),  # the mean of that noise over the particles
         ("shift", np.float64),
         ("touched", np.int64),  # the journal of the present move, from the first member on
         ("old_latent", np.float64),
@@ -113,7 +114,7 @@ def sweep(
     """Try each move on each particle, and then adapt the moves' `steps`."""
     members, count = chain.members, len(chain.members)
     movers = _movers(net, chain, steps, carries)
-    accepted = np.zeros(len(steps))
+    accepted, centres = np.zeros(len(steps)), np.zeros(count)
     for particle in range(len(particles)):
         load(net, chain, particles[particle])
         for place in range(count):
@@ -125,12 +126,12 @@ def sweep(
             if not len(own):
                 continue
             member = members[own[0]]
-            share, score = member.uniform, member.normal
+            share, score, ratio = member.uniform, member.normal, 0.0
             if move < count:
-                _propose_one(net, chain, member, steps[move], carries)
+                ratio = _propose_one(net, chain, member, steps[move], carries)
             else:
                 _propose_joint(chain, own, particles, particle, steps[move])
-            if _attempt(net, chain, own, heat, carries):
+            if _attempt(net, chain, own, heat, carries, ratio):
                 accepted[move] += 1
             else:
                 member.uniform, member.normal = share, score
@@ -139,6 +140,10 @@ def sweep(
             particles[particle, place] = chain.state[members[place].variable]
             if not members[place].is_blank:
                 likelihoods[particle] += members[place].log
+            elif not net.nodes[members[place].variable].states:
+                centres[place] += _normal_noise(net, chain, members[place].variable)
+    for place in range(count):
+        members[place].centre = centres[place] / len(particles)
     for move in range(len(steps)):
         if movers.starts[move] < movers.starts[move + 1]:
             change = math.exp(3 * (accepted[move] / len(particles) - WANTED_ACCEPTANCE))
@@ -218,17 +223,26 @@ def _normal_noise(net: FlatNetwork, chain: Chain, variable: int) -> float:
 
 
 @inner
-def _propose_one(net: FlatNetwork, chain: Chain, member: Any, step: float, carries: bool) -> None:
-    """New noise, in a way that keeps its prior. Or any other state, lest a rare one be missed."""
+def _propose_one(net: FlatNetwork, chain: Chain, member: Any, step: float, carries: bool) -> float:
+    """New noise, or any other state, lest a rare one be missed. Returns the logarithm of the
+    noise's prior ratio over its proposal ratio.
+
+    A score takes a Crank-Nicolson step about the particles' centre. One about 0 would pull back
+    to the prior, and so could only creep towards far evidence.
+    """
     states = net.nodes[member.variable].states
     member.task, member.uniform = REDRAW, uniform(chain.stream)
     if not states:
-        score = _normal_noise(net, chain, member.variable)
-        member.normal = math.sqrt(1 - step**2) * score + step * normal(chain.stream)
-    elif not carries and uniform(chain.stream) < 0.5:
+        score, centre = _normal_noise(net, chain, member.variable), member.centre
+        member.normal = (
+            centre + math.sqrt(1 - step**2) * (score - centre) + step * normal(chain.stream)
+        )
+        return float(centre * (score - member.normal))
+    if not carries and uniform(chain.stream) < 0.5:
         code = chain.state[member.variable]
         member.task = SHIFT
         member.shift = (int(code) + 1 + below(chain.stream, states - 1)) % states - code
+    return 0.0
 
 
 @inner
@@ -245,10 +259,12 @@ def _propose_joint(
 
 
 @inner
-def _attempt(net: FlatNetwork, chain: Chain, movers: Integers, heat: float, carries: bool) -> bool:
+def _attempt(
+    net: FlatNetwork, chain: Chain, movers: Integers, heat: float, carries: bool, ratio: float
+) -> bool:
     """Do the movers' tasks and those that follow from them, and keep the result or undo it."""
     members, state = chain.members, chain.state
-    pending, word, touched, ratio = chain.pending, 0, 0, 0.0
+    pending, word, touched = chain.pending, 0, 0
     for mover in movers:
         pending[mover >> 6] |= bit(mover)
     while word < len(pending):
@@ -274,7 +290,7 @@ def _attempt(net: FlatNetwork, chain: Chain, movers: Integers, heat: float, carr
                     pending[own >> 6] |= bit(own)
         if not is_carried:
             member.log = weigh(net, chain, member)
-            if task != REDRAW:  # whose prior and proposal cancel
+            if task != REDRAW:  # whose prior is in the ratio already
                 ratio += (member.log - member.old_log) * (1 if member.is_blank else heat)
     if ratio >= 0 or uniform(chain.stream) < math.exp(ratio):
         return True

@@ -13,10 +13,11 @@ from problems.bayesnet.inference.engine.flat import FlatNetwork
 from problems.bayesnet.inference.engine.groups import Rows
 from problems.bayesnet.inference.engine.mixtures import Mixture, summarise
 from problems.bayesnet.inference.engine.moves import MEMBER, Chain
+from problems.bayesnet.inference.engine.plausible import choose_fillings
 from problems.bayesnet.inference.engine.tempering import POINTS_A_PARTICLE, complete, temper
 
 MIN_PARTICLES = 32
-MAX_STAGES, MIN_STAGES = 60, 8
+MAX_STAGES, MIN_STAGES = 1000, 8
 MAX_STAGED_FACTORS = 60_000  # factors times stages, so that a huge group gets fewer stages
 MAX_KEPT_CELLS = 20_000_000  # in the points of all runs
 
@@ -79,6 +80,8 @@ def sample_group(
     needed = (_relative_error(net, sampled, is_wanted) / effort.tolerance) ** 2
     if (growth := min(needed, effort.work / work, room)) >= 2:
         sampled, _ = runs.pool(int(growth * particles), streams(rng, effort.runs))
+    if len(rows.guesses):
+        choose_fillings(net, sampled.mixture, is_wanted, rows.guesses[row], sampled.answers)
     return sampled
 
 
@@ -104,6 +107,7 @@ class _Runs(NamedTuple):
         stages = min(MAX_STAGES, max(MIN_STAGES, MAX_STAGED_FACTORS // max(len(core), 1)))
         runs = len(own_streams)
         logs, answers = np.zeros(runs), np.zeros((runs, rows.answers.shape[1]))
+        lags = np.zeros(runs, np.bool_)
 
         def sample(run: int) -> tuple[Mixture, int]:
             state, stream, work = (
@@ -113,7 +117,7 @@ class _Runs(NamedTuple):
             )
             pending = np.zeros(len(core) // 64 + 1, np.uint64)
             chain = Chain(members.copy(), place_of, pending, state, np.zeros(options), stream, work)
-            points, weights, logs[run] = temper(net, chain, particles, stages)
+            points, weights, logs[run], lags[run] = temper(net, chain, particles, stages)
             mixture = complete(
                 net, chain, points, weights, barren, is_averaged, answers[run], blanks
             )
@@ -123,7 +127,10 @@ class _Runs(NamedTuple):
         mixtures, works = zip(*thread_map(sample, range(runs)), strict=True)
         if logs.max() == -np.inf:
             return Sampled(np.nan, np.inf, answers[0], answers[0], mixtures[0]), sum(works)
-        return _pooled(net, logs, answers, mixtures, is_wanted), sum(works)
+        sampled = _pooled(net, logs, answers, mixtures, is_wanted)
+        if lags.mean() > 0.5:  # runs that agree say nothing of how far they all have to go
+            sampled = sampled._replace(log_error=np.inf, errors=np.full(answers.shape[1], np.inf))
+        return sampled, sum(works)
 
 
 def _relative_error(net: FlatNetwork, sampled: Sampled, is_wanted: Flags) -> float:

@@ -55,6 +55,8 @@ class Solution:
     impossible, and NaN for one that sampling found no way to fill."""
     log_errors: Floats
     is_sampled: Flags
+    group_of: Integers = attrs.field(init=False)
+    """Rows x variables. Blanks of different groups are independent."""
     mixtures: dict[tuple[int, int], Mixture] = attrs.field(factory=dict)
     """By row and variable, if they were asked for."""
 
@@ -88,13 +90,16 @@ class Engine:
         effort: Effort,
         seed: int | None,
         keeps_mixtures: bool = False,
+        guesses: Floats | None = None,
     ) -> Solution:
         """`cells` are rows x variables, with NaN for a blank. With no seed nothing is sampled, and
-        `is_sampled` marks the rows that would have been."""
+        `is_sampled` marks the rows that would have been. With `guesses`, shaped as `cells`, a
+        measurement gets a plausible filling in place of its mean."""
         states, is_blank = encode(self.net, np.ascontiguousarray(cells))
         shape, count = (len(cells), self.columns[-1]), len(cells)
         # A category with one state is never solved for, and keeps this probability of 1.
-        rows = Rows(states, is_blank, is_wanted & is_blank, np.ones(shape))
+        guesses = np.empty((0, 0)) if guesses is None else guesses
+        rows = Rows(states, is_blank, is_wanted & is_blank, np.ones(shape), guesses)
         found = Solution(
             rows.answers, np.zeros(shape), np.zeros(count), np.zeros(count), np.zeros(count, bool)
         )
@@ -124,6 +129,7 @@ class _Job:
     def run(self, seed: int | None) -> None:
         rows, logs, is_whole_row = self.rows, self.found.logs, self.scope is Scope.LIKELIHOOD
         group_of, groups = self.engine.groups(rows)
+        self.found.group_of = group_of
         is_needed = is_chosen = groups.is_wanted | is_whole_row
         if is_whole_row or (self.scope is Scope.CHECKED and self.engine.has_zeros):
             is_chosen, is_whole = is_needed | groups.has_zeros, (group_of < 0) & ~rows.is_blank
@@ -177,9 +183,8 @@ class _Job:
                     target == len(nodes), informs[origins], target == np.arange(len(nodes))
                 )
                 is_wanted &= rows.is_wanted[origins]
-                copies = Rows(
-                    rows.states[origins], rows.is_blank[origins], is_wanted, rows.answers[origins]
-                )
+                copies = Rows(*(each[origins] if len(each) else each for each in rows))
+                copies = copies._replace(is_wanted=is_wanted)
                 group_of, groups = self.engine.groups(copies)
                 self.solve_exactly(copies, groups, groups.is_wanted, origins, share)
                 is_solved = is_wanted & ~np.isnan(groups.logs[group_of])

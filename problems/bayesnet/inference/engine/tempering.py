@@ -29,13 +29,15 @@ POINTS_A_PARTICLE = 8  # drawn from the prior at the start, and collected at the
 KEPT_SHARE = 0.6  # of the particles: the effective sample size that a stage leaves
 MAX_GROWTH = 4.0  # of the heat in a stage, so that the steps can shrink as fast
 MIN_HEAT = 1e-30
+MAX_SWEEPS = 20  # in a stage
 
 
 @kernel
 def temper(
     net: FlatNetwork, chain: Chain, count: int, max_stages: int
-) -> tuple[Floats, Floats, float]:
-    """Points of the posterior, with their weights, and the log-probability of what is known."""
+) -> tuple[Floats, Floats, float, bool]:
+    """Points of the posterior, their weights, the log-probability of what is known, and whether
+    the stages ran out so early that the points were still on their way there."""
     width = len(chain.members)
     points, logs = np.zeros((POINTS_A_PARTICLE * count, width)), np.zeros(POINTS_A_PARTICLE * count)
     for point in range(len(points)):
@@ -53,8 +55,7 @@ def temper(
         particles, likelihoods, total = _resample(points, logs, heat, count, uniform(chain.stream))
         stages_left, collected = max_stages, 0
         while collected < len(points):
-            for kind in range(2):
-                sweep(net, chain, particles, likelihoods, steps[kind], heat, kind == 0)
+            _settle(net, chain, particles, likelihoods, steps, heat)
             if heat < 1:
                 most = min(1.0, heat * MAX_GROWTH)
                 least = heat ** (1 - 1 / stages_left)
@@ -69,13 +70,55 @@ def temper(
                 logs[collected], collected = likelihoods[particle], collected + 1
     else:
         collected = 0
+    lags = collected > 0 and _mean(logs[-count:]) - _mean(logs[:count]) > _sd(logs[-count:]) > 0
 
     for point in range(len(points)):
         if logs[point] < ZERO / 2 and _is_impossible(net, chain, points[point]):
             logs[point] = -np.inf
         elif collected:
             logs[point] = 0
-    return points, logs, total + normalise(logs) - math.log(len(points))
+    return points, logs, total + normalise(logs) - math.log(len(points)), lags
+
+
+@kernel
+def _settle(
+    net: FlatNetwork,
+    chain: Chain,
+    particles: Floats,
+    likelihoods: Floats,
+    steps: Floats,
+    heat: float,
+) -> None:
+    """Move the particles until their likelihoods have half forgotten where they began.
+
+    Particles that lag behind the heat do so in every run, so no error would show it.
+    """
+    before = np.zeros(len(likelihoods))
+    _copy(likelihoods, before)
+    for _ in range(MAX_SWEEPS):
+        for kind in range(2):
+            sweep(net, chain, particles, likelihoods, steps[kind], heat, kind == 0)
+        jump = 0.0
+        for particle in range(len(before)):
+            jump += (likelihoods[particle] - before[particle]) ** 2 / len(before)
+        if jump >= _sd(likelihoods) ** 2:  # independent draws would give twice the variance
+            return
+
+
+@kernel
+def _mean(numbers: Floats) -> float:
+    shift = 0.0  # from the first, so that equal numbers have exactly their own mean
+    for number in numbers:
+        shift += (number - numbers[0]) / len(numbers)
+    return float(numbers[0] + shift)
+
+
+@kernel
+def _sd(numbers: Floats) -> float:
+    mean, variance = _mean(numbers), 0.0
+    for number in numbers:
+        variance += (number - mean) ** 2 / len(numbers)
+    return math.sqrt(variance)
 
 
 @kernel

@@ -42,10 +42,10 @@ def predict_file(
     """Adds the prediction, with probabilities or an sd. Returns the number of rows."""
     sheet, options = read_file(path, options)
     table = read_for(asker.network, target, sheet, options)
-    found = asker.ask_rows(table, [target], hides=True, with_shares=[target])
-    asker.warn_of_sampling(found)
+    found = asker.ask_rows(table, target)
+    asker.warn_of_sampling({target: found})
     name, states = asker.network.names[target], asker.network.states[target]
-    best, spread, _ = found[target]
+    best, spread, _ = found
     titles = [f"P({name}={state})" for state in states] or [f"{name} sd"]
     mark = sheet.decimal_mark()
     predicted = [states[each] if states else each for each in best.tolist()]

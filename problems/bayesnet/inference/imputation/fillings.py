@@ -13,6 +13,7 @@ from problems.bayesnet.data.bins import parse_interval
 from problems.bayesnet.data.skips import are_not_applicable
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.inference.asking import Asker, Column
+from problems.bayesnet.inference.imputation.rounds import fill_rows
 from problems.bayesnet.network.distributions.profile import decimals_of
 from problems.bayesnet.network.model import NetworkModel
 from problems.sheets import LabelCells, Sheet, as_text, number_text, usual_affixes
@@ -31,14 +32,13 @@ class Filling(NamedTuple):
 def filled_table(asker: Asker, table: Table) -> Table:
     network, codes = asker.network, table.codes.copy()
     values = None if table.values is None else table.values.copy()
-    found = asker.ask_rows(table, range(len(network.names)), hides=False)
+    found = fill_rows(asker, table, range(len(network.names)))
     asker.warn_of_sampling(found)
     for variable, answers in found.items():
         is_gap, is_category = codes[:, variable] == UNKNOWN, network.sizes[variable] > 0
         codes[is_gap, variable] = answers.best if is_category else 0
         if values is not None and not is_category:
-            rounded = network.distributions[variable].rounded(answers.best)
-            values[is_gap, np.searchsorted(table.measured, variable)] = rounded
+            values[is_gap, np.searchsorted(table.measured, variable)] = answers.best
     return attrs.evolve(table, codes=codes, values=values)
 
 
@@ -50,7 +50,7 @@ def fillings(asker: Asker, table: Table, sheet: Sheet) -> dict[int, Filling]:
         at: places[name] for at, name in enumerate(map(as_text, network.names)) if name in places
     }
     binned = {at for at in present if any(map(parse_interval, network.states[at]))}
-    found = asker.ask_rows(table, list(present), hides=False, with_shares=binned)
+    found = fill_rows(asker, table, list(present), with_shares=binned)
     asker.warn_of_sampling(found)
     filled = {}
     for variable, answers in found.items():
@@ -92,7 +92,7 @@ class _KnownCells:
     def values(self, network: NetworkModel, variable: int, answers: Column) -> list[Any]:
         states = network.states[variable]
         if not states:
-            return self.written(network.distributions[variable].rounded(answers.best))
+            return self.written(answers.best)
         labels = [
             self.restyled(*each) for each in zip(network.labels[variable], states, strict=True)
         ]
@@ -104,27 +104,25 @@ class _KnownCells:
         binned = self.rows[is_bin[self.codes]]
         if is_bin.any() and not (len(binned) and as_text(self.cell(binned[0])) in states):
             rows = np.flatnonzero(is_bin[likeliest])
-            for row, mean in zip(
-                rows, self.means(states, answers.spread[rows] * is_bin), strict=True
-            ):
+            means = self.means(states, answers.spread[rows] * is_bin, likeliest[rows])
+            for row, mean in zip(rows, means, strict=True):
                 values[row] = mean
         return values
 
-    def means(self, states: tuple[str, ...], shares: Floats) -> list[Any]:
+    def means(self, states: tuple[str, ...], shares: Floats, chosen: Integers) -> list[Any]:
         """For a column of numbers that the network has in bins. Each bin stands for the median of
-        the column's numbers in it, or failing that for its middle."""
+        the column's numbers in it, or failing that for its middle. A mean is kept within
+        the chosen bin, which the row's other fillings agree with."""
         texts, positions = self.sheet.column(self.place)
-        numbers, centres = (
-            self.sheet.parse(texts).values[positions[self.rows]],
-            np.zeros(len(states)),
-        )
+        numbers = self.sheet.parse(texts).values[positions[self.rows]]
+        lows, centres, highs = marks = np.zeros((3, len(states)))
         is_number = np.isfinite(numbers)
         for code, interval in enumerate(map(parse_interval, states)):
             if len(own := numbers[is_number & (self.codes == code)]):
-                centres[code] = np.median(own)
+                marks[:, code] = np.quantile(own, [0, 0.5, 1])
             elif interval and (ends := [end for end in interval[:2] if np.isfinite(end)]):
-                centres[code] = np.mean(ends)
-        means = shares @ centres / shares.sum(axis=1)
+                marks[:, code] = np.mean(ends)
+        means = (shares @ centres / shares.sum(axis=1)).clip(lows[chosen], highs[chosen])
         decimals = decimals_of(numbers[is_number]) if is_number.any() else None
         return self.written(means if decimals is None else means.round(decimals))
 

@@ -101,8 +101,10 @@ def test_rows_agree_with_brute_force(seed, monkeypatch):
         rows[:, target] = UNKNOWN
         wanted = np.array([margin(seen(shares, row), target) for row in rows])
         assert network.predict_probabilities(name, table) == pytest.approx(wanted)
-        own = table.codes[:, target]
-        assert (filled.codes[:, target] == np.where(own == UNKNOWN, wanted.argmax(1), own)).all()
+        own, is_lone = table.codes[:, target], (rows == UNKNOWN).sum(axis=1) == 1
+        is_same = filled.codes[:, target] == np.where(own == UNKNOWN, wanted.argmax(1), own)
+        assert is_same[is_lone | (own != UNKNOWN)].all()
+    assert (shares[tuple(filled.codes.T)] > 0).all()
 
 
 def test_blanks_that_are_too_costly_together_are_solved_apart(monkeypatch):

@@ -151,7 +151,7 @@ def test_a_filled_number_is_written_as_its_column_is(
     tmp_path, monkeypatch, bulk_bytes, known, other, options, filled
 ):
     monkeypatch.setattr(reading, "BULK_BYTES", bulk_bytes)
-    sizes = {"kind": ["low", "high"] * 50, "size": [10.1, 30.4, 10.3, 30.6] * 25}
+    sizes = {"kind": ["low", "high"] * 60, "size": [10.1, 30.3, 10.2, 30.4, 10.3, 30.5] * 20}
     network = Network.fit(Table.read(sizes, numeric=["size"]), [[], [0]])
     (tmp_path / "in.csv").write_text(f"kind;size;other\nlow;{known};{other}\nhigh;;{other}\n")
     network.save_imputed(tmp_path / "in.csv", tmp_path / "out.csv", **options)
@@ -164,3 +164,56 @@ def test_a_row_of_totals_is_kept_and_not_filled(network, tmp_path):
     (tmp_path / "in.csv").write_text(f"id,kind,size\n{rows}r6,,9\nTotal,,87\n")
     assert network.save_imputed(tmp_path / "in.csv", tmp_path / "out.csv") == 1
     assert (tmp_path / "out.csv").read_text().endswith("r6,low,9\nTotal,,87\n")
+
+
+def filled_rows(data, parents, rows, **options):
+    network = Network.fit(Table.read(data, **options), parents)
+    return pd.DataFrame(network.impute([dict.fromkeys(data) | row for row in rows]))
+
+
+@pytest.mark.parametrize("shares", [[0.4, 0.35, 0.25], [0.15, 0.2, 0.3, 0.2, 0.15]])
+def test_one_of_several_columns_is_filled_with_a_one(shares):
+    chosen = np.random.default_rng(1).multinomial(1, shares, 600)
+    data = {f"mode{at}": column for at, column in enumerate(chosen.T)}
+    parents = [list(range(at)) for at in range(len(shares))]
+    filled = filled_rows(data, parents, [{}, {"mode0": 0}, {"mode0": 1}])
+    assert filled.sum(axis=1).tolist() == [1, 1, 1]
+    assert filled.iloc[0, np.argmax(shares)] == 1
+
+
+@pytest.mark.filterwarnings("ignore:estimated . cells? by sampling")
+def test_a_category_and_its_measurements_are_filled_alike():
+    rng = np.random.default_rng(1)
+    is_large = rng.random(900) < 0.55
+    size = rng.normal(10 + 20 * is_large)
+    data = {"is_large": is_large, "size": size, "mass": rng.normal(3 * size, 0.5)}
+    network = Network.fit(Table.read(data, numeric=["size", "mass"]), [[], [0], [1]])
+    row = network.impute(dict.fromkeys(data))
+    assert (row["is_large"], row["size"]) == (True, pytest.approx(30, abs=1.5))
+    assert row["mass"] == pytest.approx(3 * row["size"], abs=1.5)
+    # With no column for the category, the mean of 21 still lies between the peaks.
+    size = network.impute({"size": [None, 10], "mass": [None, 30]})["size"][0]
+    assert min(abs(size - 10), abs(size - 30)) < 2.5
+
+
+def test_measurements_on_a_curve_are_filled_on_it():
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=2000)
+    data = {"x": x, "y": np.exp(x + rng.normal(0, 0.03, 2000))}
+    row = filled_rows(data, [[], [0]], [{}], numeric=["x", "y"]).iloc[0]
+    assert np.log(row.y) == pytest.approx(row.x, abs=0.1)
+
+
+def test_a_filling_is_the_spike_or_among_the_rest():
+    rng = np.random.default_rng(1)
+    group = rng.choice(["few", "most"], 2000)
+    pays = rng.random(2000) < np.where(group == "few", 0.2, 0.7)
+    data = {"group": group, "fee": pays * rng.normal(100, 5, 2000)}
+    rows = [{"group": "few"}, {"group": "most"}]
+    filled = filled_rows(data, [[], [0]], rows, numeric=["fee"])
+    assert filled.fee.tolist() == [0, pytest.approx(100, abs=10)]
+
+
+def test_a_number_for_a_binned_column_lies_in_the_bin_that_fits(network):
+    rows = network.impute({"kind": ["low", "high", None], "age": [30, 60, None]})
+    assert rows["age"][2] == {"low": 30, "high": 60}[rows["kind"][2]]

@@ -9,7 +9,14 @@ from scipy import integrate, stats
 from problems.bayesnet import Network, Table
 from problems.bayesnet.data.warps import Warp
 from problems.bayesnet.inference.answers import AnswerWarning
-from problems.bayesnet.network.distributions import Line, LinearGaussian, Predictor, Softmax, Spiked
+from problems.bayesnet.network.distributions import (
+    Line,
+    LinearGaussian,
+    Predictor,
+    ProbabilityTable,
+    Softmax,
+    Spiked,
+)
 
 BENT = Warp([0, 1, 3, 10], [-2, 0, 1, 2])
 NEARLY_STRAIGHT = Warp([0, 1], [0, 1 + 1e-12])  # it rules out the closed form, and changes nothing
@@ -98,6 +105,46 @@ def test_many_linked_blanks_are_sampled_closely_and_say_how_closely(tight):
         assert answer.error <= 0.03 * sd
         assert answer.mean == pytest.approx(centre, abs=5 * answer.error + 1e-4)
         assert answer.sd == pytest.approx(sd, rel=0.05)
+
+
+@pytest.mark.parametrize(("count", "tight", "sds"), [(6, 1, 12), (6, 1, -40), (12, 0.1, 15)])
+def test_the_error_covers_the_miss_under_far_evidence(count, tight, sds):
+    network, mean, covariance = linear(count, 1, tight, NEARLY_STRAIGHT)
+    row = np.append(np.full(count - 2, np.nan), mean[-2:])
+    row[-1] += sds * covariance[-1, -1] ** 0.5
+    answers = network.marginals(dict(zip(network.names, row, strict=True)), effort=0.25)
+    assert any(answer.error for answer in answers.values())
+    _, means, spreads = closed_forms(row, mean, covariance)
+    for answer, centre, sd in zip(answers.values(), means, spreads, strict=True):
+        assert abs(answer.mean - centre) <= 6 * answer.error + 1e-6 * abs(centre)
+        assert answer.error <= 0.05 * sd
+
+
+@pytest.mark.parametrize(("rarity", "sd", "seen"), [(0.1, 1, 16), (1e-4, 5, 9), (1e-3, 0.5, -14)])
+def test_far_evidence_on_a_mixture_agrees_with_quadrature(rarity, sd, seen):
+    lines = Line([0, 0, 0], 1), Line([1, 0, 0], sd, ((0, 1),))
+    distributions = [
+        ProbabilityTable([[1 - rarity, rarity]], ()),
+        LinearGaussian(Predictor((2,)), lines),
+        gaussian([0, 1], 0.7),
+        Softmax(Predictor((Warp(),)), [[0, 2], [0, -0.8]]),
+        gaussian([1, -2], 1),
+    ]
+    states = [("usual", "rare"), (), (), ("no", "yes"), ()]
+    names, parents = ["kind", "x", "seen", "flag", "y"], [[], [0], [1], [1], [1]]
+    answer = Network(names, states, parents, distributions).query(
+        "y", {"seen": seen, "flag": "yes"}, effort=0.25
+    )
+    x = np.linspace(-30, 30, 6001)
+    prior = (1 - rarity) * stats.norm.pdf(x) + rarity * stats.norm.pdf(x, 1, sd)
+    weights = prior * stats.norm.pdf(seen, x, 0.7) / (1 + np.exp(0.8 * x - 2))
+    assert abs(answer.mean - np.average(1 - 2 * x, weights=weights)) < 4 * answer.error < 0.2
+
+
+def test_evidence_that_the_draws_never_reach_has_no_finite_error():
+    network = linear(6, 1, 1, NEARLY_STRAIGHT)[0]
+    answers = network.marginals({"x5": 1e7}, effort=0.01).values()
+    assert {answer.error for answer in answers} == {0, math.inf}
 
 
 def test_a_measurement_between_categories():
