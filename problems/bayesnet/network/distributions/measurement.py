@@ -68,6 +68,8 @@ class Measurement:
     """The lowest and the highest number that it was fitted to."""
     typical: tuple[float, ...] = attrs.field(default=(), converter=_as_floats)
     """A low, a middle and a high value, at which a report shows the effect on its children."""
+    levels: tuple[float, ...] = attrs.field(default=(), converter=_as_floats)
+    """An uneven grid. Between its first and last level, it takes the place of the steps."""
 
     @property
     def specials(self) -> tuple[float, ...]:
@@ -103,6 +105,8 @@ class Measurement:
             raise ValueError("must have finite numbers as its typical values")
         if not (0 <= self.step < math.inf and math.isfinite(self.origin)):
             raise ValueError("must have a finite step of 0 or more, and a finite origin")
+        if not (np.isfinite(self.levels).all() and (np.diff(self.levels) > 0).all()):
+            raise ValueError("must have finite, rising levels")
 
     def moments(self, given: Floats) -> tuple[Floats, Floats]:
         """The mean and the spread of each row, on the warped scale."""
@@ -152,16 +156,30 @@ class Measurement:
         return np.where(np.isin(values, self.specials), values, self._on_grid(values))
 
     def _on_grid(self, values: Floats) -> Floats:
+        if self.levels:
+            levels = np.array(self.levels)
+            nearest = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, values)]
+            values = np.where((levels[0] < values) & (values < levels[-1]), nearest, values)
         if not self.step:
             return values
         nearest = self.origin + np.rint((values - self.origin) / self.step) * self.step
         decimals = decimals_of(np.array([self.step, self.origin]))
         return (nearest if decimals is None else nearest.round(decimals)) + 0.0  # not -0.0
 
+    def _last_rounded_to(self, cuts: Floats) -> Floats:
+        """The highest values that are at most the cuts once they are rounded."""
+        nearest = self._on_grid(cuts)
+        limits = nearest + np.where(nearest > cuts, -self.step, self.step) / 2
+        if self.levels:
+            levels = np.array(self.levels)
+            inside = (levels[0] <= cuts) & (cuts < levels[-1])
+            above = np.searchsorted(levels, cuts[inside], side="right")
+            limits[inside] = (levels[above - 1] + levels[above]) / 2
+        return np.asarray(limits)
+
     def cumulative(self, cuts: Floats, given: Floats) -> Floats:
         """Rows x cuts: the probability that the rounded value is a number up to the finite cut."""
-        nearest, (means, spreads) = self._on_grid(cuts), self.moments(given)
-        limits = nearest + np.where(nearest > cuts, -self.step, self.step) / 2
+        limits, (means, spreads) = self._last_rounded_to(cuts), self.moments(given)
         residuals = (warped(self.warp, limits) - means[:, None]) / spreads[:, None]
         shares = scipy.special.ndtr(warped(self.shape, residuals))
         shares = np.where(cuts >= self.ceiling, 1, shares * (cuts >= self.floor))
