@@ -1,45 +1,218 @@
-"""Fitting a measurement: its scale, its mean, its spread and its shape."""
+"""Fitting a measurement: its scale, its mean, its spread, its shape and its bounds."""
 
 import math
 from collections.abc import Sequence
 
+import attrs
 import numpy as np
+import scipy
 
 from edakit.arrays import Floats
-from edakit.dag import Basis, Warp
-from problems.bayesnet.network.distributions import Measurement, Sum
-from problems.bayesnet.network.regression.profile import Profile
-from problems.bayesnet.network.regression.selection import select, solve, sum_of
+from edakit.dag import Warp
+from edakit.dag.columns import KNOT_COST, standardise
+from problems.bayesnet.network.distributions import Measurement
+from problems.bayesnet.network.distributions.measurement import unwarped, warped
+from problems.bayesnet.network.regression.design import Design, sample_of
+from problems.bayesnet.network.regression.profile import MIN_SHARED_ROWS, Profile, warp_of
+from problems.bayesnet.network.regression.selection import (
+    FIRST_COST,
+    FLAT,
+    LATER_COST,
+    Regression,
+    Slopes,
+)
+
+MAX_SEARCHED_ROWS = 20_000
+ROUNDS = 4
+MIN_SD = 1e-6  # of the column's own, so that an exact relation has a finite density
+MIN_SD_IN_STEPS = 1 / 12  # of the grid: an exact relation survives rounding in a sample
+MIN_SPILT_SHARE = 0.001  # of the rows; less may be the misfit of a tail
+MAX_NORMAL_SCORE = 37.0  # the normal tail underflows beyond it
 
 
 def fit_measurement(
-    values: Floats, profile: Profile, given: Floats, parents: Sequence[Profile], weights: Floats
+    values: Floats,
+    profile: Profile,
+    given: Floats,
+    parents: Sequence[Profile],
+    weights: Floats,
+    rounds: int = ROUNDS,
 ) -> Measurement:
-    """With no gate: the values hold no special one."""
-    fits = []
-    for warp in {Warp(), profile.basis.warp if profile.is_flexible else Warp()}:
-        scores = warp.forward(values)[:, None]
-        blocks, matrix = select(scores, given, parents, weights)
-        mean = sum_of(blocks, solve(matrix, scores, weights))
-        errors = scores - mean.at(given)
-        sd = math.sqrt(weights @ errors[:, 0] ** 2 / max(weights.sum() - matrix.shape[1], 1)) + 1e-9
-        spread, shape = Sum.linear(math.log(sd)), Warp()
-        if profile.is_flexible and sd > 1e-6 * scores.std() + 1e-8:
-            logs = np.log(abs(errors) + 0.1 * sd)
-            blocks, matrix = select(logs, given, parents, weights, keep=False)
-            logs += np.log(np.std(errors / np.exp(matrix @ solve(matrix, logs, weights))))
-            spread = sum_of(blocks, solve(matrix, logs, weights))
-            shape = Basis.of((errors / np.exp(spread.at(given)))[:, 0], weights).warp
-        lowest, highest = profile.basis.levels[[0, -1]].tolist()
-        fit = Measurement(
-            mean,
-            spread,
-            warp,
-            shape,
-            floor=0.0 if lowest >= 0 else -math.inf,
-            step=profile.step,
-            data_range=(lowest, highest),
-            typical=profile.typical,
+    """With no gate: the values hold no special one.
+
+    Curves and products are sought in so many rounds, if the profile is flexible.
+    """
+    rows = sample_of(len(values), MAX_SEARCHED_ROWS)
+    design, fits = Design(given[rows], parents), []
+    for warp in dict.fromkeys([Warp(), profile.warp]):
+        fit = _Fit(profile, warp, design, values[rows], weights[rows])
+        fit.search(rounds if profile.is_flexible else 0)
+        fits.append(fit)
+        if fit.is_exact or (design.lines and fit.is_plain):
+            break
+    best = fits[0] if len(fits) == 1 else max(fits, key=_Fit.worth)
+    if len(design.given) < len(given):
+        best.take(Design(given, parents), values, weights)
+        best.search(0)
+    return best.measurement()
+
+
+class _Fit:
+    """A mean and a log spread of the standardised scores on one scale, and the shape of the rest."""
+
+    def __init__(
+        self, profile: Profile, warp: Warp, design: Design, values: Floats, weights: Floats
+    ) -> None:
+        self.profile, self.warp, self.shape = profile, warp, Warp()
+        scores = warped(warp, values)
+        standard, (deviation,) = standardise(scores[:, None], weights / weights.sum())
+        self.centre, self.unit = scores[0] - standard[0, 0] * deviation, float(deviation) or 1.0
+        step = profile.grid[0] if warp.is_identity else 0
+        self.min_sd, self.sd = max(MIN_SD, MIN_SD_IN_STEPS * step / self.unit), 1.0
+        self.mean, self.spread = Regression(design), Regression(design)
+        self.spread.keep((), FLAT)
+        for block in [(), *design.lines]:
+            is_shrunk = profile.is_flexible and design.is_sparse(block)
+            self.mean.keep(block, 1.0 if is_shrunk else FLAT, is_shrunk)
+        self.take(design, values, weights)
+
+    def take(self, design: Design, values: Floats, weights: Floats) -> None:
+        self.mean.design = self.spread.design = design
+        self.values, self.weights = values, weights
+        # On its own scale a value counts as it is, which gives least squares' very line.
+        points = values[None] if self.warp.is_identity else self.profile.unrounded(values)
+        self.points = self._standard(points)
+
+    def _standard(self, values: Floats) -> Floats:
+        return np.asarray((warped(self.warp, values) - self.centre) / self.unit)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.sd <= self.min_sd
+
+    @property
+    def is_plain(self) -> bool:
+        return self.shape.is_identity and not (self.mean.has_grown or self.spread.has_grown)
+
+    def _cost(self, may_grow: bool) -> float | None:
+        has_grown = self.mean.has_grown or self.spread.has_grown
+        return None if not may_grow else LATER_COST if has_grown else FIRST_COST
+
+    def search(self, rounds: int) -> None:
+        self._fit_mean(0)
+        if self.profile.is_flexible and not self.is_exact:
+            # An uneven spread would pass for curves, so it is allowed for from the start.
+            self._fit_spread(min(rounds, 1))
+            self._fit_mean(rounds)
+            if self.mean.has_grown or self.spread.has_grown:
+                self._fit_spread(rounds)
+                self._fit_mean(min(rounds, 1))
+        if self.profile.is_flexible and not self.is_exact:
+            points = self._standard(self.profile.unrounded(self.values))
+            self.shape = warp_of((points - self.means) / self.spreads, self.weights)
+
+    def _fit_mean(self, rounds: int) -> None:
+        scores, relative = self.points.mean(axis=0), np.exp(self.spread.fitted()[0])
+        for number in range(rounds + ROUNDS):
+            sd = self.sd
+            precisions = self.weights / np.maximum(sd * relative, self.min_sd) ** 2
+            has_grown = _least_squares(self.mean, scores, precisions, self._cost(number < rounds))
+            self.means = self.mean.fitted()[0]
+            squares = self.weights @ (((self.points - self.means) / relative) ** 2).mean(axis=0)
+            spare = self.weights.sum() - self.mean.freedom
+            # With no row to spare, a perfect fit says nothing, and the column's own spread stands.
+            self.sd = math.sqrt(squares / spare) if spare > 0.99 else float(scores.any())
+            self.spreads = np.maximum(self.sd * relative, self.min_sd)
+            is_tuned = any(effect.is_tuned for effect in self.mean.effects.values())
+            is_settled = not is_tuned or self.sd > 0.9 * sd
+            if self.is_exact or (is_settled and not (has_grown and number + 1 < rounds)):
+                break
+
+    def _fit_spread(self, rounds: int) -> None:
+        """By an estimating equation in log(1 + |residual|), which outliers hardly move."""
+        sizes = np.sqrt(((self.points - self.means) ** 2).mean(axis=0)) + self.min_sd
+        shares, logs = self.weights / self.weights.sum(), self.spread.fitted()[0]
+        for number in range(max(rounds, 2)):
+            ratios = sizes / np.exp(logs)
+            ratios /= shares @ ratios
+            errors = np.log1p(ratios)
+            errors = (errors - shares @ errors) / (shares @ (ratios / (1 + ratios)))
+            precisions = self.weights / max(shares @ errors**2, 1e-3)
+            _least_squares(self.spread, logs + errors, precisions, self._cost(number < rounds))
+            if not self.spread.has_grown:
+                self.spread.effects[()].coefficients[:] = 0
+                break
+            logs = self.spread.fitted()[0]
+        ratios = sizes / np.exp(self.spread.fitted()[0])
+        self.sd = math.sqrt(shares @ ratios**2)
+
+    def _normals(self, values: Floats) -> Floats:
+        """Where values lie in each row's distribution, as normal scores."""
+        return warped(self.shape, (self._standard(values) - self.means) / self.spreads)
+
+    def worth(self) -> float:
+        """The log-likelihood of the values as they were rounded, less the cost of the freedom."""
+        ends = self.profile.cells(self.values) + np.array([[-1], [1]]) * 1e-6 * np.ptp(
+            self.profile.typical
         )
-        fits.append((weights @ fit.log_probability(values, given) - len(warp.values), fit))
-    return max(fits, key=lambda each: each[0])[1]
+        low, high = self._normals(ends).clip(-MAX_NORMAL_SCORE, MAX_NORMAL_SCORE)
+        chances = abs(np.diff(scipy.special.ndtr(np.where(low > 0, -1, 1) * [low, high]), axis=0))
+        knots = len(self.warp.values) + len(self.shape.values)
+        freedom = self.mean.freedom + self.spread.freedom + KNOT_COST * knots
+        return float(self.weights @ np.log(chances[0] + 1e-300)) - freedom
+
+    def _bounds(self) -> tuple[float, float]:
+        """The sign stays. An end of the data is a bound if the fit would often pass it."""
+        rest, (step, origin) = self.profile.rest, self.profile.grid
+        lowest, highest = rest.levels[[0, -1]].tolist()
+        if lowest == highest:
+            return lowest, highest
+        floor, ceiling = -math.inf if lowest < 0 else 0.0, math.inf if highest > 0 else 0.0
+        if not self.profile.is_flexible:
+            return floor, ceiling
+        if lowest > 0 and not self.is_exact:
+            floor = origin or step or min(lowest / 2, 1e-3 * self.profile.typical[0])
+        (low, _), (_, high) = self.profile.cells(np.array([lowest, highest]))
+        normals = self._normals(np.array([[low], [high]])) * [[1], [-1]]
+        most = max(MIN_SHARED_ROWS, MIN_SPILT_SHARE * self.weights.sum())
+        spills = scipy.special.ndtr(normals) @ self.weights > most
+        # An end that few rows share is rounded outwards, so that no sample copies it.
+        digits = 2 - math.ceil(math.log10(highest - lowest))
+        ends = np.array([math.floor(lowest * 10.0**digits), math.ceil(highest * 10.0**digits)])
+        is_shared = (rest.counts[[0, -1]] >= MIN_SHARED_ROWS) | (step >= 10.0**-digits)
+        ends = np.where(is_shared, [lowest, highest], ends / 10.0**digits)
+        if (spike := self.profile.spike) is not None:  # the rest stays on its own side
+            gap = step or min(abs(lowest - spike), abs(highest - spike)) / 2
+            floor = max(floor, min(spike + gap, lowest)) if spike < lowest else floor
+            ceiling = min(ceiling, max(spike - gap, highest)) if spike > highest else ceiling
+        ends = np.where(spills, ends.clip(floor, ceiling), [floor, ceiling])
+        return float(ends[0]), float(ends[1])
+
+    def measurement(self) -> Measurement:
+        profile, design = self.profile, self.mean.design
+        mean = {block: own * self.unit for block, own in self.mean.coefficients.items()}
+        mean[()] = mean[()] + self.centre
+        spread = {(): np.zeros((1, 1))} if self.is_exact else self.spread.coefficients
+        spread[()] = spread[()] + math.log(max(self.sd, self.min_sd) * self.unit)
+        return Measurement(
+            design.sum_of(mean),
+            design.sum_of(spread, is_level_beyond=True),
+            self.warp,
+            self.shape,
+            None,
+            *self._bounds(),
+            *profile.grid,
+            data_range=profile.basis.levels[[0, -1]],
+            typical=profile.typical,
+            levels=() if self.is_exact else profile.levels,
+        )
+
+
+def _least_squares(
+    regression: Regression, targets: Floats, precisions: Floats, cost: float | None
+) -> bool:
+    def slopes(fitted: Floats) -> Slopes:
+        first = precisions * (targets - fitted)
+        return Slopes(-float(first[0] @ (targets - fitted[0])) / 2, first, precisions[None])
+
+    return regression.step(slopes, cost, True)

@@ -1,22 +1,41 @@
-"""What a column looks like on its own: its curves, its spike, its grid and its bounds."""
+"""What a column looks like on its own: its line and curves, its spike and its grid."""
 
 from functools import cached_property
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import attrs
 import numpy as np
+import scipy
 
 from edakit.arrays import Floats
-from edakit.dag import Basis
-from problems.bayesnet.network.distributions import NOT_APPLICABLE, Axis
+from edakit.dag import Basis, Warp
+from edakit.dag.columns import standardise
+from problems.bayesnet.network.distributions import NOT_APPLICABLE
 from problems.bayesnet.network.distributions.measurement import decimals_of
 
 TYPICAL_SHARES = (0.1, 0.5, 0.9)
+END_SHARE = 0.2  # of the knots, over which an end slope is taken; the last piece alone is noisy
+ROUGHNESS = 3.0  # the k-th curve has a prior variance of k to minus this; 4 gives a cubic spline
+MAX_CONTRASTS = 63  # a factor with more has a sparse column a state, and joins no product
+CELL_POINTS = np.array([-3, -1, 1, 3]) / 8  # they stand for all numbers that round to one value
+MIN_SHARED_ROWS = 5  # a value in so many rows belongs to the column, and not to one of its rows
+# A spike is one value in so many rows that no smooth density could give them.
+MIN_SPIKE_SHARE = 0.05  # if it is also twice as common as any other value
+MIN_END_SPIKE_SHARE = 0.25  # if it is the lowest value or the highest
+MIN_SHARE_ON_LEVELS = 0.95
+
+
+class Functions(NamedTuple):
+    values: Any
+    """Entries of an axis x functions, dense or sparse."""
+    variances: Floats
+    """Of the prior of each function's coefficient, but for a common factor."""
 
 
 @attrs.frozen(eq=False, slots=False)
 class Profile:
     basis: Basis
+    """Of its numbers or states, without the skipped ones."""
     size: int
     """The number of states; 0 for a measurement."""
     is_number: bool
@@ -33,40 +52,153 @@ class Profile:
         *,
         is_ordered: bool = False,
         is_flexible: bool = True,
+        can_skip: bool = False,
     ) -> Self:
-        is_number = not size or (is_ordered and is_flexible)
-        can_skip = bool((values == NOT_APPLICABLE).any())
-        return cls(Basis.of(values, weights), size, is_number, can_skip, is_flexible)
+        """Blanks are ignored. If a category can be skipped, its last state stands for that."""
+        is_number = not size or (is_ordered and is_flexible and size - can_skip > 2)
+        can_skip = is_number and (can_skip or NOT_APPLICABLE in values)
+        basis = Basis.of(values, weights * (values != size - 1) if size and can_skip else weights)
+        return cls(basis, size, is_number, can_skip, is_flexible)
+
+    @cached_property
+    def knots(self) -> Floats:
+        """Of its axis as a parent: none for a category. The outermost lie beyond the data."""
+        if self.size:
+            return np.empty(0)
+        return extended(self.basis.knots) if self._varies else np.array([0.0, 1.0])
+
+    @cached_property
+    def line(self) -> Functions:
+        """What it has at least as a parent: a line, or an effect for each state."""
+        if not self.is_number:
+            values = self._contrasts()
+            return Functions(values, np.ones(values.shape[1]))
+        values = np.empty((len(self._entries), 0))
+        if self._varies:
+            levels, shares = self.basis.levels, self.basis.counts / self.basis.counts.sum()
+            standard, deviations = standardise(levels[:, None], shares)
+            values = standard[0] + (self._entries[:, None] - levels[0]) / deviations
+        if self.can_skip:
+            values = np.pad(values, (0, 1))
+            values[-1, -1] = 1
+        return Functions(values, np.ones(values.shape[1]))
+
+    @cached_property
+    def curves(self) -> Functions | None:
+        """From the smoothest to the roughest, and first a step up to the spike if it has one."""
+        if not (self.is_number and self.is_flexible and len(self.basis.knots) > 2):
+            return None
+        knots, values = self.basis.knots, self.basis.curves
+        variances = np.arange(1.0, values.shape[1] + 1) ** -ROUGHNESS
+        values = self.basis.at(self._entries, values) if self.size else continued(knots, values)
+        if self.spike is not None:
+            values = np.column_stack([self._entries == self.spike, values])
+            variances = np.append(1, variances)
+        return Functions(np.pad(values, [(0, int(self.can_skip)), (0, 0)]), variances)
+
+    @property
+    def _varies(self) -> bool:
+        return len(self.basis.levels) > 1
+
+    @property
+    def _entries(self) -> Floats:
+        return np.arange(float(self.size - self.can_skip)) if self.size else self.knots
+
+    def _contrasts(self) -> Any:
+        """Each state against all rarer ones (Helmert). One that no row has is at their mean."""
+        seen = self.basis.levels[np.argsort(-self.basis.counts, kind="stable")].astype(np.int64)
+        if len(seen) > MAX_CONTRASTS + 1:
+            return scipy.sparse.eye_array(self.size, format="csr")
+        contrasts = np.zeros((self.size, max(len(seen) - 1, 0)))
+        if self._varies:
+            contrasts[seen] = scipy.linalg.helmert(len(seen))[::-1, ::-1].T
+        return contrasts
 
     @cached_property
     def spike(self) -> float | None:
         counts = self.basis.counts
-        if not self.is_flexible or len(counts) < 2:
+        if self.size or not (self.is_flexible and self._varies):
             return None
         second, first = np.partition(counts, -2)[-2:]
-        stands_out = first >= max(5, 0.05 * counts.sum(), 2 * second)
-        return float(self.basis.levels[counts.argmax()]) if stands_out else None
+        place, share = counts.argmax(), first / counts.sum()
+        stands_out = share >= MIN_SPIKE_SHARE and first >= 2 * second
+        fills_end = share >= MIN_END_SPIKE_SHARE and place in (0, len(counts) - 1)
+        is_spike = first >= MIN_SHARED_ROWS and (stands_out or fills_end)
+        return float(self.basis.levels[place]) if is_spike else None
 
-    @property
-    def step(self) -> float:
-        decimals = decimals_of(self.basis.levels)
-        return 0.0 if decimals is None else 1 / 10**decimals
+    @cached_property
+    def rest(self) -> Basis:
+        """Without the spike."""
+        levels, counts = self.basis.levels, self.basis.counts
+        return Basis(levels[levels != self.spike], counts[levels != self.spike])
+
+    @cached_property
+    def grid(self) -> tuple[float, float]:
+        """The longest step that leads to all of the rest, or 0; and the origin of the steps."""
+        levels = self.rest.levels
+        if (decimals := decimals_of(levels)) is None or abs(levels).max() * 10**decimals > 2**53:
+            return 0.0, 0.0
+        whole = np.rint(levels * 10**decimals).astype(np.int64)
+        step = int(np.gcd.reduce(np.diff(whole))) if len(whole) >= MIN_SHARED_ROWS else 1
+        return step / 10**decimals, int(whole[0]) % step / 10**decimals
+
+    @cached_property
+    def levels(self) -> Floats:
+        """An uneven grid, if it has one: a few values that nearly all rows share."""
+        is_shared = self.rest.counts >= MIN_SHARED_ROWS
+        levels, share = self.rest.levels[is_shared], np.average(is_shared, weights=self.rest.counts)
+        is_grid = self.is_flexible and len(levels) > 1 and share >= MIN_SHARE_ON_LEVELS
+        return levels if is_grid and np.median(np.diff(levels)) > 1.5 * self.grid[0] else levels[:0]
+
+    def cells(self, values: Floats) -> Floats:
+        """2 x values: the lowest and the highest number that is recorded as each."""
+        ends = values + np.array([[-0.5], [0.5]]) * self.grid[0]
+        if len(levels := self.levels):
+            edges = np.convolve(
+                np.pad(levels, 1, "reflect", reflect_type="odd"), [0.5, 0.5], "valid"
+            )
+            places = np.searchsorted(edges, values)
+            inside = (places > 0) & (places < len(edges))
+            ends[:, inside] = edges[places[inside] - 1], edges[places[inside]]
+        return ends
+
+    def unrounded(self, values: Floats) -> Floats:
+        """Points x values: evenly spread over the numbers that are recorded as each value."""
+        low, high = self.cells(values)
+        if np.array_equal(low, high):
+            return values[None]
+        return np.asarray(low + (0.5 + CELL_POINTS[:, None]) * (high - low))
+
+    @cached_property
+    def warp(self) -> Warp:
+        """To the normal scores of the rest, as it was before rounding."""
+        if not self.is_flexible or len(self.rest.levels) < 3:
+            return Warp()
+        return warp_of(self.unrounded(self.rest.levels), self.rest.counts)
 
     @property
     def typical(self) -> Floats:
-        reached = self.basis.counts.cumsum() / self.basis.counts.sum()
-        return self.basis.levels[np.searchsorted(reached, TYPICAL_SHARES)]
+        reached = self.rest.counts.cumsum() / self.rest.counts.sum()
+        return self.rest.levels[np.searchsorted(reached, TYPICAL_SHARES)]
 
-    def functions(self, parent: int, count: int) -> tuple[Axis, Floats]:
-        """An axis, and entries x functions: its line if `count` is 1."""
-        if self.size:
-            return Axis(parent), np.eye(self.size)[:, 1:]
-        knots, curves = self.basis.knots, self.basis.curves[:, :count]
-        if len(knots) < 2:
-            knots, curves = np.array([0, 1]), np.empty((2, 0))
-        elif count == 1:
-            knots, curves = knots[[0, -1]], np.array([[-1.0], [1.0]])
-        if self.can_skip:
-            curves = np.pad(curves, (0, 1))
-            curves[-1, -1] = 1
-        return Axis(parent, knots, self.can_skip), curves
+
+def warp_of(points: Floats, weights: Floats) -> Warp:
+    """To normal scores, with stable end slopes. Each column of points shares one weight."""
+    warp = Basis.of(points.ravel(), np.tile(weights / len(points), len(points))).warp
+    if warp.is_identity:
+        return warp
+    values = np.array(warp.values)
+    return Warp(extended(values), continued(values, np.array(warp.scores)))
+
+
+def extended(knots: Floats) -> Floats:
+    span = knots[-1] - knots[0]
+    return np.array([knots[0] - span, *knots, knots[-1] + span])
+
+
+def continued(knots: Floats, values: Floats) -> Floats:
+    """Functions at the knots, as functions at the extended knots."""
+    inner, span = max(1, round(END_SHARE * (len(knots) - 1))), knots[-1] - knots[0]
+    below = values[0] - (values[inner] - values[0]) * (span / (knots[inner] - knots[0]))
+    above = values[-1] + (values[-1] - values[~inner]) * (span / (knots[-1] - knots[~inner]))
+    return np.array([below, *values, above])
