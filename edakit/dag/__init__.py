@@ -11,15 +11,17 @@ from edakit.dag.columns import KNOT_COST, Basis, Warp, locate, standardise
 from edakit.dag.counting.data import MAX_BITS, merge_duplicates
 from edakit.dag.counting.scorer import Scorer
 from edakit.dag.enumeration import Enumeration, plan_enumeration
-from edakit.dag.graph_score import family_hash, graph_score
+from edakit.dag.graph_score import family_hash, graph_score, hash_of
 from edakit.dag.mixed.scorer import MixedScorer
 from edakit.dag.scorer import (
     FamilyScorer,
     Workspace,
+    estimate_changes,
     extension_bound,
     extension_scores,
     family_score,
     family_work,
+    work_done,
 )
 from edakit.dag.scores import AIC, BIC, K2, SCORES, BDeu, Rule, Score, Sparse, as_score, is_flexible
 from edakit.dag.tables import count_table, draw_states, table_rows
@@ -49,12 +51,14 @@ __all__ = [
     "connect",
     "count_table",
     "draw_states",
+    "estimate_changes",
     "extension_bound",
     "extension_scores",
     "family_hash",
     "family_score",
     "family_work",
     "graph_score",
+    "hash_of",
     "is_flexible",
     "locate",
     "merge_duplicates",
@@ -64,4 +68,5 @@ __all__ = [
     "standardise",
     "table_rows",
     "topological_order",
+    "work_done",
 ]

@@ -6,17 +6,13 @@ So the costs of an edge and of its parameters rise by that factor. Two traits of
 then judged as if on one row a cluster, and what varies freely within clusters on all the rows.
 """
 
-import copy
+import math
 from typing import NamedTuple
-
-import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import as_int64, implements, inner
 from edakit.dag import scorer
 from edakit.dag.counting.scorer import Scorer
-from edakit.dag.gaussian.scorer import GaussianScorer
-from edakit.dag.mixed.embedding import NO_NUMBER
 from edakit.dag.mixed.scorer import MixedScorer
 
 MAX_CELLS = 1e100  # so that every score is finite
@@ -56,16 +52,11 @@ class ClusteredScorer(scorer.FamilyScorer):
 
     def __init__(self, plain: scorer.FamilyScorer, clusters: Clusters, costs: Costs) -> None:
         # Kernels are cached by what this module imports, so it must import what it wraps.
-        if not isinstance(plain, Scorer | GaussianScorer | MixedScorer):
+        if not isinstance(plain, Scorer | MixedScorer):
             raise TypeError(f"a {type(plain).__name__} cannot allow for clusters")
         super().__init__(len(plain), plain.rows)
         if isinstance(plain, MixedScorer):
-            # Each cluster has a number of its own, of which any trait is a step function.
-            plain, embedding = copy.copy(plain), plain.embedding
-            numbered = np.flatnonzero(embedding.number_of != NO_NUMBER)
-            effects = clusters.design_effects(np.arange(len(plain))[:, None], numbered)
-            step_fits = (embedding.step_fits * effects).astype(np.float32)
-            plain.embedding = embedding._replace(step_fits=step_fits)
+            plain = plain.among(math.sqrt(max(clusters.size - 1, 0)) * clusters.correlations)
         self.plain, self.clusters, self.costs = plain, clusters, costs
 
     def new_workspace(self) -> Clustered:
@@ -113,6 +104,25 @@ def extension_scores(workspace: Clustered, child: int, parents: Integers, scores
     for variable in range(len(scores)):
         scores[variable] -= _surcharge(workspace, child, parents, variable)
     return work + 2 * len(scores) * (len(parents) + 1)
+
+
+@implements(scorer.estimate_changes, Clustered)
+def estimate_changes(
+    workspace: Clustered, child: int, parents: Integers, gains: Floats, partners: Integers
+) -> float:
+    plain = scorer.estimate_changes(workspace.plain, child, parents, gains, partners)
+    surcharge = _surcharge(workspace, child, parents, as_int64(-1))
+    for variable in range(len(gains)):
+        if gains[variable] > 0:
+            gains[variable] -= _surcharge(workspace, child, parents, variable) - surcharge
+    for parent in parents:
+        gains[parent] = scorer.WORTH_TRYING
+    return plain - surcharge
+
+
+@implements(scorer.work_done, Clustered)
+def work_done(workspace: Clustered) -> int:
+    return scorer.work_done(workspace.plain)
 
 
 @implements(scorer.family_work, Clustered)

@@ -23,6 +23,7 @@ Workspace: TypeAlias = Any
 
 MAX_CACHED_FAMILIES = 2**21  # 32 MiB
 CACHED_FAMILIES_A_PAIR = 100  # of variables, so that a narrow table has a small cache
+WORTH_TRYING = 1e-20  # as an estimate of a gain, where nothing is known
 _ALL = np.array([-1])  # a mask whose sign stands for all candidates past the 63rd
 
 
@@ -36,8 +37,27 @@ def family_score(workspace: Workspace, child: int, parents: Integers) -> float:
 def extension_scores(workspace: Workspace, child: int, parents: Integers, scores: Floats) -> int:
     """Fill `scores` with the score of the family plus each variable, -inf for its own members.
 
-    Returns the work done, in rough nanoseconds, counted and so repeatable.
+    One that is below the family's own score may be an estimate. Returns the work done, in rough
+    nanoseconds, counted and so repeatable.
     """
+    raise NotImplementedError
+
+
+@generic
+def estimate_changes(
+    workspace: Workspace, child: int, parents: Integers, gains: Floats, partners: Integers
+) -> float:
+    """Fill `gains` with about what the family gains if each variable comes or goes, erring upwards.
+
+    A gain may need another variable to come too: its partner, or else -1. Returns the family's
+    score. Only the search that refits parents needs this and `work_done`.
+    """
+    raise NotImplementedError
+
+
+@generic
+def work_done(workspace: Workspace) -> int:
+    """By all calls so far, in rough nanoseconds."""
     raise NotImplementedError
 
 

@@ -1,5 +1,6 @@
-"""The scorer for tables that hold both categories and measurements, or ordered categories.
+"""The scorer for every table that has measurements, ordered states or skipped questions.
 
-Each variable has a state, a number, or both (`parts.py`). States are scored by counting and
-numbers by regression, mostly from one matrix of products (`embedding.py`).
+Each variable is a few columns of numbers (`variables.py`). Runs of columns are terms: lines, and
+the curves and products that the data calls for (`screening.py`). Their covariances are worked out
+once (`design.py`), and a family is scored by choosing among its parents' terms (`selection.py`).
 """

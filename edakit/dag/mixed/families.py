@@ -1,205 +1,246 @@
-"""The scorer's generic functions, for a mixed table.
+"""A family's score on a mixed table.
 
-A family's score is that of the child's state, plus that of its number, less the cost of its edges.
+A measurement is regressed on its parents' lines, and on those of their curves and products that
+pay. A category is counted by the categories among its parents. What the others add comes from such
+regressions of its indicators, which add up to Wilks's lambda.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from edakit.arrays import Floats, Integers
+from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import as_int64, implements, inner
 from edakit.dag import scorer
-from edakit.dag.counting import families as counting
-from edakit.dag.counting.terms import configurations
-from edakit.dag.gaussian.terms import MIN_FREEDOM, OWN_PARAMETERS
-from edakit.dag.mixed.embedding import AS_NUMBER, AS_PARENT, AS_STATE, NO_NUMBER, Embedding
-from edakit.dag.mixed.parts import RAW, WARPED
-from edakit.dag.mixed.regressions import (
-    MAX_GROUP_CELLS,
-    MAX_PARENT_COLUMNS,
-    Scratch,
-    additive_fit,
-    grouped_fit,
-    state_gain,
+from edakit.dag.mixed.design import MIN_VARIANCE, NONE, Design, parent_cost, width_of
+from edakit.dag.mixed.selection import (
+    SIZE,
+    TERMS,
+    WIDTH,
+    WORK,
+    Selection,
+    choose,
+    clear,
+    list_columns,
+    new_selection,
+    offer,
+    partial_covariances,
+    regress,
+    select,
+    unchoose,
 )
+from edakit.dag.mixed.tables import Counts, Tally, new_tally, table_fit
+from edakit.dag.mixed.variables import RAW, WARPED
 
-MIN_ROWS_A_COEFFICIENT = 5  # for a regression in each group
-GROUPING_COST = 0.1
-"""In nats a row: what two equal groups gain when one has twice the other's deviation. Real tables
-are full of smaller differences, which would turn edges round and add others."""
+NEARLY_EXACT = 1e-3  # of the child's variance, left unexplained
 
 
 class Mixed(NamedTuple):
     """The data, the score, and one thread's scratch space."""
 
-    counting: counting.Counting
-    embedding: Embedding
-    scratch: Scratch
-    parents: Integers
+    design: Design
+    counts: Counts
+    selection: Selection
+    tally: Tally
+    is_parent: Flags  # all false between calls
+    used: Integers  # scales x (how many, then the columns) of the last family's model
+    numbers: Floats  # two rows of scratch space, by column
+    parents: Integers  # scratch space, as is the next
+    partners: Integers
 
 
-class Inputs(NamedTuple):
-    """What a family's parents bring."""
-
-    fitted: Integers  # the parents that there is room to fit
-    numbers: int
-    is_warped: bool
-
-
-@inner
-def _inputs(embedding: Embedding, parents: Integers) -> Inputs:
-    fitted, indicators, numbers, is_warped = 0, 0, 0, False
-    for parent in parents:
-        indicators += embedding.indicators[parent]
-        if embedding.number_of[parent] != NO_NUMBER:
-            numbers += 1
-            is_warped |= embedding.is_warped[embedding.number_of[parent]]
-        fitted += indicators + numbers < MAX_PARENT_COLUMNS
-    return Inputs(parents[:fitted], numbers, is_warped)
-
-
-@inner
-def _coefficients_cost(
-    workspace: Mixed, child: int, parents: Integers, role: int, rows: float
-) -> float:
-    """The cost of the coefficients of the child's state or number, with two surcharges.
-
-    Chance fits are better when rows run short, and when both ends of an edge have outlying rows.
-    A score with an edge cost means to keep chance edges out, so its costs rise to match.
-    """
-    embedding, rule = workspace.embedding, workspace.counting.rule
-    outputs = embedding.indicators[child] if role == AS_STATE else 1
-    plain, weighted, columns = 0.0, 0.0, outputs - 1
-    for parent in parents:
-        numbers = int(embedding.number_of[parent] != NO_NUMBER)
-        indicators = embedding.indicators[parent]
-        inputs = numbers if role == AS_STATE else numbers + indicators  # states go in the table
-        cost = (rule.parameter_cost + rule.seen_cost) * inputs * outputs
-        own = embedding.tail_weights[child, role]
-        weight = min(own, embedding.tail_weights[parent, AS_PARENT]) if inputs else 1.0
-        plain, weighted = plain + cost, weighted + weight * (cost + rule.edge_cost)
-        columns += numbers + indicators
-    if rule.edge_cost == 0:
-        return plain
-    shortage = rows / max(rows - 2 - columns, MIN_FREEDOM)
-    return float(weighted * shortage - rule.edge_cost * len(parents))
-
-
-@inner
-def _state_score(
-    workspace: Mixed, child: int, parents: Integers, inputs: Inputs, by_counts: float
-) -> float:
-    """The score of the table by the parents' states, with what their numbers add to it."""
-    embedding, rule, data = workspace.embedding, workspace.counting.rule, workspace.counting.data
-    if data.sizes[child] == 1:
-        return 0.0
-    score = by_counts + rule.edge_cost * len(parents)
-    if inputs.numbers == 0:
-        return score
-    certain = -rule.parameter_cost * configurations(data.sizes, parents) * (data.sizes[child] - 1)
-    score = min(score + state_gain(embedding, workspace.scratch, child, inputs.fitted), certain)
-    score -= _coefficients_cost(workspace, child, parents, as_int64(AS_STATE), embedding.rows)
-    for parent in parents:
-        if embedding.number_of[parent] != NO_NUMBER:
-            score = max(score, certain + embedding.step_fits[child, embedding.number_of[parent]])
-    return float(score)
-
-
-@inner
-def _additive_score(workspace: Mixed, child: int, parents: Integers, inputs: Inputs) -> float:
-    """The score of the child's number by one regression, on the better scale."""
-    embedding, rule, data = workspace.embedding, workspace.counting.rule, workspace.counting.data
-    number = embedding.number_of[child]
-    if number == NO_NUMBER:
-        return 0.0
-    fit, rows = -np.inf, embedding.number_rows[number]
-    for scale in range(2 if inputs.is_warped or embedding.is_warped[number] else 1):
-        fit = max(fit, additive_fit(embedding, workspace.scratch, scale, child, inputs.fitted))
-    score = fit - _coefficients_cost(workspace, child, parents, as_int64(AS_NUMBER), rows)
-    if data.sizes[child] > 1:  # the parents may tell only whether the child is at its spike
-        alone = embedding.log_likelihoods[:, number]
-        score = max(score, alone[RAW], alone[WARPED])
-    return float(score - rule.parameter_cost * OWN_PARAMETERS)
-
-
-@inner
-def _grouped_score(workspace: Mixed, child: int, parents: Integers, inputs: Inputs) -> float:
-    """The score of the child's number by a regression for each configuration; -inf if none."""
-    embedding, rule, data = workspace.embedding, workspace.counting.rule, workspace.counting.data
-    number, groups = embedding.number_of[child], configurations(data.sizes, parents)
-    if number == NO_NUMBER or groups == 1:
-        return -np.inf
-    rows, coefficients = embedding.number_rows[number], inputs.numbers + 1
-    has_room = groups * (coefficients + 1) ** 2 <= MAX_GROUP_CELLS
-    if not has_room or groups * coefficients * MIN_ROWS_A_COEFFICIENT > rows:
-        return -np.inf
-    common_fit, own_fit, seen = grouped_fit(
-        embedding, data, workspace.scratch, child, parents, int(groups), coefficients
+def new_mixed(design: Design, counts: Counts) -> Mixed:
+    selection, variables = new_selection(design), len(design.row_set)
+    return Mixed(
+        design,
+        counts,
+        selection,
+        new_tally(counts),
+        np.zeros(variables, np.bool_),
+        np.zeros((2, 2 * len(selection.chosen)), np.int64),
+        np.empty((2, len(design.risks) + 1)),
+        *np.empty((2, variables + 1), np.int64),
     )
-    weight = embedding.tail_weights[child, AS_NUMBER] if rule.edge_cost else 1.0
-    cost_a_coefficient = weight * (rule.parameter_cost * groups + rule.seen_cost * seen)
-    score = own_fit - (coefficients + 1) * cost_a_coefficient - GROUPING_COST * rows
+
+
+@inner
+def is_counted(workspace: Mixed, child: int, parent: int) -> bool:
+    design = workspace.design
+    return bool(
+        design.is_category[child] & workspace.counts.is_counted[design.row_set[child], parent]
+    )
+
+
+@inner
+def _list_family(
+    workspace: Mixed, child: int, parents: Integers, scale: int
+) -> tuple[int, int, float, float]:
+    """List the child, the counted parents, the other parents' lines, and then what is on offer.
+
+    Gives the ends of the second and the third, and the cost and the risk of the third.
+    """
+    design, selection, is_parent = workspace.design, workspace.selection, workspace.is_parent
+    term, rows = design.lines[scale, child], design.rows[design.row_set[child]]
+    clear(selection, design.row_set[child])
+    list_columns(selection, design.starts[term], design.starts[term + 1])
+    outputs, counted, cost, risk = selection.counters[WIDTH], 0, 0.0, 0.0
+    for wants_counted in (True, False):
+        counted = selection.counters[WIDTH]
+        for parent in parents:
+            if is_counted(workspace, child, parent) == wants_counted:
+                term, earlier = design.lines[scale, parent], selection.counters[WIDTH] - outputs
+                list_columns(selection, design.starts[term], design.starts[term + 1])
+                if not wants_counted:
+                    cost += parent_cost(design, rows, outputs, width_of(design, term), earlier)
+                    risk += design.term_risks[term]
+    lined = selection.counters[WIDTH]
     for parent in parents:
-        if data.sizes[parent] > embedding.indicators[parent] + 1:  # only groups fit all its states
-            score = max(score, common_fit - coefficients * cost_a_coefficient - rule.parameter_cost)
-    return float(score - (weight - 1) * rule.edge_cost * len(parents))
+        is_parent[parent] = True
+    for parent in parents:
+        for term in design.extras[design.first_extra[parent] : design.first_extra[parent + 1]]:
+            other = design.owners[term, 1]
+            if other == NONE or (
+                is_parent[other]
+                and not (
+                    is_counted(workspace, child, parent) and is_counted(workspace, child, other)
+                )
+            ):
+                first = selection.counters[WIDTH]
+                list_columns(selection, design.starts[term], design.starts[term + 1])
+                offer(selection, first, selection.counters[WIDTH])
+    for parent in parents:
+        is_parent[parent] = False
+    return counted, lined, cost, risk
 
 
 @inner
-def _scores(
-    workspace: Mixed, child: int, parents: Integers, by_counts: float, bar: float
+def _note_used(workspace: Mixed, scale: int, first: int) -> None:
+    used, selection = workspace.used[scale], workspace.selection
+    for place in selection.chosen[first : selection.counters[SIZE]]:
+        if used[0] + 1 < len(used):
+            used[0] += 1
+            used[used[0]] = selection.columns[place]
+
+
+@inner
+def _regression_gain(
+    workspace: Mixed, child: int, parents: Integers, scale: int, uncertainty: float
 ) -> tuple[float, float]:
-    """The family's score without grouping, and with it. Grouping takes a pass over the rows, so
-    it is tried only if the first is above `bar`."""
-    inputs = _inputs(workspace.embedding, parents)
-    rest = _state_score(workspace, child, parents, inputs, by_counts)
-    rest -= workspace.counting.rule.edge_cost * len(parents)
-    additive = rest + _additive_score(workspace, child, parents, inputs)
-    if additive <= bar or len(inputs.fitted) < len(parents):
-        return additive, additive
-    return additive, max(additive, rest + _grouped_score(workspace, child, parents, inputs))
+    """What the parents that are not counted add to the fit, and what their lines cost.
+
+    For a category, `uncertainty` is the entropy that its counted parents leave.
+    """
+    design, selection, alone = workspace.design, workspace.selection, workspace.numbers[0]
+    counted, lined, cost, risk = _list_family(workspace, child, parents, scale)
+    outputs, first = (
+        width_of(design, design.lines[scale, child]),
+        design.starts[design.lines[scale, child]],
+    )
+    rows, is_category = design.rows[design.row_set[child]], design.is_category[child]
+    for place in range(outputs, counted):
+        choose(selection, place)
+    size, entropy = selection.counters[SIZE], 0.0
+    for place in range(outputs):
+        alone[place], entropy = (
+            selection.variances[place],
+            entropy + design.entropies[first + place],
+        )
+        if place + 1 < outputs:
+            choose(selection, place)
+    unchoose(selection, size)
+    for place in range(counted, lined):
+        choose(selection, place)
+    workspace.used[scale, 0], total = 0, 0.0
+    _note_used(workspace, scale, as_int64(0))
+    for place in range(outputs):
+        size, floor = selection.counters[SIZE], design.floors[scale, child]
+        straight = curved = selection.variances[place]
+        spent = 0.0
+        if selection.counters[TERMS]:
+            partial_covariances(selection, place, selection.covariances)
+            curved, spent = select(
+                design, selection, first + place, rows, straight, floor, design.term_cost
+            )
+            _note_used(workspace, scale, size)
+        if not is_category and curved < NEARLY_EXACT:
+            floor *= _cancellation(selection, workspace.numbers[1])
+        before = max(alone[place], MIN_VARIANCE)
+        gain = rows / 2 * math.log(before / max(curved, floor))
+        if is_category:
+            own = design.entropies[first + place]
+            by_lines = min(rows / 2 * math.log(before / max(straight, floor)), own)
+            gain = max(by_lines, _saturated(gain, own * uncertainty / entropy) - spent)
+            unchoose(selection, size)
+            choose(selection, place)
+        else:
+            gain -= spent
+        total += max(gain - design.risks[first + place] * risk, 0.0)
+    return min(total, uncertainty), cost
 
 
 @inner
-def _by_counts(workspace: Mixed, child: int, parents: Integers) -> float:
-    if workspace.counting.data.sizes[child] == 1:
-        return 0.0
-    return counting.family_score(workspace.counting, child, parents)
+def _cancellation(selection: Selection, coefficients: Floats) -> float:
+    """An exact relation gets the noise that it would have if each of its variables had the least.
+    That makes it worth the same whichever of them is the child."""
+    regress(selection, as_int64(0), coefficients)
+    total = 1.0
+    for number in range(selection.counters[SIZE]):
+        total += coefficients[number] ** 2
+    return total / 2
+
+
+@inner
+def _saturated(gain: float, entropy: float) -> float:
+    """A curve can fit an indicator ever better, but tell no more of it than its entropy."""
+    return -entropy * math.expm1(-gain / entropy) if entropy > 0 else 0.0
+
+
+@inner
+def scale_and_score(workspace: Mixed, child: int, parents: Integers) -> tuple[int, float]:
+    """The family's better scale, and its score on that. It leaves its columns in `used`."""
+    design, rule = workspace.design, workspace.design.rule
+    score, uncertainty, has_scales = (
+        0.0,
+        math.inf,
+        design.lines[RAW, child] != design.lines[WARPED, child],
+    )
+    for parent in parents:
+        has_scales |= design.lines[RAW, parent] != design.lines[WARPED, parent]
+        score -= design.loneliness[child] * design.loneliness[parent]
+        score -= rule.edge_cost * is_counted(workspace, child, parent)
+    if design.is_category[child]:
+        fit, parameters, seen = table_fit(
+            workspace.counts, workspace.tally, design.row_set[child], child, parents
+        )
+        score += fit - rule.parameter_cost * parameters - rule.seen_cost * seen
+        uncertainty, has_scales = max(-fit, 0.0), False
+        workspace.selection.counters[WORK] += len(workspace.tally.keys) * (8 + len(parents)) // 6
+    best_scale, best = WARPED, -math.inf
+    for scale in range(RAW if has_scales else WARPED, WARPED + 1):
+        gain, cost = _regression_gain(workspace, child, parents, scale, uncertainty)
+        if design.constants[scale, child] + gain - cost > best:
+            best_scale, best = scale, design.constants[scale, child] + gain - cost
+        workspace.selection.counters[WORK] += 100 + 30 * len(parents)
+    return best_scale, score + best
 
 
 @implements(scorer.family_score, Mixed)
 def family_score(workspace: Mixed, child: int, parents: Integers) -> float:
-    return _scores(workspace, child, parents, _by_counts(workspace, child, parents), -np.inf)[1]
-
-
-@implements(scorer.extension_scores, Mixed)
-def extension_scores(workspace: Mixed, child: int, parents: Integers, scores: Floats) -> int:
-    """A second or later parent that adds nothing without grouping is not tried with it."""
-    work, extended, size = workspace.scratch.work, workspace.parents, len(parents)
-    work[0] = 50 * len(scores)
-    if workspace.counting.data.sizes[child] > 1:
-        work[0] += counting.extension_scores(workspace.counting, child, parents, scores)
-    else:
-        scores[:] = 0.0
-    scores[child] = -np.inf
-    for place in range(size):
-        extended[place], scores[parents[place]] = parents[place], -np.inf
-    # The family itself comes first, as variable -1, so that `_scores` is compiled only once here.
-    by_counts, bar = _by_counts(workspace, child, parents), np.inf
-    for variable in range(-1, len(scores)):
-        if variable >= 0:
-            extended[size], by_counts = variable, scores[variable]
-        if by_counts > -np.inf:
-            family = extended[: size + (variable >= 0)]
-            additive, best = _scores(workspace, child, family, by_counts, bar)
-            if variable >= 0:
-                scores[variable] = best
-            else:
-                bar = additive if size else -np.inf
-    return int(work[0])
+    return scale_and_score(workspace, child, parents)[1]
 
 
 @implements(scorer.family_work, Mixed)
 def family_work(workspace: Mixed) -> int:
-    return 1000 + 8 * len(workspace.embedding.weights)  # about half of them pass over the rows
+    """For about four parents."""
+    design = workspace.design
+    width = 4 * len(design.risks) // len(design.row_set)
+    counted = 0
+    for is_category in design.is_category[:100]:
+        counted += 2 * is_category * len(workspace.tally.keys)
+    return 500 + 3 * width * width + counted // min(len(design.row_set), 100)
+
+
+@implements(scorer.work_done, Mixed)
+def work_done(workspace: Mixed) -> int:
+    return as_int64(workspace.selection.counters[WORK])

@@ -1,29 +1,38 @@
 """Scores on a table of categories and measurements."""
 
+import copy
+import math
 from collections.abc import Iterable
-from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edakit.dag.counting.scorer import Scorer, checked_rows
-from edakit.dag.mixed.embedding import embed, surplus_spikes
-from edakit.dag.mixed.families import Mixed
-from edakit.dag.mixed.pairs import order_suffices
-from edakit.dag.mixed.parts import FitWarp, category_parts, measurement_parts
-from edakit.dag.mixed.regressions import new_scratch
+from edakit.arrays import Floats, Integers
+from edakit.dag.counting.scorer import checked_rows
+from edakit.dag.mixed import neighbours  # noqa: F401  (it implements the scorer's functions)
+from edakit.dag.mixed.design import NONE, lay_out
+from edakit.dag.mixed.families import Mixed, new_mixed
+from edakit.dag.mixed.screening import screen
+from edakit.dag.mixed.tables import counts_of
+from edakit.dag.mixed.terms import Dictionary, Term
+from edakit.dag.mixed.variables import WARPED, Category, Curved, Straight, Variable
 from edakit.dag.scorer import FamilyScorer
 from edakit.dag.scores import Score, as_score
 from edakit.dag.scores.base import rule_for_measurements
+
+MAX_INDICATORS = 250  # of one category; a family's work grows with their cube
+WANTED_CELLS = 150_000_000  # of all covariances, 1.2 GB: curves and indicators give way to it
+MAX_CELLS = 500_000_000
 
 
 class MixedScorer(FamilyScorer):
     """Scores families and graphs on a mixed table, in nats; higher is better.
 
     `codes`, `sizes`, `counts` and `scale` are as for `Scorer`, but a measurement has the size 0
-    and the code 0. `values` is rows x measurements. The states of the `ordered` variables run from
-    lowest to highest. `fit_warp` gives each measurement a second scale, on which it is nearer to
-    normal.
+    and the code 0, and a count may be a fraction. `values` is rows x measurements. The states of
+    the `ordered` variables run from lowest to highest. `applies` is rows x variables: a variable
+    is scored on the rows to which it applies, and has no effect in the others.
 
     >>> codes, values = [[0, 0], [0, 0], [1, 0], [1, 0]], [[0.0], [0.2], [5.0], [5.1]]
     >>> scorer = MixedScorer(codes, sizes=[2, 0], values=values, score="aic")
@@ -41,55 +50,104 @@ class MixedScorer(FamilyScorer):
         *,
         scale: float = 1.0,
         ordered: Iterable[int] = (),
-        fit_warp: FitWarp | None = None,
+        applies: ArrayLike | None = None,
     ) -> None:
-        sizes, values, score = np.asarray(sizes), np.asarray(values, np.float64), as_score(score)
-        codes, _, counts = checked_rows(codes, np.maximum(sizes, 1), counts, scale)
-        measured = np.flatnonzero(sizes == 0)
-        if values.shape != (len(codes), len(measured)) or not np.isfinite(values).all():
+        sizes, values = np.asarray(sizes), np.asarray(values, np.float64)
+        codes, _, _ = checked_rows(codes, np.maximum(sizes, 1), None, scale)
+        weights = scale * (np.ones(len(codes)) if counts is None else np.asarray(counts, float))
+        if weights.shape != (len(codes),) or not (weights.min() >= 0 < weights.sum() < math.inf):
+            raise ValueError("weights must be a number a row, none negative, not all zero")
+        if (
+            values.shape != (len(codes), np.count_nonzero(sizes == 0))
+            or not np.isfinite(values).all()
+        ):
             raise ValueError("values must hold a finite number for each row of each measurement")
-        if not counts.all():
-            codes, values, counts = codes[counts > 0], values[counts > 0], counts[counts > 0]
-        weights = counts.astype(np.float64) * scale
         super().__init__(len(sizes), float(weights.sum()))
-        rule = rule_for_measurements(score, self.rows, len(sizes))
-        columns = dict(zip(measured.tolist(), values.T, strict=True))
-        parts = [
-            category_parts(codes[:, variable], int(size), weights)
-            if size
-            else measurement_parts(columns[variable], weights, fit_warp, may_spike=True)
-            for variable, size in enumerate(sizes)
+        rule = rule_for_measurements(as_score(score), self.rows, len(sizes))
+
+        rows = slice(None) if weights.all() else weights > 0
+        numbers, weights = iter(values.T), weights[rows]
+        columns = [
+            np.array((codes[:, at] if size else next(numbers))[rows], float)
+            for at, size in enumerate(sizes)
         ]
-        ranked = {
-            variable: measurement_parts(codes[:, variable] * 1.0, weights, fit_warp, is_rank=True)
-            for variable in ordered
-        }
-        trial = [ranked.get(variable, part) for variable, part in enumerate(parts)]
-        for variable, own in ranked.items():
-            if order_suffices(own, trial[:variable] + trial[variable + 1 :], weights, rule):
-                parts[variable] = own
-        for variable in surplus_spikes(parts):
-            parts[variable] = measurement_parts(columns[variable], weights, fit_warp)
-        states = np.column_stack([part.codes for part in parts])
-        self.states = Scorer(states, [part.size for part in parts], score, counts, scale=scale)
-        self.embedding = embed(parts, weights)
+        for column, own in zip(
+            columns, () if applies is None else np.transpose(applies), strict=False
+        ):
+            column[~own[rows]] = np.nan
+        sizes = sizes.copy()
+        sizes[list(ordered) if rule.is_flexible else []] = 0
+        dictionary, max_columns = _lines(columns, sizes, weights, rule.is_flexible)
+        is_lone = (
+            screen(dictionary, rule, max_columns) if rule.is_flexible or rule.edge_cost else None
+        )
+        self.design, self.counts = lay_out(dictionary, rule, is_lone), counts_of(dictionary)
 
     def new_workspace(self) -> Mixed:
-        parents = np.empty(len(self) + 1, np.int64)
-        return Mixed(
-            self.states.new_workspace(), self.embedding, new_scratch(self.embedding), parents
-        )
+        return new_mixed(self.design, self.counts)
+
+    def among(self, alike: Floats) -> Self:
+        """With dearer curves and products, where 1 + alike[u] alike[v] rows count as one."""
+        scorer, design = copy.copy(self), self.design
+        one, other = design.owners.T
+        by_term = np.where(other == NONE, alike[one], np.minimum(alike[one], alike[other]))
+        scorer.design = design._replace(alike=np.repeat(by_term, np.diff(design.starts)))
+        return scorer
+
+    @property
+    def correlations(self) -> Floats:
+        """Of the variables' lines. A category has that of a common state, and a constant 0."""
+        design = self.design
+        first, end = (design.starts[design.lines[WARPED] + offset] for offset in (0, 1))
+        if not (varies := end > first).any():
+            return np.zeros((len(self), len(self)))
+        correlations = design.covariances[design.rows.argmax()][np.ix_(end - 1, end - 1)]
+        correlations[~varies] = correlations[:, ~varies] = 0
+        return np.asarray(correlations)
 
     @property
     def extension_work(self) -> int:
-        return 300 * len(self) + 20 * len(self.embedding.weights)
-
-    @cached_property
-    def family_work(self) -> int:
-        """Only states take a pass over the rows, and a table of rating scales has none."""
-        return super().family_work if (self.states.data.sizes > 1).any() else 300
+        return 500 + 20 * len(self.design.risks) + 4 * self.family_work
 
     @property
     def tolerance(self) -> float:
         """A nearly exact regression magnifies rounding, which differs with the parents' order."""
         return 1e-9 + 1e-7 * self.rows
+
+
+def _lines(
+    columns: list[Floats], sizes: Integers, weights: Floats, is_flexible: bool
+) -> tuple[Dictionary, int]:
+    """A dictionary of each variable's lines, and the columns that it has room for."""
+    row_sets = len({np.packbits(np.isnan(column)).tobytes() for column in columns})
+    max_columns, most = math.isqrt(WANTED_CELLS // row_sets), MAX_INDICATORS
+    while most > 1 and np.clip(sizes - 1, 1, most).sum() > max_columns:
+        most //= 2
+    variables = [
+        _variable(column, int(size), weights, is_flexible, most)
+        for column, size in zip(columns, sizes, strict=True)
+    ]
+    terms = [Term((at,), (line,)) for at, each in enumerate(variables) for line in each.lines]
+    if row_sets * (width := sum(term.width for term in terms)) ** 2 > MAX_CELLS:
+        raise ValueError(
+            f"the table takes {width:,} columns of numbers on each of {row_sets:,} sets of rows, "
+            f"and the limit is {math.isqrt(MAX_CELLS // row_sets):,}: leave columns out, or take "
+            "skipped questions as unknown (ignore_skips)"
+        )
+    dictionary = Dictionary(variables, weights)
+    dictionary.add(terms)
+    return dictionary, max_columns
+
+
+def _variable(
+    column: Floats, size: int, weights: Floats, is_flexible: bool, max_indicators: int
+) -> Variable:
+    if size:
+        return Category(column, weights, size, max_indicators)
+    number = Curved(column, weights) if is_flexible else Straight(column, weights)
+    levels = number.basis.levels
+    if len(levels) > 1 + is_flexible:  # two values have no shape, and are best counted
+        return number
+    return Category(
+        np.where(number.applies, column > levels[:1].sum(), np.nan), weights, max(len(levels), 1), 1
+    )

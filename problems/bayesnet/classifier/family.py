@@ -9,10 +9,10 @@ import numpy as np
 from scipy.sparse import block_diag, csr_array, eye_array, hstack
 
 from edakit.arrays import Flags, Floats, Integers
+from edakit.dag import Warp
 from problems.bayesnet.classifier.shrinkage import Fit, Regression
 from problems.bayesnet.data.bins import parse_interval
 from problems.bayesnet.data.table import MISSING, Table
-from problems.bayesnet.data.warps import Warp
 from problems.bayesnet.network.distributions import Predictor, Softmax
 from problems.bayesnet.network.distributions.predictor import Design, Term
 from problems.bayesnet.network.distributions.profile import profile_of

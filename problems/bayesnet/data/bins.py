@@ -7,12 +7,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edakit.arrays import Flags, Floats
 from problems.sheets import number_text
-
-MAX_STEPS = 4  # of a category along a measurement, for them to become cuts
 
 _END = r"(-?inf|-?[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?)"
 _INTERVAL = re.compile(rf"([(\[]){_END}, ?{_END}([)\]])")
@@ -61,13 +58,3 @@ def _short_cut(low: float, high: float) -> float:
             if low <= (cut := float(f"{value:.{digits}g}")) < high:
                 return cut
     return float(low)
-
-
-def step_cuts(values: Floats, codes: NDArray[np.int16]) -> list[float]:
-    """Where a category changes along a measurement, if it is a function of it with few steps."""
-    is_known = np.isfinite(values) & (codes >= 0)
-    order = np.argsort(values[is_known], kind="stable")
-    values, steps = values[is_known][order], np.flatnonzero(np.diff(codes[is_known][order]))
-    if len(steps) > MAX_STEPS or (values[steps] == values[steps + 1]).any():
-        return []
-    return [_short_cut(*values[step : step + 2].tolist()) for step in steps]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers
-from problems.bayesnet.data.bins import bin_labels, parse_interval, quantile_cuts, step_cuts
+from problems.bayesnet.data.bins import bin_labels, parse_interval, quantile_cuts
 from problems.bayesnet.data.column import MISSING, Column
 from problems.bayesnet.data.kinds import is_measurement, scale_order
 from problems.bayesnet.data.options import MAX_STATES, TableOptions
@@ -141,25 +141,7 @@ def measured(column: Column) -> Coding:
     )
 
 
-def binned_for_a_u(column: Column, effect: str, effect_codes: NDArray[np.int16]) -> Coding:
-    """Bins so fine that little is lost to the column's other effects. If the effect is a band of
-    the column, such as being of working age, its ends are among the cuts."""
-    bins = int(np.clip(column.observed // ROWS_A_FINE_BIN, USUAL_BINS, MAX_FINE_BINS))
-    steps = step_cuts(column.by_row, effect_codes)
-    coding = _binned(column, bins, keeps_words=False, more_cuts=steps)
-    text = (
-        f"went into {len(coding.states)} bins, as {effect!r} follows it in a U that a line misses"
-    )
-    decisions = [Decision("curved", text, column.name, "numeric"), *coding.decisions[1:]]
-    return coding._replace(decisions=decisions + _remarks(coding, column))
-
-
-def _binned(
-    column: Column,
-    rule: int | tuple[float, ...],
-    keeps_words: bool,
-    more_cuts: Sequence[float] = (),
-) -> Coding:
+def _binned(column: Column, rule: int | tuple[float, ...], keeps_words: bool) -> Coding:
     values = column.by_row
     numeric = np.isfinite(values)
     if not numeric.any():
@@ -168,7 +150,6 @@ def _binned(
     if isinstance(rule, int):
         weights = np.bincount(positions, None if column.counts is None else column.counts[numeric])
         cuts, how = quantile_cuts(distinct, weights.astype(np.float64), rule), "by quantiles"
-        cuts = sorted({*cuts, *more_cuts})
     else:
         cuts, how = list(rule), "as given"
     bins = bin_labels(cuts)

@@ -16,7 +16,6 @@ from problems.bayesnet.data.associations import (
 from problems.bayesnet.data.coding import (
     UNKNOWN,
     Coding,
-    binned_for_a_u,
     code_column,
     declared,
     measured,
@@ -31,7 +30,6 @@ from problems.bayesnet.data.kinds import (
 )
 from problems.bayesnet.data.options import CHOOSING, TableOptions, Variables
 from problems.bayesnet.data.skips import Skip, find_skips
-from problems.bayesnet.data.warps.bends import u_shapes
 from problems.sheets import (
     MARKERS,
     Cells,
@@ -125,18 +123,15 @@ class Reader:
             raise ValueError(
                 f"{self.sheet.source}: no column is left: each is excluded, empty or an identifier"
             )
-        remarks = self.consult_columns(variables, doubtful, told)
+        remarks = self.consult_columns(variables, doubtful)
         self.decisions += [each for variable in variables for each in variable.coding.decisions]
         self.decisions += remarks
         return variables
 
-    def consult_columns(
-        self, variables: list[Variable], doubtful: list[int], told: set[str | None]
-    ) -> list[Decision]:
-        """Recode the doubtful whole numbers that prove to be codes, bin Us, and explain blanks."""
+    def consult_columns(self, variables: list[Variable], doubtful: list[int]) -> list[Decision]:
+        """Recode the doubtful whole numbers that prove to be codes, and explain blanks."""
         has_blanks = any((variable.codes == UNKNOWN).any() for variable in variables)
         if not doubtful and not has_blanks:
-            self.bin_u_shapes(variables, told)
             return []
         groups = Groups.of([(each.codes, each.numbers) for each in variables])
         for place in doubtful:
@@ -144,7 +139,6 @@ class Reader:
             if are_codes(groups, place, column.by_row):
                 coding = code_column(column, self.options, as_codes=True)
                 variables[place] = Variable.of(column, coding)
-        self.bin_u_shapes(variables, told)
         return self.explain_blanks(variables, groups)
 
     def explain_blanks(self, variables: list[Variable], groups: Groups) -> list[Decision]:
@@ -170,14 +164,6 @@ class Reader:
             text += "; the network has it in bins" * (variable.numbers is not None)
             remarks[skips[0].variable] = Decision("skipped", text, variable.name, "ignore_skips")
         return [remarks[place] for place in sorted(remarks)]
-
-    def bin_u_shapes(self, variables: list[Variable], told: set[str | None]) -> None:
-        """A measurement acts in one direction only. As a category, it can act in any shape."""
-        for cause, effect in u_shapes([(each.codes, each.numbers) for each in variables]):
-            if (name := variables[cause].name) not in told:
-                column, other = self.column(name), variables[effect]
-                coding = binned_for_a_u(column, other.name, other.codes)
-                variables[cause] = Variable.of(column, coding)
 
     def encode_like(self, like: Variables) -> list[Variable]:
         names = list(map(as_text, like.names))

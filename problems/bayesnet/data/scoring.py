@@ -5,13 +5,19 @@ import warnings
 import attrs
 import numpy as np
 
-from edakit.arrays import Floats, Integers, Words
+from edakit.arrays import Integers, Words
 from edakit.compiled import STEP
-from edakit.dag import FamilyScorer, MixedScorer, Score, Scorer, Sparse, merge_duplicates
-from edakit.dag.gaussian import GaussianScorer
+from edakit.dag import (
+    FamilyScorer,
+    MixedScorer,
+    Score,
+    Scorer,
+    Sparse,
+    is_flexible,
+    merge_duplicates,
+)
 from problems.bayesnet.data.coding import USUAL_BINS
 from problems.bayesnet.data.table import Table, TableWarning
-from problems.bayesnet.data.warps import choose_warps, fit_warp, warp_all
 from problems.sheets import Decision, counted, listed
 
 WEIGHT_STEPS = 32  # to the mean weight; rounding then moves a row by under 2% of that mean
@@ -74,41 +80,16 @@ def _row_hashes(table: Table) -> Words:
 
 
 def scorer_for(table: Table, score: Score) -> FamilyScorer:
-    """Where no column is a measurement, only the sparse score uses the order of states."""
+    """Categories alone are counted, unless the score uses the order of their states."""
     if not table.is_complete:
         raise ValueError("only a complete table can be scored")
-    if table.values is not None and not table.sizes.any():
-        return measurement_scorer(table.values, table.row_weights, score)
+    if len(table.measured) or (table.ordered and is_flexible(score)):
+        values = np.empty((len(table.codes), 0)) if table.values is None else table.values
+        weights = table.row_weights
+        return MixedScorer(table.codes, table.sizes, values, score, weights, ordered=table.ordered)
     counts, scale = whole_counts(table)
-    if len(table.measured) or (table.ordered and isinstance(score, Sparse)):
-        values = np.empty((len(counts), 0)) if table.values is None else table.values
-        return MixedScorer(
-            table.codes,
-            table.sizes,
-            values,
-            score,
-            counts,
-            scale=scale,
-            ordered=table.ordered,
-            fit_warp=fit_warp,
-        )
     codes, counts = merge_duplicates(table.codes, counts)
     return Scorer(codes, table.sizes, score, counts, scale=scale)
-
-
-def measurement_scorer(values: Floats, weights: Floats, score: Score) -> GaussianScorer:
-    """A score that charges for edges aims at the true graph, and gets warped columns.
-
-    BIC and AIC keep their textbook meaning.
-    """
-    if not score.rule(float(weights.sum()), values.shape[1]).edge_cost:
-        return GaussianScorer(values, score, weights)
-    warps = choose_warps(values, weights)
-    log_slopes = [
-        0.0 if warp.is_identity else float(weights @ warp.log_slope(column))
-        for warp, column in zip(warps, values.T, strict=True)
-    ]
-    return GaussianScorer(warp_all(warps, values), score, weights, log_slopes)
 
 
 def whole_counts(table: Table) -> tuple[Integers, float]:

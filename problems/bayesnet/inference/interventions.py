@@ -13,8 +13,8 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Floats
+from edakit.dag import Warp
 from problems.bayesnet.data.table import Table
-from problems.bayesnet.data.warps import Warp
 from problems.bayesnet.inference.answers import Answer, AnswerWarning, Chances
 from problems.bayesnet.inference.asking import Asker, ImpossibleEvidence
 from problems.bayesnet.inference.engine.flat import gaussian_of

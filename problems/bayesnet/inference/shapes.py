@@ -12,7 +12,6 @@ import scipy
 from edakit.arrays import Floats
 from problems.bayesnet.inference.engine.flat import gaussian_of
 from problems.bayesnet.inference.engine.mixtures import Mixture
-from problems.bayesnet.network.distributions import Measurement
 
 BISECTIONS = 60
 

@@ -8,8 +8,7 @@ import numpy as np
 import edakit as ek
 from edakit.arrays import Floats, Solutions
 from edakit.compiled import clock
-from edakit.dag import FamilyScorer
-from edakit.dag.gaussian import GaussianScorer
+from edakit.dag import ClusteredScorer, FamilyScorer, MixedScorer
 from edakit.progress import notice
 from edakit.storage import Migration, stored
 from problems.bayesnet.network.probabilities import Parents
@@ -124,9 +123,10 @@ class OrderProblem:
     def _adopt(self, original: Original) -> None:
         self.original, self.scorer = original, original.scorer
         self.constraints = constraints = original.constraints
+        plain = self.scorer.plain if isinstance(self.scorer, ClusteredScorer) else self.scorer
         self.search: LocalSearch = (
-            RefittedSearch(self.scorer, constraints)
-            if isinstance(self.scorer, GaussianScorer)
+            RefittedSearch(self.scorer, plain, constraints)
+            if isinstance(plain, MixedScorer)
             else ListedSearch(self.scorer, constraints)
         )
         most = MAX_EXACT_WORK if original.exact else original.quick_work

@@ -10,17 +10,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edakit.arrays import Floats
-from problems.bayesnet.data.warps import Warp
+from edakit.dag import Warp
 from problems.bayesnet.network.distributions import (
     Category,
     ProbabilityTable,
     Softmax,
     UnknownTable,
 )
-from problems.bayesnet.network.regression.profile import TYPICAL_SHARES
 from problems.bayesnet.network.fitting import FittedDistributions
 from problems.bayesnet.network.model import NetworkModel
 from problems.bayesnet.network.probabilities import MAX_CELLS
+from problems.bayesnet.network.regression.profile import TYPICAL_SHARES
 
 MAX_SHOWN_CELLS = 2_000
 MAX_SHOWN_CELLS_IN_ALL = 100_000

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edakit.arrays import Floats, Integers
-from problems.bayesnet.data.warps import Warp
+from edakit.dag import Warp
 from problems.bayesnet.network.distributions import (
     ProbabilityTable,
     Softmax,

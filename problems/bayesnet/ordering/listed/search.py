@@ -12,7 +12,7 @@ import numpy as np
 import edakit as ek
 from edakit.arrays import Integers, Solutions
 from edakit.compiled import streams
-from edakit.dag import FamilyScorer, MixedScorer
+from edakit.dag import FamilyScorer
 from edakit.parallel import thread_map
 from edakit.storage import stored
 from problems.bayesnet.network.probabilities import Parents
@@ -64,11 +64,10 @@ class Lists:
 class ListedSearch:
     """A graph here is a *choice*: the rank of one listed parent set for each variable."""
 
+    min_work = SECOND // 40  # a variable: a short wait, which spares small tables an early stop
+
     def __init__(self, scorer: FamilyScorer, constraints: Constraints) -> None:
         self.scorer, self.constraints = scorer, constraints
-        # For each variable: a short wait, which spares small tables an early stop. Regressions
-        # make larger families than counts do, and those take longer to find.
-        self.min_work = SECOND // (10 if isinstance(scorer, MixedScorer) else 40)
         self.size = len(scorer)
         self.variables = np.arange(self.size)
         self.required = Graph.of(constraints.required)

@@ -4,9 +4,18 @@ import numpy as np
 
 from edakit.arrays import Floats
 from edakit.compiled import as_int64, below, inner, kernel
-from edakit.dag.gaussian import WORK
+from edakit.dag import Workspace
+from problems.bayesnet.ordering.refitted.grow_shrink import copy_family
+from problems.bayesnet.ordering.refitted.memo import WORK
 from problems.bayesnet.ordering.refitted.moves import MIN_GAIN, move, reverse_an_edge
-from problems.bayesnet.ordering.refitted.walk import Walk, copy, length, pop, push, refit
+from problems.bayesnet.ordering.refitted.walk import (
+    Walk,
+    copy,
+    length,
+    pop,
+    push,
+    refit,
+)
 
 MAX_REVERSALS = 3  # in a kick; single ones cannot leave the wide plateaus around hubs
 MOVES_AFTER_KICK = 12  # in a row that gain nothing; 8 to 30 did alike
@@ -38,22 +47,22 @@ def wind_up(schedule: Floats) -> None:
 
 @inner
 def work_of(walk: Walk) -> int:
-    return as_int64(walk.mover.counters[WORK] + walk.passed.counters[WORK])
+    return as_int64(walk.memo.counters[WORK])
 
 
 @kernel
-def advance(walk: Walk, schedule: Floats, until: int) -> bool:
+def advance(walk: Walk, workspace: Workspace, schedule: Floats, until: int) -> bool:
     """Take steps until the work reaches `until`. Returns whether the search is over."""
     while work_of(walk) < until:
         if length(walk.to_refit):
-            schedule[GAIN] += refit(walk, pop(walk.to_refit, as_int64(0)))
+            schedule[GAIN] += refit(walk, workspace, pop(walk.to_refit, as_int64(0)))
         elif schedule[REVERSALS]:
             schedule[FOCUS] = reverse_an_edge(walk, int(schedule[FOCUS]))
             schedule[REVERSALS] -= 1
         elif length(walk.to_move):
             variable = pop(walk.to_move, below(walk.stream, length(walk.to_move)))
             if schedule[IDLE] < schedule[PATIENCE] and not _is_back(schedule):
-                move(walk, variable, schedule[REACH])
+                move(walk, workspace, variable, schedule[REACH])
                 schedule[IDLE] = 0 if length(walk.to_refit) else schedule[IDLE] + 1
                 schedule[MOVED] += length(walk.to_refit)
         elif schedule[GAIN] < -MIN_GAIN:
@@ -78,7 +87,7 @@ def _begin_kick(walk: Walk, schedule: Floats) -> None:
     while length(walk.changed):
         pop(walk.changed, as_int64(0))
     copy(walk.order, walk.saved_order, size)
-    walk.mover.counters[WORK] += 100 + size // 4
+    walk.memo.counters[WORK] += 100 + size // 4
     schedule[KICKS] -= 1
     # A wrong part of the order shows as a tangle of large families.
     one, other = below(walk.stream, size), below(walk.stream, size)
@@ -94,5 +103,5 @@ def _undo(walk: Walk) -> None:
         walk.order[place], walk.position[variable] = variable, place
     while length(walk.changed):
         child = pop(walk.changed, as_int64(0))
-        copy(walk.saved[child], walk.trials[child], as_int64(walk.saved[child, 0] + 1))
+        copy_family(walk.saved[child], walk.trials[child])
         push(walk.to_refit, child)

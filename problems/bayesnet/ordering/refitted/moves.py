@@ -1,58 +1,59 @@
 """Changes of the order. Each leaves the variables that it affects waiting to be refitted."""
 
 from edakit.compiled import as_int64, below, inner, uniform
-from edakit.dag.gaussian import WORK
-from problems.bayesnet.ordering.refitted.grow_shrink import grow_and_shrink, is_required, matters
-from problems.bayesnet.ordering.refitted.walk import Walk, copy, load, push, write_family
+from edakit.dag import Workspace
+from problems.bayesnet.ordering.refitted.grow_shrink import (
+    copy_family,
+    grow_and_shrink,
+    is_required,
+)
+from problems.bayesnet.ordering.refitted.memo import WORK
+from problems.bayesnet.ordering.refitted.walk import Walk, mark_what_matters, push
 
 MIN_GAIN = 1e-3  # nats; far above rounding, and far below what matters
 
 
 @inner
-def move(walk: Walk, variable: int, reach: float) -> None:
+def move(walk: Walk, workspace: Workspace, variable: int, reach: float) -> None:
     """Slide a variable each way through the order, and leave it where the graph scores highest.
 
     Passing another variable changes at most their two families, and only if one matters to the
     other. A slide gives up once it has lost `reach` times the cost of an edge.
     """
-    rules, mover, position, size = walk.rules, walk.mover, walk.position, len(walk.order)
+    rules, memo, position, size = walk.rules, walk.memo, walk.position, len(walk.order)
     start = best_place = as_int64(position[variable])
-    best, free, max_loss = 0.0, rules.free[variable], reach * mover.terms.costs[1]
+    best, max_loss, mover = 0.0, reach * rules.edge_cost, walk.mover
     for step in range(-1, 2, 2):
         position[variable] = size if step > 0 else -1  # as those that it has passed see it
-        missing = load(walk, mover, variable)
+        copy_family(walk.families[variable], mover)
         own_gain = others_gain = highest = 0.0
         place = start
         while 0 <= place < size and own_gain + others_gain > highest - max_loss:
             other = as_int64(walk.order[place])
             changes_other = place != start and walk.matters[other, variable]
-            changes_mover = place == start or matters(mover, free, other)
+            changes_mover = place == start or walk.matters_to_mover[other]
             if changes_other or changes_mover:
                 if is_required(rules, variable, other) or is_required(rules, other, variable):
                     break
                 if changes_other:
-                    others_gain += _try_passing(walk, other, place)
+                    trial = walk.trials[other]
+                    copy_family(walk.families[other], trial)
+                    score = grow_and_shrink(memo, workspace, rules, other, trial, position, place)
+                    others_gain += score - walk.scores[other]
                 if changes_mover:
-                    limit = place + (step > 0)
-                    first = walk.families[variable, 1 : 1 + missing]
-                    score = grow_and_shrink(mover, rules, first, position, as_int64(limit))
-                    own_gain, missing = score - walk.scores[variable], 0
+                    limit = as_int64(place + (step > 0))
+                    score = grow_and_shrink(
+                        memo, workspace, rules, variable, mover, position, limit
+                    )
+                    own_gain = score - walk.scores[variable]
+                    mark_what_matters(memo, mover, walk.matters_to_mover)
                 highest = max(highest, own_gain + others_gain)
                 if own_gain + others_gain > best + MIN_GAIN:
                     best, best_place = own_gain + others_gain, place
-                    write_family(mover, walk.trials[variable])
+                    copy_family(mover, walk.trials[variable])
             place += step
-        mover.counters[WORK] += 4 * abs(place - start)
+        memo.counters[WORK] += 2 * abs(place - start)
     _shift(walk, variable, start, best_place)
-
-
-@inner
-def _try_passing(walk: Walk, other: int, place: int) -> float:
-    """Find the trial family of a variable that the mover has passed, and return its gain."""
-    first = walk.families[other, 1 : 1 + load(walk, walk.passed, other)]
-    score = grow_and_shrink(walk.passed, walk.rules, first, walk.position, place)
-    write_family(walk.passed, walk.trials[other])
-    return float(score - walk.scores[other])
 
 
 @inner
@@ -102,6 +103,6 @@ def _pull(walk: Walk, variable: int, target: int) -> None:
     start = as_int64(walk.position[variable])
     for other in walk.order[target : start + 1]:
         if other == variable or walk.matters[other, variable]:
-            copy(walk.families[other], walk.trials[other], as_int64(walk.families[other, 0] + 1))
+            copy_family(walk.families[other], walk.trials[other])
     _shift(walk, variable, start, target)
-    walk.mover.counters[WORK] += 4 * (start - target)
+    walk.memo.counters[WORK] += 4 * (start - target)

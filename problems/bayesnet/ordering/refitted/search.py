@@ -14,7 +14,7 @@ import numpy as np
 import edakit as ek
 from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.compiled import streams
-from edakit.dag.gaussian import GaussianScorer
+from edakit.dag import FamilyScorer, MixedScorer
 from edakit.parallel import thread_map
 from edakit.storage import stored
 from problems.bayesnet.ordering.encoding import Encoding
@@ -26,6 +26,7 @@ from problems.bayesnet.ordering.refitted.local_search import (
     wind_up,
     work_of,
 )
+from problems.bayesnet.ordering.refitted.memo import Memo, new_memo
 from problems.bayesnet.ordering.refitted.moves import MIN_GAIN
 from problems.bayesnet.ordering.refitted.start import first_families, pivoted_order
 from problems.bayesnet.ordering.refitted.walk import new_walk
@@ -74,11 +75,16 @@ class Effort:
 class RefittedSearch:
     min_work = SECOND // 200  # a variable; the best graph mostly comes in a fifth of this
 
-    def __init__(self, scorer: GaussianScorer, constraints: Constraints) -> None:
-        self.terms, self.size = scorer.terms, len(scorer)
+    def __init__(self, scorer: FamilyScorer, plain: MixedScorer, constraints: Constraints) -> None:
+        """`plain` is the scorer, or the one whose costs it raises for clusters."""
+        self.scorer, self.plain, self.size = scorer, plain, len(scorer)
+        self.empty_score = scorer.graph([()] * self.size)
         largest = max(map(len, constraints.start)) + MAX_ADDED_PARENTS
         max_parents = min(constraints.max_parents, self.size - 1, largest)
-        self.rules = Rules(constraints.free, Graph.of(constraints.required), max_parents)
+        self.rules = Rules(
+            constraints.free, Graph.of(constraints.required), max_parents, plain.design.line_cost
+        )
+        self.idle_memos: list[Memo] = []
         self.slots = min(self.size, SLOTS_A_PARENT * largest)
 
     def begin(self) -> Effort:
@@ -101,7 +107,7 @@ class RefittedSearch:
             encoding.keep(best.solution, context.generation)
         improved = np.stack([encoding.encode(each.families, context.generation) for each in graphs])
         # The gain over no edges, unlike the score, does not depend on the columns' units.
-        return Improved(improved, overall.score - float(self.terms.constants.sum()), work)
+        return Improved(improved, overall.score - self.empty_score, work)
 
     def _starts(
         self, effort: Effort, genome: Genome, solutions: Solutions, context: ek.Context
@@ -116,7 +122,9 @@ class RefittedSearch:
 
         known = [context.best.solution] if context.best else []
         if not effort.first_walk:
-            order, _ = finishing_order(self.rules.required, pivoted_order(self.terms))
+            order, _ = finishing_order(
+                self.rules.required, pivoted_order(self.plain.correlations, self.plain.rows)
+            )
             return [Start(order, np.zeros_like(solutions[0])), *map(start, known)], []
         own = [start(best, reach) for best in known for reach in REACHES[: context.generation]]
         samples = min(max(0, context.generation - 1), SAMPLED_WORK // effort.first_walk)
@@ -147,16 +155,22 @@ class RefittedSearch:
         edges = np.flatnonzero(start.solution)
         parents, children = np.array([genome.parents[edges], genome.children[edges]], np.int64)
         families = first_families(self.rules, start.order, parents, children)
-        walk = new_walk(self.terms, self.rules, start.order, families, stream)
+        try:
+            memo = self.idle_memos.pop()
+        except IndexError:
+            memo = new_memo(self.size)
+        walk = new_walk(self.rules, start.order, families, stream, memo)
         schedule, work = new_schedule(math.ceil(KICKS_A_VARIABLE * self.size), start.reach), 0
-        while not advance(walk, schedule, work + CALL_WORK):
+        while not advance(walk, self.scorer.workspace, schedule, work + CALL_WORK):
             work = work_of(walk)
             if work >= MAX_WALK_WORK or context.expired() or is_abandoned.is_set():
                 wind_up(schedule)
         sizes = walk.families[:, :1]
         members = walk.families[:, 1 : 1 + sizes.max()]
         rows = np.where(np.arange(members.shape[1]) < sizes, members, self.size)
-        return Outcome(rows.astype(np.uint16), walk.scores, SETUP_WORK + work_of(walk))
+        work = SETUP_WORK + work_of(walk)
+        self.idle_memos.append(memo)
+        return Outcome(rows.astype(np.uint16), walk.scores, work)
 
 
 def _combine(first: Outcome, second: Outcome) -> Outcome:

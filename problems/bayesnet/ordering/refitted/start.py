@@ -3,7 +3,6 @@
 import numpy as np
 
 from edakit.arrays import Floats, Integers
-from edakit.dag.gaussian import Terms
 from problems.bayesnet.ordering.refitted.grow_shrink import Rules
 from problems.bayesnet.ordering.traversal import graph_of
 
@@ -11,15 +10,15 @@ MAX_PIVOTS = 500  # the work grows with their square, and later ones tell little
 MIN_PIVOT = 1e-6  # what is left below this is mostly rounding
 
 
-def pivoted_order(terms: Terms) -> Integers:
+def pivoted_order(correlations: Floats, rows: float) -> Integers:
     """The pivots of a Cholesky factorisation: next is what those before it explain least.
 
     Causes tend to be less predictable than their effects. On dense graphs this start was several
     times quicker than the opposite choice, or a random order.
     """
-    correlations, size = terms.correlations, len(terms.correlations)
-    factor = np.empty((min(size, MAX_PIVOTS, int(terms.rows) // 2), size))
-    left: Floats = np.ones(size)
+    size = len(correlations)
+    factor = np.empty((min(size, MAX_PIVOTS, int(rows) // 2), size))
+    left: Floats = correlations.diagonal().copy()
     pivots: list[int] = []
     pivot = int(np.einsum("ij,ij->i", correlations, correlations).argmin())
     while len(pivots) < len(factor) and left[pivot] > MIN_PIVOT:
@@ -49,6 +48,6 @@ def first_families(
     )
     sizes = np.minimum(np.diff(graph.starts), rules.max_parents)
     rows, places = np.nonzero(np.arange(sizes.max()) < sizes[:, None])
-    families = np.zeros((len(order), 1 + rules.max_parents), np.int64)
-    families[:, 0], families[rows, 1 + places] = sizes, graph.parents[graph.starts[rows] + places]
-    return families
+    members = np.full((len(order), rules.max_parents + 2), len(order))
+    members[rows, places] = graph.parents[graph.starts[rows] + places]
+    return np.column_stack([sizes, np.sort(members)])

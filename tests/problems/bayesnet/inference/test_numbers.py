@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from problems.bayesnet import Network, Table
-from problems.bayesnet.data.warps import Warp
+from edakit.dag import Warp
 from problems.bayesnet.inference.answers import AnswerWarning
 from problems.bayesnet.network.distributions import (
     Line,

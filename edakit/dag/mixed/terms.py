@@ -1,0 +1,85 @@
+"""Terms, and the covariances of their columns over each set of rows."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from edakit.arrays import Floats, Integers
+from edakit.dag.mixed.variables import Variable
+
+BLOCK_CELLS = 2**23  # of the rows that are multiplied at a time
+
+
+class Term(NamedTuple):
+    """Columns of which a model takes the first few. Each is a function of one variable, or the
+    product of a function of each of two."""
+
+    owners: tuple[int, ...]
+    functions: tuple[Floats, ...]
+    """For each owner, its knots x the columns."""
+
+    @property
+    def width(self) -> int:
+        return int(self.functions[0].shape[1])
+
+
+class Dictionary:
+    """The terms that families may choose from. It only grows."""
+
+    def __init__(self, variables: Sequence[Variable], weights: Floats) -> None:
+        self.variables, self.weights = variables, weights
+        numbers: dict[bytes, int] = {}
+        keys = (np.packbits(variable.applies).tobytes() for variable in variables)
+        self.row_set: Integers = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+        """By variable. Those that apply to the same rows share a set."""
+        self.firsts = [variables[first] for first in np.unique(self.row_set, True)[1]]
+        self.terms: list[Term] = []
+        self.starts = np.zeros(1, np.int64)
+        self.covariances = np.empty((len(numbers), 0, 0))
+        self.means = np.empty((len(numbers), 0))
+        self.tails = np.empty(0)
+        """By column: squared skewness or excess kurtosis, whichever is more."""
+
+    def blocks(self, terms: Sequence[Term]) -> Iterator[tuple[slice, Floats]]:
+        """Some rows at a time, with the terms' columns x those rows."""
+        width = sum(term.width for term in terms)
+        step = max(1, BLOCK_CELLS // max(width, 1))
+        for start in range(0, len(self.weights), step):
+            rows = slice(start, start + step)
+            block, place = np.empty((width, len(self.weights[rows]))), 0
+            for term in terms:
+                own, place = block[place : place + term.width], place + term.width
+                first, *others = zip(term.owners, term.functions, strict=True)
+                own[:] = self.variables[first[0]].at(rows, first[1])
+                for owner, functions in others:
+                    own *= self.variables[owner].at(rows, functions)
+            yield rows, block
+
+    def add(self, terms: Sequence[Term]) -> None:
+        if not terms:
+            return
+        old = int(self.starts[-1])
+        self.terms += terms
+        self.starts = np.cumsum([0, *(term.width for term in self.terms)])
+        width, sets = int(self.starts[-1]), len(self.firsts)
+        products, means = np.zeros((sets, width, width)), np.zeros((sets, width))
+        moments = np.zeros((3, width - old))
+        for rows, block in self.blocks(self.terms):
+            weights, squares = self.weights[rows], block[old:] ** 2
+            shares = weights / self.weights.sum()
+            moments += squares @ shares, (squares * block[old:]) @ shares, squares**2 @ shares
+            for number, first in enumerate(self.firsts):
+                roots = np.sqrt(weights / (first.rows or 1))
+                kept = slice(None) if first.applies.all() else first.applies[rows]
+                rooted = block[:, kept] * roots[kept]
+                means[number] += rooted @ roots[kept]
+                products[number, old:, old:] += rooted[old:] @ rooted[old:].T
+                products[number, old:, :old] += rooted[old:] @ rooted[:old].T
+        for own, mean, earlier in zip(products, means, self.covariances, strict=True):
+            for column in range(old, width):
+                own[column] -= mean[column] * mean
+            own[:old, :old], own[:old, old:] = earlier, own[old:, :old].T
+        second, third, fourth = moments[0] + 1e-300, *moments[1:]
+        tails = np.maximum((third / second) ** 2 / second, fourth / second / second - 3)
+        self.covariances, self.means, self.tails = products, means, np.append(self.tails, tails)
