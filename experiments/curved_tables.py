@@ -55,6 +55,7 @@ TUNED_ON = list(TABLES)[:7]
 SAMPLED_ROWS = 20_000
 PREDICTED_ROWS = 1000
 LEAF_ROWS = 5
+MAX_LABELS = 50  # a column with states and more values was binned
 TREES = {"n_jobs": 1, "verbose": -1, "random_state": 0}
 
 
@@ -188,8 +189,10 @@ def trees_prediction(learned: pd.DataFrame, name: str, rows: pd.DataFrame) -> np
 def predictions(network: Network, learned: pd.DataFrame, held: pd.DataFrame) -> pd.DataFrame:
     """R² of each column, on rows whose labels the learned half has too."""
     labelled = [name for name, states in zip(network.names, network.states, strict=True) if states]
-    known = {name: set(learned[name]) for name in labelled if learned[name].nunique() <= 50}
-    rows = held[held[list(known)].isin(known).all(axis=1)][:PREDICTED_ROWS]
+    for name in labelled:
+        if learned[name].nunique() <= MAX_LABELS:
+            held = held[held[name].isin(learned[name])]
+    rows = held[:PREDICTED_ROWS]
     scores = {}
     for name in learned:
         truth = indicators(rows[name], learned[name])
@@ -227,8 +230,8 @@ def figures(folder: Path, name: str) -> dict[str, float]:
     scores = predictions(network, learned, held)
     broken, supported = broken_tiers(network, folder / TABLES[name][0])
     print(f"\n{name}: {len(network.edges)} edges; broken tiers: {broken or 'none'}")
-    print(scores.round(3).T.to_string(), flush=True)
-    return {
+    print(scores.round(3).T.to_string())
+    found = {
         "AUC": auc(sample, held),
         "CART AUC": auc(cart_sample(learned, len(held)), held),
         "pairs": len(errors),
@@ -239,6 +242,8 @@ def figures(folder: Path, name: str) -> dict[str, float]:
         "broken": len(broken),
         "CPU seconds": seconds,
     }
+    print(", ".join(f"{key} {value:.3g}" for key, value in found.items()), flush=True)
+    return found
 
 
 def main() -> None:

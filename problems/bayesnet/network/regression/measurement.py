@@ -46,14 +46,16 @@ def fit_measurement(
     design, fits = Design(given[rows], parents), []
     for warp in dict.fromkeys([Warp(), profile.warp]):
         fit = _Fit(profile, warp, design, values[rows], weights[rows])
-        fit.search(rounds if profile.is_flexible else 0)
+        fit.improve(min(rounds, 1) if profile.is_flexible else 0)
         fits.append(fit)
         if fit.is_exact or (design.lines and fit.is_plain):
             break
     best = fits[0] if len(fits) == 1 else max(fits, key=_Fit.worth)
+    for _ in range(2 if rounds > 1 and (best.mean.has_grown or best.spread.has_grown) else 0):
+        best.improve(rounds // 2)
     if len(design.given) < len(given):
         best.take(Design(given, parents), values, weights)
-        best.search(0)
+        best.improve(0)
     return best.measurement()
 
 
@@ -74,10 +76,15 @@ class _Fit:
         for block in [(), *design.lines]:
             is_shrunk = profile.is_flexible and design.is_sparse(block)
             self.mean.keep(block, 1.0 if is_shrunk else FLAT, is_shrunk)
-        self.take(design, values, weights)
+        self._take(values, weights)
+        self._fit_mean(0)
 
     def take(self, design: Design, values: Floats, weights: Floats) -> None:
-        self.mean.design = self.spread.design = design
+        self.mean.move_to(design)
+        self.spread.move_to(design)
+        self._take(values, weights)
+
+    def _take(self, values: Floats, weights: Floats) -> None:
         self.values, self.weights = values, weights
         # On its own scale a value counts as it is, which gives least squares' very line.
         points = values[None] if self.warp.is_identity else self.profile.unrounded(values)
@@ -98,31 +105,23 @@ class _Fit:
         has_grown = self.mean.has_grown or self.spread.has_grown
         return None if not may_grow else LATER_COST if has_grown else FIRST_COST
 
-    def search(self, rounds: int) -> None:
-        self._fit_mean(0)
-        if self.profile.is_flexible and not self.is_exact:
-            # An uneven spread would pass for curves, so it is allowed for from the start.
-            self._fit_spread(min(rounds, 1))
+    def improve(self, rounds: int) -> None:
+        """The mean, the spread and the shape in turn, with so many rounds of new blocks."""
+        if not self.is_exact or not rounds:
             self._fit_mean(rounds)
-            if self.mean.has_grown or self.spread.has_grown:
-                self._fit_spread(rounds)
-                self._fit_mean(min(rounds, 1))
         if self.profile.is_flexible and not self.is_exact:
+            self._fit_spread(rounds)
             points = self._standard(self.profile.unrounded(self.values))
             self.shape = warp_of((points - self.means) / self.spreads, self.weights)
 
     def _fit_mean(self, rounds: int) -> None:
-        scores, relative = self.points.mean(axis=0), np.exp(self.spread.fitted()[0])
+        scores, relative = self.points.mean(axis=0), np.exp(self.spread.fitted[0])
         for number in range(rounds + ROUNDS):
             sd = self.sd
             precisions = self.weights / np.maximum(sd * relative, self.min_sd) ** 2
             has_grown = _least_squares(self.mean, scores, precisions, self._cost(number < rounds))
-            self.means = self.mean.fitted()[0]
-            squares = self.weights @ (((self.points - self.means) / relative) ** 2).mean(axis=0)
-            spare = self.weights.sum() - self.mean.freedom
-            # With no row to spare, a perfect fit says nothing, and the column's own spread stands.
-            self.sd = math.sqrt(squares / spare) if spare > 0.99 else float(scores.any())
-            self.spreads = np.maximum(self.sd * relative, self.min_sd)
+            self.means = self.mean.fitted[0]
+            self._fit_sd()
             is_tuned = any(effect.is_tuned for effect in self.mean.effects.values())
             is_settled = not is_tuned or self.sd > 0.9 * sd
             if self.is_exact or (is_settled and not (has_grown and number + 1 < rounds)):
@@ -131,7 +130,7 @@ class _Fit:
     def _fit_spread(self, rounds: int) -> None:
         """By an estimating equation in log(1 + |residual|), which outliers hardly move."""
         sizes = np.sqrt(((self.points - self.means) ** 2).mean(axis=0)) + self.min_sd
-        shares, logs = self.weights / self.weights.sum(), self.spread.fitted()[0]
+        shares, logs = self.weights / self.weights.sum(), self.spread.fitted[0]
         for number in range(max(rounds, 2)):
             ratios = sizes / np.exp(logs)
             ratios /= shares @ ratios
@@ -140,11 +139,17 @@ class _Fit:
             precisions = self.weights / max(shares @ errors**2, 1e-3)
             _least_squares(self.spread, logs + errors, precisions, self._cost(number < rounds))
             if not self.spread.has_grown:
-                self.spread.effects[()].coefficients[:] = 0
                 break
-            logs = self.spread.fitted()[0]
-        ratios = sizes / np.exp(self.spread.fitted()[0])
-        self.sd = math.sqrt(shares @ ratios**2)
+            logs = self.spread.fitted[0]
+        self._fit_sd()
+
+    def _fit_sd(self) -> None:
+        relative = np.exp(self.spread.fitted[0])
+        squares = self.weights @ (((self.points - self.means) / relative) ** 2).mean(axis=0)
+        spare = self.weights.sum() - self.mean.freedom
+        # With no row to spare, a perfect fit says nothing, and the column's own spread stands.
+        self.sd = math.sqrt(squares / spare) if spare > 0.99 else float(self.points.any())
+        self.spreads = np.maximum(self.sd * relative, self.min_sd)
 
     def _normals(self, values: Floats) -> Floats:
         """Where values lie in each row's distribution, as normal scores."""

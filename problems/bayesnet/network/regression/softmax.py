@@ -47,6 +47,7 @@ def fit_softmax(
     regression.keep((), SLOPE_VARIANCE)
     logs = np.log(np.bincount(states, weights, size) + 1 / size)[:, None]
     regression.effects[()].coefficients = logs - logs.mean() if size > 2 else logs[1:] - logs[0]
+    regression.fitted += regression.effects[()].coefficients
     for block in regression.design.lines:
         is_slope = parents[block[0].parent].is_number
         regression.keep(block, SLOPE_VARIANCE if is_slope else STATE_VARIANCE, is_flexible)
@@ -57,13 +58,14 @@ def fit_softmax(
         if not regression.step(likelihood, cost if is_flexible else None, False):
             break
     if len(regression.design.given) < len(given):
-        regression.design, likelihood = Design(given, parents), _likelihood(states, weights)
+        regression.move_to(Design(given, parents))
+        likelihood = _likelihood(states, weights)
         regression.step(likelihood, None, False)
     coefficients = {
         block: own if size > 2 else np.vstack([np.zeros_like(own), own])
         for block, own in regression.coefficients.items()
     }
-    worth = likelihood(regression.fitted()).value - regression.freedom
+    worth = likelihood(regression.fitted).value - regression.freedom
     return Softmax(regression.design.sum_of(coefficients)), worth
 
 
