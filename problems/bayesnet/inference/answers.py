@@ -1,6 +1,6 @@
 """What a network answers with."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import attrs
@@ -33,7 +33,11 @@ class Chances(dict[Any, float]):
 
 @attrs.define(repr=False)
 class Estimate:
-    """The answer about a measurement: its distribution, in its own units."""
+    """The answer about a measurement: its distribution, in its own units.
+
+    The mean, the sd and the quantiles are among those to whom the measurement applies, and are NaN
+    if it cannot apply.
+    """
 
     mean: float
     """The mean."""
@@ -42,6 +46,8 @@ class Estimate:
     _shape: Normals | Points = attrs.field(eq=False)
     error: float = 0.0
     """The standard error of the mean; 0 unless it was sampled."""
+    not_applicable: float = 0.0
+    """The probability that the measurement does not apply, as when its question is skipped."""
     range: tuple[float, float] | None = None
     """If an intervention depends on `open_edges`, the lowest and highest mean."""
     open_edges: Edges = ()
@@ -52,17 +58,21 @@ class Estimate:
         shares = np.asarray(q, np.float64)
         if not ((shares >= 0) & (shares <= 1)).all():
             raise ValueError(f"a quantile must be from 0 to 1, not {q!r}")
-        values = self._shape.quantile(shares.ravel())
+        values = self._ask(self._shape.quantile, shares.ravel())
         return values.reshape(shares.shape) if shares.ndim else float(values[0])
 
     def cdf(self, value: Any) -> Any:
         """Return the probability of at most `value`. Several values give an array."""
         values = np.asarray(value, np.float64)
-        shares = self._shape.cdf(values.ravel())
+        shares = self._ask(self._shape.cdf, values.ravel())
         return shares.reshape(values.shape) if values.ndim else float(shares[0])
 
+    def _ask(self, function: Callable[[Floats], Floats], points: Floats) -> Floats:
+        return np.full(len(points), np.nan) if np.isnan(self.mean) else function(points)
+
     def __repr__(self) -> str:
-        return f"Estimate(mean={self.mean:.6g}, sd={self.sd:.6g}{_remarks(self)})"
+        skipped = f", not_applicable={self.not_applicable:.6g}" if self.not_applicable else ""
+        return f"Estimate(mean={self.mean:.6g}, sd={self.sd:.6g}{skipped}{_remarks(self)})"
 
 
 Answer: TypeAlias = Chances | Estimate

@@ -23,6 +23,7 @@ from problems.bayesnet.inference.engine.solving import (
     Solution,
 )
 from problems.bayesnet.inference.shapes import Points, shape_of
+from problems.bayesnet.network.distributions import NOT_APPLICABLE
 from problems.bayesnet.network.model import NetworkModel
 from problems.bayesnet.network.probabilities import CELLS_AT_ONCE, cells_of
 from problems.sheets import counted, listed
@@ -42,9 +43,10 @@ class Column(NamedTuple):
     """One variable's answers in many rows."""
 
     best: Any
-    """The index of the likeliest state, or the mean."""
+    """The index of the likeliest state, or the mean; `NOT_APPLICABLE` if that is likelier."""
     spread: Floats
-    """Rows x states, the probabilities, if they were asked for; or rows x 1, the sd."""
+    """Rows x states, the probabilities, if they were asked for; or rows x 2: the sd, and
+    the chance that it does not apply."""
     errors: Floats
 
     @classmethod
@@ -93,8 +95,8 @@ class Asker:
                 answers[target] = chances(labels[target], shares[start:end].tolist(), error)
             else:
                 shape = shape_of(found.mixtures[0, target], target, network.distributions[target])
-                mean, sd = shares[start:end].tolist()
-                answers[target] = Estimate(mean, sd, shape, float(found.errors[0, start]))
+                mean, sd, skipped = shares[start:end].tolist()
+                answers[target] = Estimate(mean, sd, shape, float(found.errors[0, start]), skipped)
         return answers
 
     def row(self, known: Mapping[int, float]) -> Floats:
@@ -119,7 +121,8 @@ class Asker:
         answers, errors = found.answers[own], found.errors[own]
         if self.network.sizes[target]:
             return Column(answers.argmax(axis=1), answers, errors.max(axis=1))
-        return Column(answers[:, 0], answers[:, 1:], errors[:, 0])
+        best = np.where(answers[:, 2] > 0.5, NOT_APPLICABLE, answers[:, 0])
+        return Column(best, answers[:, 1:], np.where(best == NOT_APPLICABLE, 0, errors[:, 0]))
 
     def log_likelihoods(self, table: Table) -> tuple[Floats, Floats]:
         """For each row, with its standard error."""
@@ -199,4 +202,7 @@ class Asker:
     def _certain(self, variable: int, cell: float) -> Answer:
         if labels := self.network.labels[variable]:
             return chances(labels, (float(code == cell) for code in range(len(labels))))
-        return Estimate(cell, 0.0, Points(np.ones(1), np.array([cell])))
+        shape = Points(np.ones(1), np.array([cell]))
+        if cell == NOT_APPLICABLE:
+            return Estimate(math.nan, math.nan, shape, not_applicable=1.0)
+        return Estimate(cell, 0.0, shape)

@@ -1,7 +1,5 @@
 """What if a variable is set: the answer, and its range over the directions that are open."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections.abc import Mapping, Sequence
@@ -17,12 +15,15 @@ from edakit.dag import Warp
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.inference.answers import Answer, AnswerWarning, Chances
 from problems.bayesnet.inference.asking import Asker, ImpossibleEvidence
-from problems.bayesnet.inference.engine.flat import gaussian_of
 from problems.bayesnet.inference.engine.solving import FOR_A_ROW, Engine, Scope
 from problems.bayesnet.inference.orientations import arcs_of, orientations, reached
 from problems.bayesnet.network.distributions import (
+    NOT_APPLICABLE,
+    Gate,
+    Measurement,
     ProbabilityTable,
     Softmax,
+    Sum,
 )
 from problems.bayesnet.network.distributions.table import states_of
 from problems.bayesnet.network.equivalence import Arc
@@ -126,7 +127,7 @@ class _Intervention:
                 self._turned[changed] = self._conditional(*changed)
         for child, family in enumerate(families):
             if family is None:
-                distributions.append(_anything(network.sizes[child]))
+                distributions.append(_anything(network.distributions[child], network.sizes[child]))
             elif family == network.parents[child]:
                 distributions.append(network.distributions[child])
             else:
@@ -173,26 +174,27 @@ class _Intervention:
     def _simulation(self) -> Table:
         network = self.asker.network
         rows = min(SIMULATED_ROWS, MAX_SIMULATED_CELLS // len(network.names))
-        ordered = [
-            parent
-            for family, own in zip(network.parents, network.distributions, strict=True)
-            if (regression := own if isinstance(own, Softmax) else gaussian_of(own))
-            for parent, term in zip(family, regression.predictor.terms, strict=True)
-            if network.sizes[parent] and isinstance(term, Warp)
-        ]
+        axes = self.asker.engine.net.axes
+        ordered = {
+            at
+            for at in axes["parent"][axes["slot"] >= len(network.sizes)].tolist()
+            if network.sizes[at]
+        }
         return attrs.evolve(network.sample(rows, self.asker.seed), ordered=ordered)
 
 
-def _is_shaped(distribution: Any) -> bool:
-    is_warped = isinstance(distribution, LinearGaussian) and not distribution.warp.is_identity
-    return is_warped or isinstance(distribution, Spiked)
+def _is_shaped(own: Any) -> bool:
+    if isinstance(own, Softmax):
+        return not all(term.is_straight for term in own.log_odds.terms)
+    return isinstance(own, Measurement) and not own.is_linear_gaussian
 
 
-def _anything(size: int) -> ProbabilityTable | LinearGaussian:
+def _anything(own: Any, size: int) -> ProbabilityTable | Measurement:
     """A distribution with no parents that rules nothing out."""
     if size:
         return ProbabilityTable(np.full((1, size), 1 / size), ())
-    return LinearGaussian(Predictor(()), (Line([0], 1),))
+    gate = Gate([NOT_APPLICABLE], Softmax(Sum.linear([0, 0]))) if own.can_skip else None
+    return Measurement(Sum.linear(0), Sum.linear(0), gate=gate)
 
 
 def _figures(answer: Answer) -> tuple[Floats, Floats]:

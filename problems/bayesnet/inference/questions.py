@@ -1,5 +1,6 @@
 """The methods by which a network is asked things."""
 
+import math
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -16,6 +17,7 @@ from problems.bayesnet.inference.imputation.containers import impute
 from problems.bayesnet.inference.imputation.files import Path, impute_file, predict_file
 from problems.bayesnet.inference.influence import Influence, influences
 from problems.bayesnet.inference.interventions import intervene
+from problems.bayesnet.network.distributions import NOT_APPLICABLE
 from problems.bayesnet.network.model import NetworkModel
 from problems.sheets import counted
 
@@ -125,13 +127,18 @@ class QueryableModel(NetworkModel):
             **options: Options of `Table.read`.
 
         Returns:
-            For each row, a category's likeliest label or a measurement's mean.
+            For each row, a category's likeliest label or a measurement's mean. That is NaN where
+            the measurement more likely does not apply.
         """
         target, asker = self._reader.place(self, name), self._asker(seed, effort)
         found = asker.ask_rows(read_for(self, target, data, options), target)
         asker.warn_of_sampling({target: found})
         labels, best = self.labels[target], found.best.tolist()
-        return [labels[code] for code in best] if labels else list(best)
+        return (
+            [labels[code] for code in best]
+            if labels
+            else [math.nan if mean == NOT_APPLICABLE else mean for mean in best]
+        )
 
     def impute(self, data: Any, *, seed: int = 0, effort: float = 1, **options: Any) -> Any:
         """Fill the gaps of each row with likely values that fit together.

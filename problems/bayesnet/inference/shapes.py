@@ -1,17 +1,15 @@
 """The distribution of a measurement in an answer: weighted points, or a mixture of normals."""
 
-from __future__ import annotations
-
 from functools import cached_property
-from typing import Any
 
 import attrs
 import numpy as np
 import scipy
 
 from edakit.arrays import Floats
-from problems.bayesnet.inference.engine.flat import gaussian_of
 from problems.bayesnet.inference.engine.mixtures import Mixture
+from problems.bayesnet.network.compiled.flat import SPECIAL
+from problems.bayesnet.network.distributions import NOT_APPLICABLE, Measurement
 
 BISECTIONS = 60
 
@@ -48,7 +46,7 @@ class Normals:
     weights: Floats
     means: Floats
     sds: Floats
-    own: LinearGaussian
+    own: Measurement
 
     def quantile(self, shares: Floats) -> Floats:
         scores = self.means + self.sds * scipy.special.ndtri(shares)[:, None]
@@ -69,13 +67,15 @@ class Normals:
         )
 
 
-def shape_of(mixture: Mixture, variable: int, distribution: Any) -> Normals | Points:
-    own, place = gaussian_of(distribution), int((mixture.blanks == variable).argmax())
-    assert own is not None
+def shape_of(mixture: Mixture, variable: int, own: Measurement) -> Normals | Points:
+    """Among those to whom it applies."""
+    place = int((mixture.blanks == variable).argmax())
     latents = mixture.latents[:, place]
     if len(mixture.spreads):
         return Normals(mixture.weights, latents.copy(), mixture.spreads[:, place].copy(), own)
-    values = own.warp.inverse(latents).clip(own.floor, own.ceiling)
-    spike = distribution.value if isinstance(distribution, Spiked) else np.nan
-    values[np.isnan(latents)] = spike
-    return Points(mixture.weights, values, (spike, own.floor, own.ceiling))
+    is_special = latents >= SPECIAL
+    values = own.warp.inverse(np.where(is_special, 0, latents)).clip(own.floor, own.ceiling)
+    values[is_special] = np.array(own.specials)[(latents[is_special] / SPECIAL).astype(int) - 1]
+    applies = values != NOT_APPLICABLE
+    atoms = (*own.specials, own.floor, own.ceiling)
+    return Points(mixture.weights[applies], values[applies], atoms)

@@ -12,10 +12,10 @@ import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import inner, kernel
-from problems.bayesnet.inference.engine.factors import log_factor, set_latent, table_row
-from problems.bayesnet.inference.engine.flat import FlatNetwork
 from problems.bayesnet.inference.engine.groups import Groups, Rows
 from problems.bayesnet.inference.engine.triangulation import MAX_NEIGHBOURS, triangulate
+from problems.bayesnet.network.compiled.factors import first_cell, log_factor, set_latent
+from problems.bayesnet.network.compiled.flat import FlatNetwork
 from problems.bayesnet.network.marginalising import Graph
 
 MAX_BLANKS = 30_000  # their links take a bit a pair
@@ -105,7 +105,7 @@ def _scopes(
     count = room = 0
     for variable in members:
         count += is_blank[variable]
-        room += 1 + net.nodes[variable].parents
+        room += 1 + graph.starts[variable + 1] - graph.starts[variable]
     blanks, sizes = np.zeros(count, np.int64), np.zeros(count, np.int64)
     starts = np.zeros(len(members) + count + 1, np.int64)
     scopes = np.zeros(room + count * min(count, MAX_NEIGHBOURS), np.int64)
@@ -178,7 +178,7 @@ def _tabulate(
             run, scope = node.states, scope[1:]
         for cell in range(buckets.offsets[factor], buckets.offsets[factor + 1], run):
             if run > 1:
-                start = table_row(net, node, state)
+                start = first_cell(net, net.terms[node.choice], state)
                 for option in range(run):
                     buckets.logs[cell + option] = net.numbers[start + option]
             else:

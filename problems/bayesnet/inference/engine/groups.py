@@ -6,7 +6,7 @@ import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import kernel
-from problems.bayesnet.inference.engine.flat import FlatNetwork
+from problems.bayesnet.network.compiled.flat import FlatNetwork
 from problems.bayesnet.network.marginalising import Graph
 
 

@@ -10,25 +10,28 @@ import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import inner, kernel
-from problems.bayesnet.inference.engine.factors import (
-    MAX_SQUARE,
-    line_of,
+from problems.bayesnet.inference.engine.grids import CELL, lay_grid
+from problems.bayesnet.inference.engine.groups import Groups, Rows
+from problems.bayesnet.inference.engine.mixtures import Mixture, normal_cdf, summarise
+from problems.bayesnet.inference.engine.plausible import choose_fillings
+from problems.bayesnet.network.compiled.factors import (
+    LOG_ROOT_TAU,
     log_factor,
-    mean_of,
+    moments,
+    normalise,
     set_latent,
+    show_value,
+    tamed,
+    unwarped,
     warped,
 )
-from problems.bayesnet.inference.engine.flat import FlatNetwork
-from problems.bayesnet.inference.engine.groups import Groups, Rows
-from problems.bayesnet.inference.engine.mixtures import Mixture, normal_cdf, normalise, summarise
-from problems.bayesnet.inference.engine.plausible import choose_fillings
+from problems.bayesnet.network.compiled.flat import FlatNetwork
 
 MAX_NORMALS = 2000  # in one closed form, which takes their cube in time
 PRODUCTS_A_FACTOR = 50  # take as long as evaluating it
 MAX_SHARE_OUTSIDE = 1e-3  # of a parent beyond its floor and ceiling, which a closed form ignores
-GRID_REACH = 7.0  # in normal scores
-NEGLIGIBLE = 20.0  # nats below a grid's peak
-MAX_GRIDS = 30
+FAR = 2.0**100  # a line's slope is measured over this, so that its level costs no digits
+GRID_GROWTH, MAX_GRID_GROWTH = 3, 12  # of a grid's first points: on average, and in any one
 
 
 @kernel
@@ -95,20 +98,21 @@ def mixture_of(
             return mixture
 
     is_affordable = normals == 1 and (combinations == 1 or work * points <= max_work)
-    logs = np.zeros(int(combinations) * points if is_affordable else 0)
-    latents = np.zeros((len(logs), count))
-    for at in range(0, len(logs), points):
-        _grid(
-            net,
-            members,
-            blanks[0],
-            state,
-            latents[at : at + points],
-            logs[at : at + points],
-            scratch,
-        )
-        _record_and_advance(net, blanks, normals, state, latents[at : at + points])
-    return Mixture(blanks, logs, latents, latents[:0], normalise(logs) if len(logs) else np.nan)
+    grids = int(combinations) if is_affordable else 0
+    cells = np.empty((GRID_GROWTH * grids + MAX_GRID_GROWTH) * points, CELL)
+    latents, end = np.empty((len(cells) if grids else 0, count)), 0
+    for _ in range(grids):
+        room = cells[end : end + MAX_GRID_GROWTH * points]
+        laid = lay_grid(net, members, blanks[0], state, points, room, scratch)
+        if not laid:
+            end = 0
+            break
+        _record_and_advance(net, blanks, normals, state, latents[end : end + laid])
+        end += laid
+    logs = np.zeros(end)
+    for at in range(end):
+        latents[at, 0], logs[at] = cells[at].latent, cells[at].log
+    return Mixture(blanks, logs, latents[:end], latents[:0], normalise(logs) if end else np.nan)
 
 
 @inner
@@ -125,22 +129,24 @@ def _record_and_advance(
 
 
 @inner
-def _is_normal(net: FlatNetwork, variable: int, is_blank: Flags) -> bool:
+def _is_number(net: FlatNetwork, variable: int, is_blank: Flags) -> bool:
     return bool(is_blank[variable] and not net.nodes[variable].states)
 
 
 @inner
 def _is_linear(net: FlatNetwork, members: Integers, is_blank: Flags) -> bool:
-    """Whether blank measurements have no spikes, and enter only lines, through their own warps."""
+    """Whether blank measurements are normal, and enter only the means of normal ones, as lines."""
     for variable in members:
         node = net.nodes[variable]
-        if node.options and _is_normal(net, variable, is_blank):
+        if _is_number(net, variable, is_blank) and not node.is_normal:
             return False
-        first = node.choice_terms if node.options else node.line_terms
-        for term in net.terms[first : first + node.parents]:
-            own_slot = len(net.nodes) + net.nodes[term.parent].own_feature
-            if _is_normal(net, term.parent, is_blank) and (node.options or term.slot != own_slot):
-                return False
+        for term in net.terms[node.choice : node.end]:
+            is_free = node.is_normal  # until one blank has entered the term
+            for axis in net.axes[term.first_axis : term.end_knots]:
+                if _is_number(net, axis.parent, is_blank):
+                    if not (is_free and axis.is_line):
+                        return False
+                    is_free = False
     return True
 
 
@@ -162,23 +168,24 @@ def _closed_form(
     """
     count = len(means)
     triangle, equation = np.zeros((count, count + 1)), np.zeros(count + 1)
-    log = count * math.log(2 * math.pi) / 2
+    log = count * LOG_ROOT_TAU
     for variable in members:
         node = net.nodes[variable]
-        if node.options:
+        if not node.is_normal:
             log += log_factor(net, variable, state, scratch)
             continue
+        mean, log_sd = moments(net, node, state, scratch)
+        sd = math.exp(log_sd)
         if is_blank[variable]:
-            state[variable] = state[len(net.nodes) + node.own_feature] = 0
-        line = line_of(net, node, state)
-        mean = mean_of(net, node, line, state)
-        equation[count] = (mean - state[variable]) / line.sd
-        if is_blank[variable]:
-            equation[place_of[variable]] = 1 / line.sd
-        for term in net.terms[node.line_terms : node.line_terms + node.parents]:
-            if _is_normal(net, term.parent, is_blank):
-                slope = net.numbers[line.coefficients + term.step]
-                equation[place_of[term.parent]] = -slope / line.sd
+            _set_unbounded(net, variable, 0.0, state)
+            equation[place_of[variable]] = 1 / sd
+        equation[count] = tamed((mean - state[variable]) / sd)
+        for parent in net.relatives[node.first_parent : node.first_child]:
+            if _is_number(net, parent, is_blank):
+                _set_unbounded(net, parent, FAR, state)
+                slope = (moments(net, node, state, scratch)[0] - mean) / FAR
+                _set_unbounded(net, parent, 0.0, state)
+                equation[place_of[parent]] = -slope / sd
         for pivot in range(count):
             if equation[pivot]:
                 length = math.hypot(triangle[pivot, pivot], equation[pivot])
@@ -188,7 +195,7 @@ def _closed_form(
                     triangle[pivot, at] = cosine * old + sine * new
                     equation[at] = cosine * new - sine * old
                 equation[pivot] = 0
-        log -= line.log_scale + min(equation[count] ** 2, MAX_SQUARE) / 2
+        log -= log_sd + LOG_ROOT_TAU + equation[count] ** 2 / 2
 
     for place in range(count - 1, -1, -1):
         log -= math.log(triangle[place, place])
@@ -207,6 +214,12 @@ def _closed_form(
 
 
 @inner
+def _set_unbounded(net: FlatNetwork, variable: int, score: float, state: Floats) -> None:
+    node, state[variable] = net.nodes[variable], score
+    show_value(net, node, unwarped(net, node.warp, score), state)
+
+
+@inner
 def _share_outside(
     net: FlatNetwork, members: Integers, is_blank: Flags, place_of: Integers, mixture: Mixture
 ) -> float:
@@ -214,54 +227,13 @@ def _share_outside(
     most = 0.0
     for variable in members:
         node = net.nodes[variable]
-        for term in net.terms[
-            node.line_terms : node.line_terms + node.parents * (not node.options)
-        ]:
-            if _is_normal(net, term.parent, is_blank):
-                parent, place, share = net.nodes[term.parent], place_of[term.parent], 0.0
+        for own in net.relatives[node.first_parent : node.first_child]:
+            if _is_number(net, own, is_blank):
+                parent, place, share = net.nodes[own], place_of[own], 0.0
                 for bound, sign in ((parent.floor, 1), (parent.ceiling, -1)):
-                    score = warped(net, parent.own_feature, bound)
+                    score = warped(net, parent.warp, bound)[0]
                     for at in range(len(mixture.weights)):
                         gap = (score - mixture.latents[at, place]) / mixture.spreads[at, place]
                         share += mixture.weights[at] * normal_cdf(sign * gap)
                 most = max(most, share)
     return most
-
-
-@kernel
-def _grid(
-    net: FlatNetwork,
-    members: Integers,
-    blank: int,
-    state: Floats,
-    latents: Floats,
-    logs: Floats,
-    scratch: Floats,
-) -> None:
-    """Weigh scores on a grid that moves to the peak and closes in on it. The last is the spike."""
-    line = line_of(net, net.nodes[blank], state)
-    mean = mean_of(net, net.nodes[blank], line, state)
-    low, high, last = mean - GRID_REACH * line.sd, mean + GRID_REACH * line.sd, len(logs) - 2
-    logs[-1] = -np.inf
-    for _ in range(MAX_GRIDS):
-        step, highest = (high - low) / last, -np.inf
-        for point in range(last + 1 + (net.nodes[blank].options > 0)):
-            latents[point, 0] = low + point * step if point <= last else np.nan
-            set_latent(net, blank, latents[point, 0], state)
-            logs[point] = math.log(step) if point <= last else 0.0
-            for variable in members:
-                logs[point] += log_factor(net, variable, state, scratch)
-            if point <= last:
-                highest = max(highest, logs[point])
-        left, right = 0, last
-        while logs[left] < highest - NEGLIGIBLE:
-            left += 1
-        while logs[right] < highest - NEGLIGIBLE:
-            right -= 1
-        if highest == -np.inf or (left > 0 and right < last and right - left > last / 2):
-            return
-        width = high - low
-        low = low + (left - 1) * step if left > 0 else low - width
-        high = high - (last - right - 1) * step if right < last else high + width
-        if not high - low > 1e-12 * abs(low):
-            return

@@ -7,10 +7,12 @@ import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import inner, kernel
-from problems.bayesnet.inference.engine.factors import piece_of, unwarped, value_of, warped
-from problems.bayesnet.inference.engine.flat import FlatNetwork
+from problems.bayesnet.network.compiled.factors import locate, unwarped, value_of, warped
+from problems.bayesnet.network.compiled.flat import FlatNetwork
+from problems.bayesnet.network.distributions import NOT_APPLICABLE
 
 REACH = 9.0  # normal scores, beyond which nothing counts
+MIN_APPLICABLE = 1e-12  # a skip rule leaves a smaller chance than this, and not 0
 
 
 class Mixture(NamedTuple):
@@ -27,20 +29,6 @@ class Mixture(NamedTuple):
 
 
 @inner
-def normalise(logs: Floats) -> float:
-    """Turn logarithms into shares, and return the logarithm of their total."""
-    highest, total = -np.inf, 0.0
-    for log in logs:
-        highest = max(highest, log)
-    for at in range(len(logs)):
-        logs[at] = math.exp(logs[at] - highest) if logs[at] > -np.inf else 0.0
-        total += logs[at]
-    for at in range(len(logs)):
-        logs[at] /= max(total, 1.0)
-    return highest + math.log(max(total, 1.0))
-
-
-@inner
 def normal_cdf(score: float) -> float:
     return math.erfc(-score / math.sqrt(2)) / 2
 
@@ -54,13 +42,16 @@ def summarise(net: FlatNetwork, mixture: Mixture, is_wanted: Flags, answers: Flo
         node = net.nodes[mixture.blanks[place]]
         for code in range(node.states):
             answers[node.column + code] = 0
-        total = mean = squares = 0.0
+        total = skipped = mean = squares = 0.0
         for component in range(len(mixture.weights)):
             weight, latent = mixture.weights[component], mixture.latents[component, place]
+            value = value_of(net, node, latent)
             if node.states:
                 answers[node.column + int(latent)] += weight
+            elif value == NOT_APPLICABLE:
+                skipped += weight
             elif weight > 0:
-                value = min(max(value_of(net, node, latent), node.usual_low), node.usual_high)
+                value = min(max(value, node.usual_low), node.usual_high)
                 shift = variance = 0.0
                 if len(mixture.spreads):
                     spread = mixture.spreads[component, place]
@@ -70,7 +61,10 @@ def summarise(net: FlatNetwork, mixture: Mixture, is_wanted: Flags, answers: Flo
                 mean += gap * (weight / total)
                 squares += weight * (variance + gap * (value + shift - mean))
         if not node.states:
-            answers[node.column], answers[node.column + 1] = mean, math.sqrt(max(squares, 0.0))
+            column, applies = node.column, total > MIN_APPLICABLE
+            answers[column] = mean if applies else np.nan
+            answers[column + 1] = math.sqrt(abs(squares) / total) if applies else np.nan
+            answers[column + 2] = (skipped if applies else 1.0) if skipped > MIN_APPLICABLE else 0.0
 
 
 @inner
@@ -80,10 +74,10 @@ def _moments(
     """The mean above `origin`, and the variance, of the value of a normal score. The value is
     linear in the score between the warp's knots, and constant beyond the bounds."""
     low, high = max(node.floor, node.usual_low), min(node.ceiling, node.usual_high)
-    feature = net.features[node.own_feature]
-    knots = feature.values + feature.knots
-    start = min(max((warped(net, node.own_feature, low) - centre) / spread, -REACH), REACH)
-    end = min(max((warped(net, node.own_feature, high) - centre) / spread, -REACH), REACH)
+    count = net.rulers[node.warp].knots
+    knots = net.rulers[node.warp].start + count
+    start = min(max((warped(net, node.warp, low)[0] - centre) / spread, -REACH), REACH)
+    end = min(max((warped(net, node.warp, high)[0] - centre) / spread, -REACH), REACH)
     first = second = 0.0
     for bound, share, is_near in (
         (low, normal_cdf(start), start > -REACH),
@@ -91,15 +85,15 @@ def _moments(
     ):
         if is_near:
             first, second = first + share * (bound - origin), second + share * (bound - origin) ** 2
-    piece = piece_of(net.numbers, knots, feature.knots, centre + spread * start)
+    piece = locate(net.numbers, knots, count, centre + spread * start)[0] if count else 0
     while start < end:
         piece += 1
         stop = end
-        if piece < feature.knots - 1:
+        if piece < count - 1:
             stop = min(end, (net.numbers[knots + piece] - centre) / spread)
         if stop > start:
-            left = unwarped(net, node.own_feature, centre + spread * start) - origin
-            right = unwarped(net, node.own_feature, centre + spread * stop) - origin
+            left = unwarped(net, node.warp, centre + spread * start) - origin
+            right = unwarped(net, node.warp, centre + spread * stop) - origin
             slope = (right - left) / (stop - start)
             level, share = left - slope * start, normal_cdf(stop) - normal_cdf(start)
             before = math.exp(-(start**2) / 2) / math.sqrt(2 * math.pi)

@@ -12,15 +12,15 @@ import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers, Words
 from edakit.compiled import below, bit, inner, kernel, lowest_bit, uniform
-from problems.bayesnet.inference.engine.factors import (
-    fill_chances,
-    line_of,
+from problems.bayesnet.network.compiled.factors import (
     log_factor,
-    mean_of,
-    option_of,
+    noise_of,
+    normal,
+    realised,
     set_latent,
+    share_of,
 )
-from problems.bayesnet.inference.engine.flat import FlatNetwork
+from problems.bayesnet.network.compiled.flat import SPECIAL, FlatNetwork
 
 ZERO = -1e6
 """Stands for the logarithm of 0, so that particles can find their way to what is possible."""
@@ -63,31 +63,6 @@ class Chain(NamedTuple):
 
 
 @inner
-def normal(stream: Words) -> float:
-    radius = math.sqrt(-2 * math.log(1 - uniform(stream)))
-    return radius * math.cos(2 * math.pi * uniform(stream))
-
-
-@inner
-def realised(net: FlatNetwork, chain: Chain, variable: int, share: float, score: float) -> float:
-    """The latent that this noise gives. The chances of the options stay in the scratch."""
-    node, option = net.nodes[variable], 1
-    chain.work[0] += REGRESSION_WORK
-    if node.options:
-        fill_chances(net, node, chain.state, chain.scratch)
-        for each in range(node.options):
-            if chain.scratch[each] > 0 and share >= 0:
-                option, share = each, share - chain.scratch[each]
-    if node.states:
-        return float(option)
-    if option == 0:
-        return np.nan
-    line = line_of(net, node, chain.state)
-    mean = mean_of(net, node, line, chain.state)
-    return float(mean + line.sd * score)
-
-
-@inner
 def load(net: FlatNetwork, chain: Chain, latents: Floats) -> None:
     for place in range(len(chain.members)):
         if chain.members[place].is_blank:
@@ -120,7 +95,12 @@ def sweep(
         for place in range(count):
             members[place].log = weigh(net, chain, members[place])
             if carries and members[place].is_blank:
-                _infer_noise(net, chain, members[place])
+                member = members[place]
+                member.uniform = share_of(
+                    net, member.variable, chain.state, chain.scratch, chain.stream
+                )
+                if not net.nodes[member.variable].states:
+                    member.normal = _noise(net, chain, member.variable)
         for move in range(len(steps)):
             own = movers.places[movers.starts[move] : movers.starts[move + 1]]
             if not len(own):
@@ -141,7 +121,7 @@ def sweep(
             if not members[place].is_blank:
                 likelihoods[particle] += members[place].log
             elif not net.nodes[members[place].variable].states:
-                centres[place] += _normal_noise(net, chain, members[place].variable)
+                centres[place] += _noise(net, chain, members[place].variable)
     for place in range(count):
         members[place].centre = centres[place] / len(particles)
     for move in range(len(steps)):
@@ -162,7 +142,7 @@ def _movers(net: FlatNetwork, chain: Chain, steps: Floats, carries: bool) -> _Mo
     """A move for each member; a joint one for each member's family; and some for all at once."""
     members, count = chain.members, len(chain.members)
     starts, is_tight = np.zeros(len(steps) + 1, np.int64), np.zeros(count + 1, np.bool_)
-    places, end = np.zeros((2 + WHOLE_MOVES) * count + len(net.children), np.int64), 0
+    places, end = np.zeros((2 + WHOLE_MOVES) * count + len(net.relatives), np.int64), 0
     for move in range(len(steps)):
         node = net.nodes[members[move % count].variable]
         if move < count:
@@ -173,8 +153,8 @@ def _movers(net: FlatNetwork, chain: Chain, steps: Floats, carries: bool) -> _Mo
             if move >= 2 * count:
                 end = _add_tight(is_tight, 0, count, places, end)
             elif not node.states:
-                for term in net.terms[node.line_terms : node.line_terms + node.parents]:
-                    place = chain.place_of[term.parent]
+                for parent in net.relatives[node.first_parent : node.first_child]:
+                    place = chain.place_of[parent]
                     if place >= 0:
                         end = _add_tight(is_tight, place, place + 1, places, end)
                 end = _add_tight(is_tight, move - count, move - count + 1, places, end)
@@ -195,31 +175,14 @@ def _add_tight(is_tight: Flags, first: int, stop: int, places: Integers, end: in
 @inner
 def _has_blank_child(net: FlatNetwork, chain: Chain, node: Any) -> bool:
     found = False
-    for child in net.children[node.first_child : node.end_child]:
+    for child in net.relatives[node.first_child : node.end_child]:
         found |= chain.place_of[child] >= 0 and chain.members[chain.place_of[child]].is_blank > 0
     return found
 
 
 @inner
-def _infer_noise(net: FlatNetwork, chain: Chain, member: Any) -> None:
-    """Draw noise that gives the member's present latent."""
-    node, latent = net.nodes[member.variable], chain.state[member.variable]
-    if node.options:
-        fill_chances(net, node, chain.state, chain.scratch)
-        member.uniform = uniform(chain.stream) * chain.scratch[option_of(node, latent)]
-        for option in range(option_of(node, latent)):
-            member.uniform += chain.scratch[option]
-    if not node.states:
-        member.normal = _normal_noise(net, chain, member.variable)
-
-
-@inner
-def _normal_noise(net: FlatNetwork, chain: Chain, variable: int) -> float:
-    if math.isnan(chain.state[variable]):
-        return normal(chain.stream)
-    line = line_of(net, net.nodes[variable], chain.state)
-    mean = mean_of(net, net.nodes[variable], line, chain.state)
-    return float((chain.state[variable] - mean) / line.sd)
+def _noise(net: FlatNetwork, chain: Chain, variable: int) -> float:
+    return noise_of(net, variable, chain.state, chain.scratch, chain.stream)
 
 
 @inner
@@ -233,7 +196,7 @@ def _propose_one(net: FlatNetwork, chain: Chain, member: Any, step: float, carri
     states = net.nodes[member.variable].states
     member.task, member.uniform = REDRAW, uniform(chain.stream)
     if not states:
-        score, centre = _normal_noise(net, chain, member.variable), member.centre
+        score, centre = _noise(net, chain, member.variable), member.centre
         member.normal = (
             centre + math.sqrt(1 - step**2) * (score - centre) + step * normal(chain.stream)
         )
@@ -255,7 +218,7 @@ def _propose_joint(
     for place in places:
         gap = particles[one, place] - particles[other, place]
         chain.members[place].task = SHIFT
-        chain.members[place].shift = 0 if math.isnan(gap) else step * gap
+        chain.members[place].shift = step * gap if abs(gap) < SPECIAL / 2 else 0
 
 
 @inner
@@ -278,13 +241,13 @@ def _attempt(
         variable, is_carried = member.variable, carries and member.is_blank > 0
         member.task, member.old_latent, member.old_log = WEIGH, state[variable], member.log
         members[touched].touched, touched = place, touched + 1
-        latent = state[variable] + (member.shift if task == SHIFT else 0)
+        node, latent = net.nodes[variable], state[variable] + (member.shift if task == SHIFT else 0)
         if task == REDRAW or is_carried:
-            latent = realised(net, chain, variable, member.uniform, member.normal)
-        if not _is_same(latent, state[variable]):
+            chain.work[0] += REGRESSION_WORK
+            latent = realised(net, node, member.uniform, member.normal, state, chain.scratch)
+        if latent != state[variable]:
             set_latent(net, variable, latent, state)
-            node = net.nodes[variable]
-            for child in net.children[node.first_child : node.end_child]:
+            for child in net.relatives[node.first_child : node.end_child]:
                 own = chain.place_of[child]
                 if own >= 0:
                     pending[own >> 6] |= bit(own)
@@ -297,11 +260,6 @@ def _attempt(
     for entry in range(touched):
         member = members[members[entry].touched]
         member.log = member.old_log
-        if not _is_same(member.old_latent, state[member.variable]):
+        if member.old_latent != state[member.variable]:
             set_latent(net, member.variable, member.old_latent, state)
     return False
-
-
-@inner
-def _is_same(one: float, other: float) -> bool:
-    return one == other or (math.isnan(one) and math.isnan(other))

@@ -10,9 +10,10 @@ import numpy as np
 
 from edakit.arrays import Flags, Floats
 from edakit.compiled import kernel
-from problems.bayesnet.inference.engine.factors import value_of
-from problems.bayesnet.inference.engine.flat import FlatNetwork
 from problems.bayesnet.inference.engine.mixtures import Mixture
+from problems.bayesnet.network.compiled.factors import value_of
+from problems.bayesnet.network.compiled.flat import FlatNetwork
+from problems.bayesnet.network.distributions import NOT_APPLICABLE
 
 SLICES = 20
 PLAUSIBLE_SLICES = 16  # an 80% region
@@ -28,7 +29,7 @@ def choose_fillings(
     for place in range(len(mixture.blanks)):
         variable = mixture.blanks[place]
         node = net.nodes[variable]
-        if node.states or not is_wanted[variable]:
+        if node.states or not is_wanted[variable] or np.isnan(answers[node.column]):
             continue
         cuts, mean, nearest = _cuts(net, mixture, place), answers[node.column], np.inf
         for at in range(SLICES):
@@ -52,16 +53,17 @@ def _cuts(net: FlatNetwork, mixture: Mixture, place: int) -> Floats:
     node = net.nodes[mixture.blanks[place]]
     points = len(SCORES) if len(mixture.spreads) else 1
     count = len(mixture.weights) * points
-    values, weights = np.zeros(count), np.zeros(count)
+    values, weights, total = np.zeros(count), np.zeros(count), 0.0
     for at in range(count):
         latent = mixture.latents[at // points, place]
         if points > 1:
             latent += mixture.spreads[at // points, place] * SCORES[at % points]
         values[at] = value_of(net, node, latent)
-        weights[at] = mixture.weights[at // points] / points
+        weights[at] = 0 if values[at] == NOT_APPLICABLE else mixture.weights[at // points]
+        total += weights[at]
     cuts, done, reached = np.zeros(SLICES + 1), 0, 0.0
     for at in np.argsort(values):
-        reached += weights[at]
+        reached += weights[at] / total
         while done < len(cuts) and done + 0.5 <= reached * len(cuts):
             cuts[done], done = values[at], done + 1
     return cuts

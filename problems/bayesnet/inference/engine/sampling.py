@@ -9,12 +9,12 @@ import numpy as np
 from edakit.arrays import Flags, Floats, Integers, Words
 from edakit.compiled import streams
 from edakit.parallel import thread_map
-from problems.bayesnet.inference.engine.flat import FlatNetwork
 from problems.bayesnet.inference.engine.groups import Rows
 from problems.bayesnet.inference.engine.mixtures import Mixture, summarise
 from problems.bayesnet.inference.engine.moves import MEMBER, Chain
 from problems.bayesnet.inference.engine.plausible import choose_fillings
 from problems.bayesnet.inference.engine.tempering import POINTS_A_PARTICLE, complete, temper
+from problems.bayesnet.network.compiled.flat import FIGURES, FlatNetwork
 
 MIN_PARTICLES = 32
 MAX_STAGES, MIN_STAGES = 1000, 8
@@ -103,7 +103,7 @@ class _Runs(NamedTuple):
         is_averaged = (
             is_wanted & (net.nodes["states"] > 0) & ((place_of < 0) | (is_wanted.sum() == 1))
         )
-        blanks, options = np.flatnonzero(is_wanted & ~is_averaged), net.nodes["options"].max()
+        blanks, options = np.flatnonzero(is_wanted & ~is_averaged), net.options
         stages = min(MAX_STAGES, max(MIN_STAGES, MAX_STAGED_FACTORS // max(len(core), 1)))
         runs = len(own_streams)
         logs, answers = np.zeros(runs), np.zeros((runs, rows.answers.shape[1]))
@@ -139,11 +139,10 @@ def _relative_error(net: FlatNetwork, sampled: Sampled, is_wanted: Flags) -> flo
         return sampled.log_error
     largest = 0.0
     for states, column in net.nodes[["states", "column"]][is_wanted].tolist():
-        error = sampled.errors[column : column + (states or 1)].max()
-        if error > 0:
-            largest = max(
-                largest, error / (0.5 if states else max(error, sampled.answers[column + 1]))
-            )
+        errors = sampled.errors[column : column + (states or FIGURES)]
+        largest = max(largest, (errors.max() if states else errors[-1]) / 0.5)
+        if not states and errors[0] > 0:
+            largest = max(largest, errors[0] / max(errors[0], sampled.answers[column + 1]))
     return largest
 
 
@@ -168,5 +167,13 @@ def _pooled(
     totals = np.logaddexp.reduce(others, axis=1)
     if totals.min() == -np.inf:  # one run alone found anything
         return Sampled(total - np.log(runs), np.inf, pooled, np.full(len(pooled), np.inf), mixture)
-    errors = np.sqrt(runs - 1) * (np.exp(others - totals[:, None]) @ answers).std(axis=0)
+    applies = np.ones(answers.shape)  # a mean is among those to whom the measurement applies
+    means = net.nodes["column"][is_wanted & (net.nodes["states"] == 0)]
+    applies[:, means] -= answers[:, means + FIGURES - 1]
+    without_each = np.exp(others - totals[:, None])
+    with np.errstate(invalid="ignore"):
+        estimates = without_each @ (applies * np.nan_to_num(answers)) / (without_each @ applies)
+    errors = np.sqrt(runs - 1) * estimates.std(axis=0)
+    errors[np.isnan(errors)] = np.inf
+    errors[np.isnan(pooled)] = 0
     return Sampled(total - np.log(runs), np.sqrt(runs - 1) * totals.std(), pooled, errors, mixture)

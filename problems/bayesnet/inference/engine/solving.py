@@ -16,12 +16,12 @@ import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers
 from problems.bayesnet.inference.engine.elimination import eliminate
-from problems.bayesnet.inference.engine.factors import encode, known_logs
-from problems.bayesnet.inference.engine.flat import FlatNetwork, flatten
 from problems.bayesnet.inference.engine.groups import Groups, Rows, list_groups
 from problems.bayesnet.inference.engine.integration import integrate, mixture_of
 from problems.bayesnet.inference.engine.mixtures import Mixture
 from problems.bayesnet.inference.engine.sampling import Effort, sample_group
+from problems.bayesnet.network.compiled.factors import encode, known_logs
+from problems.bayesnet.network.compiled.flat import FIGURES, FlatNetwork, flatten
 from problems.bayesnet.network.marginalising import Graph, group_factors, with_ancestors
 from problems.bayesnet.network.probabilities import batches
 
@@ -29,7 +29,7 @@ FOR_A_QUESTION = Effort(
     cells=4e8, evaluations=4e6, points=512, runs=10, first_cells=4000, tolerance=0.004, work=1.5e8
 )
 FOR_A_ROW = Effort(
-    cells=5e6, evaluations=3e4, points=96, runs=4, first_cells=100, tolerance=0.06, work=2e6
+    cells=5e6, evaluations=3e4, points=80, runs=4, first_cells=100, tolerance=0.06, work=2e6
 )
 RETRIES = 8  # the wanted blanks of a row share so many times a group's limits in step 4
 
@@ -67,7 +67,6 @@ class Engine:
     graph: Graph
     columns: list[int]
     """Where each variable's answer starts, and then their width."""
-    max_options: int
     has_zeros: bool
 
     @classmethod
@@ -75,9 +74,8 @@ class Engine:
         cls, sizes: Sequence[int], parents: Sequence[Sequence[int]], distributions: Iterable[Any]
     ) -> Self:
         net = flatten(sizes, parents, distributions)
-        columns = np.cumsum([0, *(size or 2 for size in sizes)]).tolist()
-        options, has_zeros = int(net.nodes["options"].max()), bool(net.nodes["has_zeros"].any())
-        return cls(net, Graph.of(parents), columns, options, has_zeros)
+        columns = np.cumsum([0, *(size or FIGURES for size in sizes)]).tolist()
+        return cls(net, Graph.of(parents), columns, bool(net.nodes["has_zeros"].any()))
 
     def span(self, variable: int) -> slice:
         return slice(self.columns[variable], self.columns[variable + 1])
@@ -95,7 +93,8 @@ class Engine:
         """`cells` are rows x variables, with NaN for a blank. With no seed nothing is sampled, and
         `is_sampled` marks the rows that would have been. With `guesses`, shaped as `cells`, a
         measurement gets a plausible filling in place of its mean."""
-        states, is_blank = encode(self.net, np.ascontiguousarray(cells))
+        cells = np.ascontiguousarray(cells)
+        states, is_blank = encode(self.net, cells)
         shape, count = (len(cells), self.columns[-1]), len(cells)
         # A category with one state is never solved for, and keeps this probability of 1.
         guesses = np.empty((0, 0)) if guesses is None else guesses
@@ -103,8 +102,8 @@ class Engine:
         found = Solution(
             rows.answers, np.zeros(shape), np.zeros(count), np.zeros(count), np.zeros(count, bool)
         )
-        job = _Job(self, rows, found, scope, effort, np.zeros(self.max_options), keeps_mixtures)
-        job.run(seed)
+        job = _Job(self, rows, found, scope, effort, np.zeros(self.net.options), keeps_mixtures)
+        job.run(cells, seed)
         return found
 
     def groups(self, rows: Rows) -> tuple[Integers, Groups]:
@@ -126,14 +125,14 @@ class _Job:
     scratch: Floats
     keeps_mixtures: bool
 
-    def run(self, seed: int | None) -> None:
+    def run(self, cells: Floats, seed: int | None) -> None:
         rows, logs, is_whole_row = self.rows, self.found.logs, self.scope is Scope.LIKELIHOOD
         group_of, groups = self.engine.groups(rows)
         self.found.group_of = group_of
         is_needed = is_chosen = groups.is_wanted | is_whole_row
         if is_whole_row or (self.scope is Scope.CHECKED and self.engine.has_zeros):
             is_chosen, is_whole = is_needed | groups.has_zeros, (group_of < 0) & ~rows.is_blank
-            logs += known_logs(self.engine.net, rows.states, rows.is_blank, is_whole, self.scratch)
+            logs += known_logs(self.engine.net, cells, rows.states, is_whole, self.scratch)
         self.solve_exactly(rows, groups, is_chosen, np.arange(len(logs)), 1)
         is_left = is_needed & np.isnan(groups.logs)
         if not is_left.any():

@@ -10,20 +10,18 @@ import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import inner, kernel, uniform
-from problems.bayesnet.inference.engine.factors import log_factor, set_latent
-from problems.bayesnet.inference.engine.flat import FlatNetwork
-from problems.bayesnet.inference.engine.mixtures import Mixture, normalise
+from problems.bayesnet.inference.engine.mixtures import Mixture
 from problems.bayesnet.inference.engine.moves import (
     REGRESSION_WORK,
     WHOLE_MOVES,
     ZERO,
     Chain,
     load,
-    normal,
-    realised,
     sweep,
     weigh,
 )
+from problems.bayesnet.network.compiled.factors import draw, fill_conditional, normalise
+from problems.bayesnet.network.compiled.flat import FlatNetwork
 
 POINTS_A_PARTICLE = 8  # drawn from the prior at the start, and collected at the end
 KEPT_SHARE = 0.6  # of the particles: the effective sample size that a stage leaves
@@ -137,7 +135,10 @@ def complete(
     The answer of a category that `is_averaged` gets its probabilities given each point, which is
     more precise than a count, and never 0 by chance.
     """
-    latents = np.zeros((len(points), len(blanks)))
+    latents, chances = np.zeros((len(points), len(blanks))), np.zeros(net.options)
+    is_member = np.zeros(len(net.nodes), np.bool_)
+    for member in chain.members:
+        is_member[member.variable] = True
     for point in range(len(points)):
         weight = weights[point]
         if not weight:
@@ -146,7 +147,14 @@ def complete(
         for place in range(len(chain.members)):
             variable = chain.members[place].variable
             if is_averaged[variable]:
-                _average(net, chain, variable, weight, answers)
+                node = net.nodes[variable]
+                own = chances[: node.states]
+                fill_conditional(net, variable, is_member, chain.state, chain.scratch, own)
+                chain.work[0] += (
+                    REGRESSION_WORK * len(own) * (1 + node.end_child - node.first_child)
+                )
+                for code in range(node.states):
+                    answers[node.column + code] += weight * own[code]
         for variable in barren:
             _draw(net, chain, variable)
             node = net.nodes[variable]
@@ -157,29 +165,11 @@ def complete(
     return Mixture(blanks, weights, latents, latents[:0], 0.0)
 
 
-@kernel
-def _average(net: FlatNetwork, chain: Chain, variable: int, weight: float, answers: Floats) -> None:
-    node, present = net.nodes[variable], chain.state[variable]
-    logs = np.zeros(node.states)
-    for code in range(node.states):
-        set_latent(net, variable, float(code), chain.state)
-        for at in range(node.first_child - 1, node.end_child):
-            factor = variable if at < node.first_child else net.children[at]
-            if chain.place_of[factor] >= 0:
-                chain.work[0] += REGRESSION_WORK
-                logs[code] += log_factor(net, factor, chain.state, chain.scratch)
-    set_latent(net, variable, present, chain.state)
-    normalise(logs)
-    for code in range(node.states):
-        answers[node.column + code] += weight * logs[code]
-
-
 @inner
 def _draw(net: FlatNetwork, chain: Chain, variable: int) -> float:
-    score = 0.0 if net.nodes[variable].states else normal(chain.stream)
-    latent = realised(net, chain, variable, uniform(chain.stream), score)
-    set_latent(net, variable, latent, chain.state)
-    return latent
+    chain.work[0] += REGRESSION_WORK
+    draw(net, variable, chain.state, chain.scratch, chain.stream)
+    return float(chain.state[variable])
 
 
 @inner

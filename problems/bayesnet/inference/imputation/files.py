@@ -10,6 +10,7 @@ from edakit.arrays import Integers
 from problems.bayesnet.inference.asking import Asker
 from problems.bayesnet.inference.evidence import read_file, read_for, read_partly
 from problems.bayesnet.inference.imputation.fillings import Filling, fillings, sheet_rows
+from problems.bayesnet.network.distributions import NOT_APPLICABLE
 from problems.sheets import (
     Cells,
     LabelCells,
@@ -47,10 +48,15 @@ def predict_file(
     name, states = asker.network.names[target], asker.network.states[target]
     best, spread, _ = found
     titles = [f"P({name}={state})" for state in states] or [f"{name} sd"]
+    if not states:
+        is_skipped = best == NOT_APPLICABLE
+        best[is_skipped] = spread[is_skipped, 0] = np.nan
+        if asker.network.distributions[target].can_skip:
+            titles.append(f"P({name} not applicable)")
     mark = sheet.decimal_mark()
     predicted = [states[each] if states else each for each in best.tolist()]
     added = {f"{name} predicted": predicted}
-    for title, figures in zip(titles, spread.T.tolist(), strict=True):
+    for title, figures in zip(titles, spread.T[: len(titles)].tolist(), strict=True):
         added[title] = [float(f"{figure:.6g}") for figure in figures]
     header = [*sheet.header, *added]
     check_names(header, f"cannot add predictions to {sheet.source}")

@@ -12,8 +12,9 @@ from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import kernel
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.inference.asking import Asker, Column
-from problems.bayesnet.inference.engine.flat import FlatNetwork
 from problems.bayesnet.inference.engine.solving import Scope
+from problems.bayesnet.network.compiled.flat import FlatNetwork
+from problems.bayesnet.network.distributions import NOT_APPLICABLE
 
 PLAUSIBLE_ODDS = 0.5  # of a state against the likeliest
 
@@ -82,12 +83,17 @@ def _fill_surest(
                 best = code if shares[code] > shares[best] else best
             if node.states and guess >= 0 and shares[int(guess)] >= PLAUSIBLE_ODDS * shares[best]:
                 best = int(guess)
-            values[variable] = best if node.states else shares[0]
-            if np.isnan(guess):
-                guesses[row, variable] = values[variable]
             # A measurement with many neighbours goes early, as it splits its group.
-            links = node.parents + node.end_child - node.first_child
-            risk = 1 - shares[best] if node.states else 1 + 1 / (1 + links)
+            value, risk = shares[0], 1 + 1 / (1 + node.end_child - node.first_parent)
+            if node.states:
+                value, risk = best, 1 - shares[best]
+            else:
+                odds = PLAUSIBLE_ODDS if guess == NOT_APPLICABLE else 1 / PLAUSIBLE_ODDS
+                if shares[2] > (1 if np.isnan(guess) else odds) * (1 - shares[2]):
+                    value, risk = NOT_APPLICABLE, 1 - shares[2]
+            values[variable] = value
+            if np.isnan(guess):
+                guesses[row, variable] = value
             at, count = count, count + 1
             while at and risks[at - 1] > risk:
                 gaps[at], risks[at], at = gaps[at - 1], risks[at - 1], at - 1

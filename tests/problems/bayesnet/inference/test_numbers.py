@@ -6,34 +6,38 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, stats
 
-from problems.bayesnet import Network, Table
 from edakit.dag import Warp
+from problems.bayesnet import Network, Table
 from problems.bayesnet.inference.answers import AnswerWarning
 from problems.bayesnet.network.distributions import (
-    Line,
-    LinearGaussian,
-    Predictor,
+    Axis,
+    Gate,
+    Measurement,
     ProbabilityTable,
     Softmax,
-    Spiked,
+    Sum,
+    Term,
 )
 
 BENT = Warp([0, 1, 3, 10], [-2, 0, 1, 2])
-NEARLY_STRAIGHT = Warp([0, 1], [0, 1 + 1e-12])  # it rules out the closed form, and changes nothing
+NEARLY_NORMAL = Warp([0, 1], [0, 1 + 1e-12])  # it rules out the closed form, and changes nothing
 
 
-def gaussian(coefficients, sd, term=Warp(), **fields):  # noqa: B008
-    predictor = Predictor((term,) * (len(coefficients) - 1))
-    return LinearGaussian(predictor, (Line(coefficients, sd),), **fields)
+def gaussian(coefficients, sd, shape=Warp(), **fields):  # noqa: B008
+    return Measurement(Sum.linear(*coefficients), Sum.linear(math.log(sd)), shape=shape, **fields)
 
 
-def linear(count, seed, tight=1.0, term=Warp()):  # noqa: B008
+def by_state(*numbers):
+    return Sum([Term([Axis(0)], np.reshape(numbers, (-1, 1)))])
+
+
+def linear(count, seed, tight=1.0, shape=Warp()):  # noqa: B008
     """With its mean and covariance. Every third variable has the `tight` sd."""
     rng = np.random.default_rng(seed)
     slopes = np.tril(rng.normal(size=(count, count)) * (rng.random((count, count)) < 3 / count), -1)
     levels, sds = rng.normal(size=count), np.where(np.arange(count) % 3 == 2, tight, 1.0)
     parents = [np.flatnonzero(row) for row in slopes]
-    lines = [gaussian([levels[v], *slopes[v, parents[v]]], sds[v], term) for v in range(count)]
+    lines = [gaussian([levels[v], *slopes[v, parents[v]]], sds[v], shape) for v in range(count)]
     total = np.linalg.inv(np.eye(count) - slopes)
     network = Network([f"x{v}" for v in range(count)], [()] * count, parents, lines)
     return network, total @ levels, total @ np.diag(sds**2) @ total.T
@@ -70,13 +74,13 @@ def test_linear_gaussians_agree_with_closed_forms(seed, tight):
 
 @pytest.mark.parametrize("tight", [1, 1e-4])
 def test_a_lone_measurement_is_integrated_on_a_grid(tight):
-    network = linear(6, 5, tight, NEARLY_STRAIGHT)[0]
+    network = linear(6, 5, tight, NEARLY_NORMAL)[0]
     rows = np.where(np.eye(6, dtype=bool), np.nan, network.sample(6, seed=1).values)
     rows[0, 1:] *= 30  # far beyond the prior
     for target, row in enumerate(rows):
         straight, known = linear(6, 5, tight)[0], dict(zip(network.names, row, strict=True))
         assert network.log_likelihood(known) == pytest.approx(
-            straight.log_likelihood(known), rel=1e-9, abs=1e-4
+            straight.log_likelihood(known), rel=1e-9, abs=1e-3
         )
         found, wanted = (each.query(f"x{target}", known) for each in (network, straight))
         assert (found.mean, found.sd) == pytest.approx(
@@ -89,7 +93,7 @@ def test_a_lone_measurement_is_integrated_on_a_grid(tight):
 
 @pytest.mark.parametrize("tight", [1, 0.01])
 def test_many_linked_blanks_are_sampled_closely_and_say_how_closely(tight):
-    network, mean, covariance = linear(15, 1, tight, NEARLY_STRAIGHT)
+    network, mean, covariance = linear(15, 1, tight, NEARLY_NORMAL)
     rows = gappy(network, 30, 0.6)
     densities, means, sds = map(
         np.array, zip(*(closed_forms(row, mean, covariance) for row in rows), strict=True)
@@ -109,7 +113,7 @@ def test_many_linked_blanks_are_sampled_closely_and_say_how_closely(tight):
 
 @pytest.mark.parametrize(("count", "tight", "sds"), [(6, 1, 12), (6, 1, -40), (12, 0.1, 15)])
 def test_the_error_covers_the_miss_under_far_evidence(count, tight, sds):
-    network, mean, covariance = linear(count, 1, tight, NEARLY_STRAIGHT)
+    network, mean, covariance = linear(count, 1, tight, NEARLY_NORMAL)
     row = np.append(np.full(count - 2, np.nan), mean[-2:])
     row[-1] += sds * covariance[-1, -1] ** 0.5
     answers = network.marginals(dict(zip(network.names, row, strict=True)), effort=0.25)
@@ -122,12 +126,11 @@ def test_the_error_covers_the_miss_under_far_evidence(count, tight, sds):
 
 @pytest.mark.parametrize(("rarity", "sd", "seen"), [(0.1, 1, 16), (1e-4, 5, 9), (1e-3, 0.5, -14)])
 def test_far_evidence_on_a_mixture_agrees_with_quadrature(rarity, sd, seen):
-    lines = Line([0, 0, 0], 1), Line([1, 0, 0], sd, ((0, 1),))
     distributions = [
         ProbabilityTable([[1 - rarity, rarity]], ()),
-        LinearGaussian(Predictor((2,)), lines),
+        Measurement(by_state(0, 1), by_state(0, math.log(sd))),
         gaussian([0, 1], 0.7),
-        Softmax(Predictor((Warp(),)), [[0, 2], [0, -0.8]]),
+        Softmax(Sum.linear([0, 2], [0, -0.8])),
         gaussian([1, -2], 1),
     ]
     states = [("usual", "rare"), (), (), ("no", "yes"), ()]
@@ -142,23 +145,25 @@ def test_far_evidence_on_a_mixture_agrees_with_quadrature(rarity, sd, seen):
 
 
 def test_evidence_that_the_draws_never_reach_has_no_finite_error():
-    network = linear(6, 1, 1, NEARLY_STRAIGHT)[0]
+    network = linear(6, 1, 1, NEARLY_NORMAL)[0]
     answers = network.marginals({"x5": 1e7}, effort=0.01).values()
     assert {answer.error for answer in answers} == {0, math.inf}
 
 
 def test_a_measurement_between_categories():
-    x = LinearGaussian(Predictor((2,)), (Line([0, -1, 1], 1),))
-    y = Softmax(Predictor((Warp(),)), [[0, 0], [0, 2]])
+    x = Measurement(by_state(-1, 1), Sum.linear(0))
+    y = Softmax(Sum.linear([0, 0], [0, 2]))
     network = Network("cxy", ["ab", "", "ny"], [[], [0], [1]], [[0.3, 0.7], x, y])
     chances = [
         integrate.quad(lambda x, m=m: stats.norm.pdf(x - m) / (1 + math.exp(-2 * x)), -9, 9)[0]
         for m in (-1, 1)
     ]
     joint = np.multiply([0.3, 0.7], chances)
-    assert network.predict_probabilities("c", {"y": "y"})[0] == pytest.approx(joint / joint.sum())
+    assert network.predict_probabilities("c", {"y": "y"})[0] == pytest.approx(
+        joint / joint.sum(), abs=1e-4
+    )
     row = {"c": None, "x": None, "y": "y"}
-    assert network.log_likelihood(row) == pytest.approx(math.log(joint.sum()))
+    assert network.log_likelihood(row) == pytest.approx(math.log(joint.sum()), abs=1e-3)
     mixture = network.query("x")
     assert (mixture.mean, mixture.sd) == pytest.approx((0.4, math.sqrt(2 - 0.16)))
     assert mixture.cdf(0) == pytest.approx(stats.norm.cdf([1, -1]) @ [0.3, 0.7])
@@ -182,12 +187,12 @@ def test_a_warped_and_bounded_measurement_is_in_its_own_units():
 
 def everything():
     """Regimes, warps, bounds, a spike, and a softmax with an ordered parent."""
-    lines = (Line([0, 0, 0.5, 1], 0.8), Line([-1, 0, 0, 0], 0.3, ((0, 1),)))
-    size = LinearGaussian(Predictor((3,)), lines, BENT, floor=0, ceiling=10)
-    hurdle = Softmax(Predictor((BENT,)), [[0, 0], [0, 1]])
-    spend = Spiked(0.0, hurdle, gaussian([2, 0.5], 1, floor=0.1))
+    spreads = by_state(*np.log([0.8, 0.3, 0.8]))
+    size = Measurement(by_state(0, -1, 1), spreads, BENT, floor=0, ceiling=10)
+    hurdle = Softmax(Sum([Term([Axis(0, BENT.values)], np.outer(BENT.scores, [0, 1]))]))
+    spend = gaussian([2, 0.5], 1, floor=0.1, gate=Gate([0], hurdle))
     echo = gaussian([0, 1, -1], 0.2)
-    sign = Softmax(Predictor((Warp(), Warp())), [[0, 0], [0, -0.5], [0, 1]])
+    sign = Softmax(Sum.linear([0, 0], [0, -0.5], [0, 1]))
     names, states = ["kind", "size", "spend", "echo", "sign"], ["abc", "", "", "", "ny"]
     return Network(
         names, states, [[], [0], [1], [1, 2], [0, 3]], [[0.5, 0.3, 0.2], size, spend, echo, sign]

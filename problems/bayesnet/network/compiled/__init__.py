@@ -1,0 +1,1 @@
+"""A network as kernels read it, for answering questions and for filling blanks."""
