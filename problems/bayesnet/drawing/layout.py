@@ -11,12 +11,14 @@ from scipy.sparse.csgraph import connected_components
 
 from edakit.arrays import Floats
 from problems.bayesnet.drawing.layered import layered
-from problems.bayesnet.drawing.spread import spread
+from problems.bayesnet.drawing.spread import packed, spread
 from problems.bayesnet.network.equivalence import Arc
 
 GAP = 26.0
 MIN_WIDTH = 700.0
-MIN_GAIN = 1.2  # in scale, for which a part leaves its columns
+ASPECT = 1.7
+MIN_GAIN = 1.3  # in scale, for which a part is packed
+MAX_PACKED = 40  # more boxes cannot be read on one screen anyway
 
 Size: TypeAlias = tuple[int, int]
 
@@ -31,7 +33,7 @@ class Layout(NamedTuple):
 def lay_out(sizes: Floats, arcs: Sequence[Arc], screen: Size | None = None) -> Layout:
     """Lay out each connected part alone, then put the parts on shelves, the largest first.
 
-    Columns that would have to shrink to fit a `screen` are given up, if that helps much.
+    A part that would have to shrink to fit a `screen` is packed, if that helps much.
     """
     ends = np.array(arcs, np.int64).reshape(-1, 2).T
     graph = coo_array((np.ones(len(arcs)), tuple(ends)), shape=(len(sizes), len(sizes)))
@@ -43,7 +45,8 @@ def lay_out(sizes: Floats, arcs: Sequence[Arc], screen: Size | None = None) -> L
     parts = [_connected(sizes, members[part], arcs_of[part], screen) for part in range(count)]
 
     area = sum(float(np.prod(part.extent + GAP)) for part in parts)
-    width = max(MIN_WIDTH, 1.3 * math.sqrt(area), *(part.extent[0] for part in parts))
+    aspect = screen[0] / screen[1] if screen else ASPECT
+    width = max(MIN_WIDTH, math.sqrt(aspect * area), *(part.extent[0] for part in parts))
     curves: dict[Arc, Floats] = {}
     centres, extent, corner = np.zeros_like(sizes), np.zeros(2), np.zeros(2)
     for nodes, part in sorted(zip(members, parts, strict=True), key=lambda pair: -len(pair[0])):
@@ -65,8 +68,8 @@ def _connected(all_sizes: Floats, nodes: list[int], arcs: list[Arc], screen: Siz
     renumbered = [(local[parent], local[child]) for parent, child in arcs]
     columns = layered(sizes, renumbered)
     layout = _cornered(sizes, arcs, *(columns or spread(sizes, renumbered)))
-    if columns and screen:
-        other = _cornered(sizes, arcs, *spread(sizes, renumbered))
+    if screen and len(nodes) <= MAX_PACKED:
+        other = _cornered(sizes, arcs, *packed(sizes, renumbered, screen[0] / screen[1]))
         excess, other_excess = (max(1, *(each.extent / screen)) for each in (layout, other))
         if excess > MIN_GAIN * other_excess:
             return other

@@ -1,6 +1,9 @@
 """A layout for large graphs, in which distance on the page follows distance in the graph."""
 
+import math
+
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial import KDTree
@@ -22,6 +25,18 @@ def spread(sizes: Floats, arcs: list[Arc]) -> tuple[Floats, list[Floats]]:
     """Centres and curves for a connected graph."""
     points = _least_stress(_distances(len(sizes), arcs))
     centres = _separate(points * (sizes.mean(axis=0) * [0.9, 1] + [45, 70]), sizes + CLEARANCE)
+    return centres, list(_curves(centres, sizes, np.array(arcs)))
+
+
+def packed(sizes: Floats, arcs: list[Arc], aspect: float) -> tuple[Floats, list[Floats]]:
+    """The same, with the boxes on a grid of about this width over height, which wastes no room."""
+    cell = sizes.max(axis=0) + 1.6 * CLEARANCE
+    rows = max(1, round(math.sqrt(len(sizes) * cell[0] / cell[1] / aspect)))
+    shape = math.ceil(len(sizes) / rows), rows
+    places = np.indices(shape).reshape(2, -1).T
+    points = _least_stress(_distances(len(sizes), arcs))
+    ranks = points.argsort(axis=0).argsort(axis=0) / len(sizes) * shape - 0.5
+    centres = places[linear_sum_assignment(cdist(ranks, places, "sqeuclidean"))[1]] * cell
     return centres, list(_curves(centres, sizes, np.array(arcs)))
 
 

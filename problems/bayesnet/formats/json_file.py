@@ -86,6 +86,8 @@ def _later_findings(findings: Findings) -> dict[str, Any]:
         "misfit": findings.misfit,
         "is_proven": findings.is_proven,
         "has_filled_blanks": findings.has_filled_blanks,
+        "effective_rows": findings.effective_rows,
+        "resamples": findings.resamples,
         "likely_edges": [edge._asdict() for edge in findings.likely_edges],
     }
 
@@ -190,6 +192,8 @@ def _read_findings(
         misfit=bool(summary.get("misfit")),
         is_proven=bool(summary.get("is_proven")),
         has_filled_blanks=bool(summary.get("has_filled_blanks")),
+        effective_rows=optional(float)(summary.get("effective_rows")),
+        resamples=optional(int)(summary.get("resamples")),
     )
 
 

@@ -151,7 +151,8 @@ class Bootstrap:
             self.problem.assessment(as_parents(parents)), self.problem.constraints
         )
         confidences = tests.checked({arc: self._votes.shares(*arc) for arc in arcs})
-        return attrs.evolve(network, confidences=tuple(confidences))
+        found = network.findings and attrs.evolve(network.findings, resamples=len(self.replicates))
+        return attrs.evolve(network, confidences=tuple(confidences), findings=found)
 
     def consensus(self, threshold: float = 0.5) -> Network:
         """The network of the edges whose confidence is at least `threshold`, fitted to all rows.

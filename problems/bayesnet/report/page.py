@@ -24,7 +24,7 @@ from problems.bayesnet.report.script_data import node_sizes, script_data
 
 MAX_SHOWN_EDGES = 10_000
 NOTEBOOK_EDGES = 10
-SCREEN = (1000, 600)  # the graph's room on a laptop
+SCREEN = (1000, 520)  # the graph's room on a laptop
 SCORE_TITLES = {"bdeu": "BDeu", "sparse": "Sparse"}
 # The files of each script, in the order in which they run.
 ENGINE = "random variables exact chain tally sampling effects worker"

@@ -48,6 +48,7 @@ def script_data(network: NetworkModel, scene: Scene) -> Entries:
         "edges": _edges(network, scene),
         "distributions": _distributions(network),
         "meanings": MEANINGS,
+        "isWeighted": bool(network.findings and network.findings.effective_rows),
     }
 
 

@@ -52,6 +52,7 @@ class Assessment:
             penalty=getattr(self.score, "penalty", None),
             is_learned=False,
             has_filled_blanks=not table.is_complete,
+            effective_rows=None if table.weights is None else table.sample_size,
         )
 
     @cached_property

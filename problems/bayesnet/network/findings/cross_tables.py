@@ -21,7 +21,7 @@ class Groups(NamedTuple):
 
 
 def cross_tables(table: Table, arcs: Iterable[Arc]) -> tuple[CrossTable, ...]:
-    row_counts = table.row_counts
+    row_counts, row_weights = table.row_counts, table.row_weights
 
     @cache
     def groups(variable: int) -> Groups:
@@ -30,13 +30,14 @@ def cross_tables(table: Table, arcs: Iterable[Arc]) -> tuple[CrossTable, ...]:
     def cross_table(parent: int, child: int) -> CrossTable:
         down, across = groups(parent), groups(child)
         known = (down.of_row != UNKNOWN) & (across.of_row != UNKNOWN)
-        rows, weights = down.of_row[known].astype(np.int64), row_counts[known]
+        rows, weights = down.of_row[known].astype(np.int64), row_weights[known]
         height, width = len(down.names), len(across.names)
         cells = np.bincount(rows * width + across.of_row[known], weights, height * width)
-        counts, means = cells.astype(np.int64).reshape(height, width), None
+        cells = cells * (row_counts[known].sum() / (cells.sum() or 1))
+        counts, means = cells.round().astype(np.int64).reshape(height, width), None
         if not table.sizes[child]:
-            totals = counts.sum(axis=1)
-            shares = weights / np.maximum(totals, 1)[rows]
+            totals = np.bincount(rows, weights, height)
+            shares = weights / np.where(totals, totals, 1)[rows]
             found = np.bincount(rows, shares * table.numbers(child)[known], height).tolist()
             means = tuple(
                 mean if total else None for mean, total in zip(found, totals, strict=True)

@@ -30,7 +30,7 @@ class CrossTable(NamedTuple):
     parent_groups: tuple[str, ...]
     child_groups: tuple[str, ...]
     counts: tuple[tuple[int, ...], ...]
-    """Parent's group x child's group. Survey weights play no part."""
+    """Parent's group x child's group. Under survey weights, they are scaled to the same total."""
     means: tuple[float | None, ...] | None = None
     """If the child is a measurement, its mean in each of the parent's groups that has rows."""
 
@@ -75,6 +75,10 @@ class Findings:
     """Whether it is proven that no graph within the constraints scores higher."""
     has_filled_blanks: bool = False
     """Whether the table had blanks. The score and any proof are then those of the filled table."""
+    effective_rows: float | None = None
+    """If the rows have survey weights: how many of equal weight they are worth."""
+    resamples: int | None = None
+    """If the confidences are a bootstrap's, its size."""
 
     @property
     def standing(self) -> str:

@@ -9,7 +9,16 @@ import attrs
 import numpy as np
 import pytest
 
-from problems.bayesnet import Edge, Network, Table, example_network, example_table, learn
+from problems.bayesnet import (
+    Edge,
+    Network,
+    StructureLearning,
+    Table,
+    bootstrap,
+    example_network,
+    example_table,
+    learn,
+)
 from problems.bayesnet.network.distributions import Line, LinearGaussian, Predictor, UnknownTable
 from problems.bayesnet.report import script_data
 
@@ -202,10 +211,92 @@ def test_sampling_is_seeded_and_odd_values_are_pointed_out(reader, mixed):
     first = reader.answers()
     reader.open(mixed)
     assert reader.answers() == first
-    reader.give({"x": "1,5"})
-    assert "Type a number" in reader.node("x").locator("input").evaluate("e => e.validationMessage")
-    assert reader.texts(".chip") == []
     assert "x is far from the usual" in reader.give({"x": 500})
+
+
+def test_a_typed_number_is_read_or_plainly_refused(reader, mixed):
+    reader.open(mixed)
+    for text, read in [("3,200", "3200"), ("+1,234,567.5", "1234567.5"), (" .5e1", "5")]:
+        reader.give({"spent": text})
+        assert reader.texts(".chip") == [f"spent = {read}\xd7"]
+    for text in ["1,5", "0,125", "3.200,5", "0x10", "12 kg", "1e999"]:
+        reader.give({"spent": text})
+        assert reader.texts(".chip") == []
+        assert reader.node("spent").locator(".value:has(:invalid)").inner_text() == "not a number"
+
+
+def test_a_mean_has_the_digits_that_its_error_allows(reader):
+    noise = np.random.default_rng(1).normal(size=500)
+    reader.open(Network.fit({"age": 30 + 14 * (noise - noise.mean()) / noise.std()}, [[]], "bic"))
+    (text,) = reader.texts(".node .value span")
+    assert re.fullmatch(r"(29\.[89]|30\.[01])\d \xb1 14", text)
+    assert reader.page.evaluate("meanText({mean: 30, sd: 14, error: 0.06})") == "30.00"
+
+
+def test_weights_and_a_bootstrap_are_said_and_the_counts_are_weighted(reader):
+    """Unweighted, the two are independent."""
+    columns = {"a": ["no", "yes"] * 200, "b": ["no", "no", "yes", "yes"] * 100}
+    problem = StructureLearning(Table.read(columns | {"w": [3, 1, 1, 3] * 100}, weights="w"))
+    network = bootstrap(problem, 3, seed=1, workers=1).annotate(problem.network(((), (0,))))
+    network.save(path := reader.path.with_suffix(".json"))
+    reader.open(Network.read(path))
+    facts = dict(zip(reader.texts("#about dt"), reader.texts("#about dd"), strict=True))
+    assert "worth 320" in facts["weights"]
+    assert facts["confidence"] == "from a bootstrap of 3 resamples"
+    assert "Weighted rows" in reader.open_edge("a", "b")
+    assert reader.texts(".counts td") == ["no", "15075%", "5025%", "yes", "5025%", "15075%"]
+
+
+def test_the_table_of_edges_is_searched_and_sorted_by_effect(reader):
+    rows = [[[0.5, 0.5], [0.5 - change, 0.5 + change]] for change in (0.1, -0.4, 0.25)]
+    names = ["Dose", "Sleep", "Pain", "Sleepiness"]
+    reader.open(Network(names, [["no", "yes"]] * 4, [[], [0], [0], [0]], [[[0.5, 0.5]], *rows]))
+    children = reader.page.locator("#edges tbody tr:visible td:nth-child(2)")
+    reader.page.get_by_role("button", name="Effect", exact=True).click()
+    assert children.all_text_contents() == ["Pain", "Sleepiness", "Sleep"]
+    reader.page.fill("#search", "sleep DOSE")
+    assert children.all_text_contents() == ["Sleepiness", "Sleep"]
+    assert reader.texts("#found") == ["2 of 3 edges"]
+
+
+def long_chain(count):
+    """Columns would make it a ribbon. Its last variable has too many states for one line."""
+    states = [list("abcdef")] * (count - 1) + [[f"state {at}" for at in range(40)]]
+    tables = [np.full((6 if at else 1, len(own)), 1 / len(own)) for at, own in enumerate(states)]
+    parents = [[], *([at] for at in range(count - 1))]
+    return Network([f"v{at}" for at in range(count)], states, parents, tables)
+
+
+def test_fifteen_variables_open_with_their_probabilities_on_a_laptop(reader):
+    reader.open(long_chain(15))
+    assert reader.page.locator(".node .marginal:visible").count() == 15
+    assert reader.page.locator(".state").first.bounding_box()["height"] > 13
+
+
+def test_on_a_phone_an_opened_edge_is_in_view_and_rows_suit_a_finger(reader):
+    reader.page.set_viewport_size({"width": 390, "height": 750})
+    reader.open(long_chain(15))
+    reader.find("v3")
+    assert reader.page.locator("#panel .state").first.bounding_box()["height"] > 30
+    reader.open_edge("v3", "v4")
+    assert 0 < reader.page.locator("#chosen h3").bounding_box()["y"] < 450
+    assert reader.page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_a_printed_page_fits_the_paper_and_shows_the_probabilities(reader, count):
+    reader.open(long_chain(count))
+    reader.page.click("#zoom-in", click_count=3)
+    zoom = reader.page.evaluate("scale")
+    reader.page.set_viewport_size({"width": 700, "height": 1000})
+    reader.page.emulate_media(media="print")
+    reader.page.wait_for_function("() => screenScale !== null")
+    assert reader.page.evaluate("document.documentElement.scrollWidth") == 700
+    assert reader.page.locator(".node .marginal:visible").count() == count
+    assert reader.page.locator(".state:visible").first.bounding_box()["height"] > 14
+    assert reader.page.locator(".controls button:visible, input:visible").count() == 0
+    reader.page.emulate_media(media="screen")
+    reader.page.wait_for_function(f"() => scale === {zoom}")
 
 
 def test_an_effect_holds_the_other_parents_fixed_beside_the_plain_counts(reader):
@@ -225,7 +316,7 @@ def test_a_measurements_effect_is_in_its_own_units(reader):
     lines = (Line([100, 0, -25], 4),)
     tables = [[[0.5, 0.5]], LinearGaussian(Predictor((2,)), lines)]
     reader.open(Network(["drug", "pulse"], [["no", "yes"], []], [[], [0]], tables))
-    assert "the mean of pulse falls from 100 to 75" in reader.open_edge("drug", "pulse")
+    assert "the mean of pulse falls from 100.0 to 75.0" in reader.open_edge("drug", "pulse")
 
 
 def test_a_mostly_blank_column_is_marked(reader):
@@ -246,7 +337,7 @@ def test_the_slider_hides_unsure_edges_and_shows_likely_ones(reader):
         reader.page.fill("#threshold", str(threshold))
         lines = reader.page.locator(".edge:not(.hidden)").all()
         assert [line.get_attribute("data-edge") for line in lines] == shown
-    assert reader.texts("#shown") == ["all 2 edges, and 1 likely ≥ 30%"]
+    assert reader.texts("#shown") == ["all 2 edges, 1 likely ≥ 30%"]
 
 
 def test_the_source_seed_score_and_constraints_are_shown(reader, tmp_path):

@@ -97,6 +97,7 @@ function effectOf(child, parent, levels, outcomesAt, upper) {
     before: column[from],
     after: column[to],
     error: Math.sqrt(sum(changes.map((each) => (each - change) ** 2))) / changes.length,
+    size: Math.abs(change),
     isSigned: parent.size <= 2 && child.size <= 2,
     isMixed: sum(opposed) > 0.2 * sum(changes.map(Math.abs)),
   };

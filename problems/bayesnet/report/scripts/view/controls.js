@@ -2,7 +2,7 @@
 
 /** A variable that cannot be read where it is gets its neighbourhood. Null chooses none. */
 function choose(variable, reveals = false) {
-  const isHard = variable && (scale < READABLE || !variable.centre);
+  const isHard = variable && (isFar() || !variable.centre);
   const isFocused = Boolean(variable && (state.isFocused || isHard));
   const isRedrawn = isFocused !== state.isFocused || (isFocused && variable !== state.variable);
   Object.assign(state, { variable, edge: null, isFocused });
@@ -34,7 +34,18 @@ function setThreshold() {
   byId("shown").textContent =
     state.threshold > 0.5
       ? `≥ ${slider.value}%: ${whole(shown)} of ${counted(own.length, "edge")}, ${likely} likely`
-      : `all ${counted(own.length, "edge")}, and ${likely} likely ≥ ${slider.value}%`;
+      : `all ${counted(own.length, "edge")}, ${likely} likely ≥ ${slider.value}%`;
+}
+
+/** The graph fits the paper. If its boxes are then too small to read, they follow at full size. */
+function setPrinted(isPrinted) {
+  if (isPrinted === (screenScale !== null)) return;
+  const wanted = isPrinted ? fittingScale(PAPER) : screenScale;
+  screenScale = isPrinted ? scale : null;
+  zoom(wanted);
+  const boxes = isPrinted && isFar() ? nodes.map(({ element }) => element.cloneNode(true)) : [];
+  for (const box of boxes) box.classList.remove("faded");
+  byId("boxes").replaceChildren(...boxes);
 }
 
 function showChoice() {
@@ -45,6 +56,7 @@ function showChoice() {
   updateLines();
   drawDetails();
   showAnswers();
+  if (phone.matches && (state.variable ?? state.edge)) byId("evidence").scrollIntoView();
 }
 
 function showAnswers() {
@@ -83,6 +95,10 @@ if (byId("threshold")) {
   };
   setThreshold();
 }
+
+onbeforeprint = () => setPrinted(true);
+onafterprint = () => setPrinted(false);
+matchMedia("print").onchange = ({ matches }) => setPrinted(matches);
 
 ask({ evidence: new Map(), states: variables.map((one) => one.states) }, state.prior);
 drawEvidence();

@@ -144,7 +144,7 @@ function countDetails({ parent, child, counts: { down, across, rows, means } }) 
   const headings = [...(means ? ["mean"] : []), ...across].map((text) => make("th.number", text));
   const head = make("tr", make("th.given", parent.name), headings);
   return [
-    make("h4", "Rows in the data, by ", named(child.name)),
+    make("h4", `${isWeighted ? "Weighted rows" : "Rows"} in the data, by `, named(child.name)),
     make("div.scroll", make("table.counts", make("thead", head), make("tbody", rows.map(rowOf)))),
     make(
       "p",
@@ -156,8 +156,8 @@ function countDetails({ parent, child, counts: { down, across, rows, means } }) 
 function drawMoved() {
   const movements = variables.map(movementOf).filter(Boolean);
   const entry = ({ variable, before, after, at }) => {
-    const [start, end] = [before, after].map(({ shares, mean, isSampled }) =>
-      shares ? percent(shares[at], isSampled) : number(mean, before.sd, 2),
+    const [start, end] = [before, after].map((answer) =>
+      answer.shares ? percent(answer.shares[at], answer.isSampled) : meanText(answer),
     );
     const label = after.shares ? [": ", named(variable.states[at])] : [];
     const what = make("span", named(variable.name), label);

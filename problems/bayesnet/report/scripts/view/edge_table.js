@@ -1,4 +1,4 @@
-// The table of edges below the graph: its effects, and sorting.
+// The table of edges below the graph: its effects, searching and sorting.
 
 function fillEffects() {
   const byKey = new Map(edges.map((edge) => [edge.key, edge]));
@@ -10,6 +10,7 @@ function fillEffects() {
       chooseEdge(edge);
     };
     cell.replaceChildren(button(".link", open, effectLabel(edge) || "details"));
+    cell.dataset.value = effectOf(edge)?.size ?? -1;
   }
 }
 
@@ -26,6 +27,19 @@ function sortBy(heading) {
   heading.ariaSort = ascending ? "ascending" : "descending";
 }
 
+/** Leaves the rows whose two names hold every word. */
+function searchEdges(text) {
+  const words = text.toLowerCase().split(/\s+/);
+  const rows = [...document.querySelectorAll("#edges tbody tr")];
+  for (const row of rows) {
+    const names = `${row.cells[0].textContent} ${row.cells[1].textContent}`.toLowerCase();
+    row.hidden = !words.every((word) => names.includes(word));
+  }
+  const found = rows.filter((row) => !row.hidden).length;
+  byId("found").textContent = text ? `${whole(found)} of ${counted(rows.length, "edge")}` : "";
+}
+
+byId("search")?.addEventListener("input", ({ target }) => searchEdges(target.value));
 for (const sorter of document.querySelectorAll("#edges th button")) {
   sorter.onclick = () => sortBy(sorter.parentElement);
 }

@@ -1,7 +1,6 @@
 // The boxes and the lines of the graph.
 
 const NODE_ROWS = 6;
-const FOCUSED_SCALE = 0.72; // at the least; a large neighbourhood scrolls
 const ruler = Object.assign(make("canvas").getContext("2d"), { font: "100px system-ui" });
 let [nodes, lines] = [[], []];
 
@@ -29,8 +28,9 @@ function drawGraph() {
     [-0.5, 0.5].map((half) => [x + half * box[0], y + half * box[1]]),
   );
   setExtent([...corners, ...lines.map((line) => line.label)]);
-  const isCut = state.isFocused && fittingScale() < FOCUSED_SCALE;
-  zoom(isCut ? FOCUSED_SCALE : fittingScale());
+  const least = phone.matches ? 1.15 : 0.72; // a large neighbourhood scrolls
+  const isCut = state.isFocused && fittingScale() < least;
+  zoom(isCut ? least : fittingScale());
   if (isCut) centreOn([0, 0]);
   byId("cut").textContent = isCut ? `Scroll for all ${lines.length} neighbours.` : "";
 }

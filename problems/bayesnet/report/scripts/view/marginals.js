@@ -1,6 +1,7 @@
 // A variable's marginal, as bars to click or as a histogram with a field to type in.
 
 const BINS = 24;
+const NOT_A_NUMBER = "Type a number such as 1,234.5, with a decimal point and no units.";
 
 /** An element with an `update` method. Of many states, it shows the likeliest that fit `rows`. */
 function marginalOf(variable, rows) {
@@ -45,20 +46,24 @@ function histogram(variable) {
   const bars = Array.from({ length: BINS }, () => make("i"));
   const [chart, summary, field] = [make("div.histogram", bars), make("span"), make("input")];
   Object.assign(field, { placeholder: "set…", ariaLabel: `The value of ${variable.name}` });
-  field.oninput = () => field.setCustomValidity("");
-  field.onchange = () => {
-    const text = field.value.trim().replace("−", "-");
-    if (Number.isFinite(+text)) return setEvidence(variable, text ? +text : undefined);
-    field.setCustomValidity("Type a number such as 1234.5, with no commas or units.");
-    field.reportValidity();
-  };
   const element = make("div.marginal", chart, make("div.value", summary, field));
   let written;
+  field.onchange = () => {
+    const text = field.value.trim();
+    written = Number.isFinite(readNumber(text)) ? readNumber(text) : undefined;
+    field.setCustomValidity(text && written === undefined ? NOT_A_NUMBER : "");
+    setEvidence(variable, written);
+    field.reportValidity();
+  };
   element.update = () => {
     const given = state.evidence.get(variable.index);
     const [answer, prior] = [answerOf(variable), priorOf(variable)];
-    if (given !== written) field.value = (written = given) ?? "";
+    if (given !== written) {
+      field.value = Number.isFinite((written = given)) ? given : "";
+      field.setCustomValidity("");
+    }
     summary.textContent = answer ? meanAndSd(answer) : given === undefined ? "" : "given";
+    if (!field.validity.valid) summary.textContent = "not a number";
     const shown = given === undefined ? answer?.quantiles : new Array(5).fill(given);
     const ends = [shown, prior?.quantiles].flatMap((each) => (each ? [each[2], each.at(-3)] : []));
     const [low, high] = [Math.min(...ends), Math.max(...ends)];
@@ -75,7 +80,7 @@ function histogram(variable) {
   return element;
 }
 
-const meanAndSd = ({ mean, sd }) => `${number(mean, sd, 2)} ± ${number(sd, sd, 2)}`;
+const meanAndSd = (answer) => `${meanText(answer)} ± ${number(answer.sd, answer.sd, 2)}`;
 
 /** Each bin's share, with an even share spread between each two quantiles. */
 function binned(quantiles, low, high) {

@@ -1,7 +1,8 @@
 // The network as the page was given it, and what the reader has done with it.
 
 const byId = (id) => document.getElementById(id);
-const { variables, edges, distributions, meanings } = JSON.parse(byId("data").textContent);
+const data = JSON.parse(byId("data").textContent);
+const { variables, edges, distributions, meanings, isWeighted } = data;
 
 variables.forEach((variable, index) => Object.assign(variable, { index, edges: [] }));
 for (const entry of distributions) {

@@ -21,10 +21,22 @@ const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s
 function number(value, unit = value, digits = 3) {
   const powerOf = (size) => Math.floor(Math.log10(Math.abs(size)));
   const place = powerOf(unit || value || 1) + 1 - digits;
-  const maximumSignificantDigits = Math.min(12, powerOf(value) + 1 - place);
-  if (!(maximumSignificantDigits > 0)) return "0";
-  const notation = powerOf(value) < -5 || powerOf(value) > 11 ? "scientific" : "standard";
-  return value.toLocaleString("en", { maximumSignificantDigits, notation }).replace("-", "−");
+  const rounded = +(Math.round(value / 10 ** place) * 10 ** place).toPrecision(15);
+  if (!rounded) return place < 0 && place > -6 ? (0).toFixed(-place) : "0";
+  const count = Math.min(12, powerOf(rounded) + 1 - place);
+  const notation = powerOf(rounded) < -5 || powerOf(rounded) > 11 ? "scientific" : "standard";
+  const format = { minimumSignificantDigits: count, maximumSignificantDigits: count, notation };
+  return rounded.toLocaleString("en", format).replace("-", "−");
+}
+
+/** To the first digit of its standard error, but no finer than the fourth of its sd. */
+const meanText = ({ mean, sd, error }) => number(mean, Math.max(error, sd / 1000) || mean / 1e5, 1);
+
+/** As the page writes them, with commas between thousands. NaN for any other text. */
+function readNumber(text) {
+  const plain = text.replaceAll("−", "-");
+  const isNumber = /^[-+]?([1-9]\d{0,2}(,\d{3})+|\d+|(?=\.\d))(\.\d*)?(e[-+]?\d+)?$/i.test(plain);
+  return isNumber ? +plain.replaceAll(",", "") : NaN;
 }
 
 /** A share is 0% or 100% only if that is certain, which sampling cannot tell. */

@@ -1,14 +1,19 @@
 // Zooming and dragging the graph.
 
 const [frame, sheet, canvas] = ["frame", "sheet", "canvas"].map(byId);
-const READABLE = 0.55; // below this scale, the boxes show only their names
+const phone = matchMedia("screen and (max-width: 800px)");
+const PAPER = [680, 800]; // in pixels, within the margins of A4 and of Letter
 const PADDING = 16;
 let [scale, extent] = [1, { left: 0, top: 0, width: 1, height: 1 }];
 let dragged = 0;
+let screenScale = null; // while the page is printed
+
+/** Whether the boxes show only their names. Fingers and paper need larger rows than a mouse. */
+const isFar = () => scale < (phone.matches || screenScale !== null ? 0.85 : 0.55);
 
 /** The point of the frame at `x` and `y` stays where it is. */
 function zoom(wanted, x = frame.clientWidth / 2, y = frame.clientHeight / 2) {
-  const next = Math.min(2.5, Math.max(wanted, Math.min(0.3, fittingScale())));
+  const next = Math.min(2.5, Math.max(wanted, Math.min(0.3, fittingScale(), fittingScale(PAPER))));
   const before = [frame.scrollLeft + x - sheet.offsetLeft, frame.scrollTop + y - sheet.offsetTop];
   const [across, down] = before.map((distance) => (distance * next) / scale);
   scale = next;
@@ -16,12 +21,11 @@ function zoom(wanted, x = frame.clientWidth / 2, y = frame.clientHeight / 2) {
   sheet.style.height = `${extent.height * scale}px`;
   canvas.style.transform = `scale(${scale}) translate(${-extent.left}px, ${-extent.top}px)`;
   canvas.style.setProperty("--scale", scale);
-  canvas.classList.toggle("far", scale < READABLE);
+  canvas.classList.toggle("far", isFar());
   frame.scrollTo(across + sheet.offsetLeft - x, down + sheet.offsetTop - y);
 }
 
-function fittingScale() {
-  const [across, down] = [frame.offsetWidth - 4, frame.offsetHeight - 4];
+function fittingScale([across, down] = [frame.offsetWidth - 4, frame.offsetHeight - 4]) {
   return Math.min(1.15, across / extent.width, down / extent.height);
 }
 
