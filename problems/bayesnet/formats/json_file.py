@@ -13,6 +13,7 @@ from problems.bayesnet.formats.json_distributions import Family, entries_of, rea
 from problems.bayesnet.formats.json_migration import read_old_distribution
 from problems.bayesnet.network.findings import (
     CrossTable,
+    Curve,
     Direction,
     Edge,
     Findings,
@@ -56,6 +57,8 @@ def to_json(network: NetworkModel) -> str:
             findings, is_plain = findings | _later_findings(found), False
         for edge, table in zip(edges, found.cross_tables, strict=False):
             edge["cross_table"] = table._asdict()
+        for edge, curve in zip(edges, network.curves if found.cross_tables else (), strict=False):
+            edge["curve"] = curve and curve._asdict()
     version = 1 if is_plain else 3
     return (
         f'{{"format": "{FORMAT}", "version": {version},\n"findings": {_dump(findings)},\n'
@@ -159,7 +162,10 @@ def _network(document: dict[str, Any]) -> NetworkModel:
         confidences = tuple(
             (float(edge["confidence"]), float(edge["direction_confidence"])) for edge in edges
         )
-    return attrs.evolve(network, imposed=imposed, findings=findings, confidences=confidences)
+    curves = tuple(optional(_read_curve)(edge.get("curve")) for edge in edges)
+    return attrs.evolve(
+        network, imposed=imposed, findings=findings, confidences=confidences, curves=curves
+    )
 
 
 def _read_labels(variables: list[dict[str, Any]]) -> tuple[tuple[Label, ...], ...]:
@@ -203,7 +209,20 @@ def _read_cross_table(entry: dict[str, Any]) -> CrossTable:
     means = None if entry["means"] is None else tuple(map(optional(float), entry["means"]))
     if [*map(len, counts)] != [len(across)] * len(down) or len(means or down) != len(down):
         raise ValueError("a cross table must have a count for each pair of its groups")
-    return CrossTable(down, across, counts, means)
+    return CrossTable(down, across, counts, means, int(entry.get("skipped", 0)))
+
+
+def _read_curve(entry: dict[str, Any]) -> Curve:
+    groups, places, states = tuple(map(str, entry["groups"])), entry["places"], entry["states"]
+    places, states = places and tuple(map(float, places)), states and tuple(map(int, states))
+    observed, errors, fitted = (
+        tuple(tuple(map(float, row)) for row in entry[key])
+        for key in ("observed", "errors", "fitted")
+    )
+    shapes = [[*map(len, figures)] for figures in (observed, errors, fitted)]
+    if shapes != [[len(groups)] * len(states or [0])] * 3 or len(places or groups) != len(groups):
+        raise ValueError("a curve must have its figures for each of its groups")
+    return Curve(groups, places, int(entry["rows"]), states, observed, errors, fitted)
 
 
 def _read_constraints(entry: dict[str, Any]) -> GivenConstraints:

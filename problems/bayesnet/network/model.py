@@ -17,9 +17,10 @@ from problems.bayesnet.data.table import Labels, Table
 from problems.bayesnet.network import validation
 from problems.bayesnet.network.equivalence import Arc, compelled_arcs
 from problems.bayesnet.network.filling.imputation import completed_by
-from problems.bayesnet.network.findings import Confidences, Direction, Edge, Findings
+from problems.bayesnet.network.findings import Confidences, Curve, Direction, Edge, Findings
 from problems.bayesnet.network.findings.assessment import Assessment
-from problems.bayesnet.network.fitting import distributions_for
+from problems.bayesnet.network.findings.curves import edge_curves
+from problems.bayesnet.network.fitting import FittedDistributions, distributions_for
 from problems.bayesnet.network.probabilities import Parents, Tables, draw_table
 from problems.bayesnet.network.skip_states import with_skips_as_states
 from problems.sheets import suggestion
@@ -49,6 +50,7 @@ class NetworkModel:
     _confidences: Confidences | Callable[[], Confidences | None] | None = attrs.field(
         default=None, kw_only=True
     )
+    _curves: tuple[Curve | None, ...] = attrs.field(default=(), kw_only=True)
     _labels: Labels | None = attrs.field(default=None, kw_only=True)
     _findings: Findings | Callable[[], Findings] | None = attrs.field(default=None, kw_only=True)
 
@@ -153,6 +155,13 @@ class NetworkModel:
     def confidences(self) -> Confidences | None:
         """For each edge of a learned network: the confidence in it, and in its direction."""
         return self._confidences() if callable(self._confidences) else self._confidences
+
+    @cached_property
+    def curves(self) -> tuple[Curve | None, ...]:
+        """For each edge of a fitted network: the child's means along the parent, in the data and in
+        the network. Unlike the findings, they need every distribution to be fitted."""
+        fitted = self.distributions
+        return edge_curves(fitted) if isinstance(fitted, FittedDistributions) else self._curves
 
     @cached_property
     def edge_details(self) -> list[Edge]:

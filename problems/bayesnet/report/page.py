@@ -27,8 +27,8 @@ NOTEBOOK_EDGES = 10
 SCREEN = (1000, 520)  # the graph's room on a laptop
 SCORE_TITLES = {"bdeu": "BDeu", "sparse": "Sparse"}
 # The files of each script, in the order in which they run.
-ENGINE = "random variables exact chain tally sampling effects worker"
-VIEW = "network text marginals layouts viewport graph details asking edge_table controls"
+ENGINE = "random terms variables exact chain tally sampling effects worker"
+VIEW = "network text marginals layouts viewport graph chart details asking edge_table controls"
 
 
 def to_html(network: NetworkModel, history: History | None, notices: list[str]) -> str:

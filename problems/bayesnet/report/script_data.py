@@ -1,20 +1,21 @@
 """What the page's scripts are told of a network, as plain values. A variable goes by its index."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from typing import Any
 
+import numpy as np
+
+from problems.bayesnet.data.skips import are_not_applicable
 from problems.bayesnet.drawing import Scene
 from problems.bayesnet.edge_text import MEANINGS, printable
 from problems.bayesnet.formats.json_distributions import Entries, entries_of
 from problems.bayesnet.network.distributions import (
+    NOT_APPLICABLE,
     Measurement,
     ProbabilityTable,
     Softmax,
 )
-from problems.bayesnet.network.findings import CrossTable, Edge
+from problems.bayesnet.network.findings import CrossTable, Curve, Edge
 from problems.bayesnet.network.fitting import FittedDistributions
 from problems.bayesnet.network.model import NetworkModel
 
@@ -28,11 +29,13 @@ MAX_ROWS, MEASUREMENT_ROWS = 6, 3
 def node_sizes(network: NetworkModel) -> list[tuple[int, int]]:
     """The width and height of each variable's box, with room for its name and its marginal."""
 
-    def height(name: str, size: int) -> int:
+    def height(variable: int) -> int:
+        name, size = network.names[variable], network.sizes[variable]
+        rows = min(size, MAX_ROWS) or MEASUREMENT_ROWS + len(_skipped(network, variable))
         lines = min(MAX_TITLE_LINES, math.ceil(len(name) / TITLE_LENGTH)) or 1
-        return MARGINS + TITLE_LINE * lines + ROW * (min(size, MAX_ROWS) or MEASUREMENT_ROWS)
+        return MARGINS + TITLE_LINE * lines + ROW * rows
 
-    return [(NODE_WIDTH, each) for each in map(height, network.names, network.sizes)]
+    return [(NODE_WIDTH, height(variable)) for variable in range(len(network.names))]
 
 
 def script_data(network: NetworkModel, scene: Scene) -> Entries:
@@ -52,15 +55,24 @@ def script_data(network: NetworkModel, scene: Scene) -> Entries:
     }
 
 
+def _skipped(network: NetworkModel, variable: int) -> list[int]:
+    """A category's states, or the options of a measurement's gate, that are "not applicable"."""
+    if network.sizes[variable]:
+        return np.flatnonzero(are_not_applicable(network.states[variable])).tolist()
+    specials = network.distributions[variable].specials
+    return [option for option, value in enumerate(specials) if value == NOT_APPLICABLE]
+
+
 def _texts(texts: Sequence[str]) -> list[str]:
     return list(map(printable, texts))
 
 
 def _edges(network: NetworkModel, scene: Scene) -> list[Entries]:
-    """The network's, then the likely ones. Those in the drawing have a curve, and any counts."""
+    """The network's, then the likely ones. Those in the drawing have a path and summaries."""
     index = {name: position for position, name in enumerate(network.names)}
     lines, findings = {line.arc: line for line in scene.lines}, network.findings
     counts = dict(zip(network.arcs, findings.cross_tables if findings else (), strict=False))
+    curves = dict(zip(network.arcs, network.curves, strict=False))
 
     def entries(edge: Edge, is_likely: bool) -> Entries:
         arc = index[edge.parent], index[edge.child]
@@ -68,6 +80,7 @@ def _edges(network: NetworkModel, scene: Scene) -> list[Entries]:
         if line := lines.get(arc):
             found |= {"curve": line.curve.round().tolist(), "width": round(line.width, 1)}
             found |= {"counts": _counts(counts[arc])} if counts else {}
+            found |= {"fit": _fit(fit)} if (fit := curves.get(arc)) else {}
         return found
 
     return [
@@ -78,7 +91,17 @@ def _edges(network: NetworkModel, scene: Scene) -> list[Entries]:
 
 def _counts(table: CrossTable) -> Entries:
     down, across = _texts(table.parent_groups), _texts(table.child_groups)
-    return {"down": down, "across": across, "rows": table.counts, "means": table.means}
+    return {
+        "down": down,
+        "across": across,
+        "rows": table.counts,
+        "means": table.means,
+        "skipped": table.skipped,
+    }
+
+
+def _fit(curve: Curve) -> Entries:
+    return curve._asdict() | {"groups": _texts(curve.groups)}
 
 
 def _distributions(network: NetworkModel) -> list[Entries]:
@@ -95,9 +118,9 @@ def _distributions(network: NetworkModel) -> list[Entries]:
         if child in fitting and all(parent in found for parent in parents):
             distribution = network.distributions[child]
             if isinstance(distribution, ProbabilityTable | Softmax | Measurement):
-                own = _entries(distribution, [network.sizes[parent] for parent in parents])
                 found[child] = {"index": child, "size": network.sizes[child], "parents": parents}
-                found[child] |= own
+                found[child] |= {"skipped": _skipped(network, child)}
+                found[child] |= _entries(distribution, len(parents))
     return list(found.values())
 
 
@@ -106,20 +129,19 @@ def _cells(network: NetworkModel, child: int) -> int:
     if isinstance(network.distributions, FittedDistributions):
         return network.distributions.cells(child)
     match network.distributions[child]:
-        case ProbabilityTable(numbers) | Softmax(_, numbers):
-            return int(numbers.size)
-        case LinearGaussian(predictor, lines):
-            return predictor.width * len(lines)
+        case ProbabilityTable(table):
+            return int(table.size)
+        case Softmax(total) | Measurement(total):
+            return total.cells
     return 0
 
 
-def _entries(distribution: Any, parent_sizes: list[int]) -> Entries:
-    """As in a JSON file, but with parents and states named by their places."""
+def _entries(distribution: ProbabilityTable | Softmax | Measurement, parents: int) -> Entries:
+    """As in a JSON file, but with parents named by their places."""
     if isinstance(distribution, ProbabilityTable):
         rows = distribution.table / distribution.table.sum(axis=1, keepdims=True)
         return {"table": [[float(f"{cell:.{DIGITS}g}") for cell in row] for row in rows.tolist()]}
-    family = {str(at): list(map(str, range(size))) for at, size in enumerate(parent_sizes)}
-    entries = entries_of(distribution, family)
+    entries = entries_of(distribution, {str(at): () for at in range(parents)})
     if isinstance(distribution, Measurement):
         entries["usual"] = [end if math.isfinite(end) else None for end in distribution.usual_range]
     return entries

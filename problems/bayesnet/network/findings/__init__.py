@@ -3,10 +3,19 @@
 from problems.bayesnet.network.findings.records import (
     Confidences,
     CrossTable,
+    Curve,
     Direction,
     Edge,
     Findings,
     GivenConstraints,
 )
 
-__all__ = ["Confidences", "CrossTable", "Direction", "Edge", "Findings", "GivenConstraints"]
+__all__ = [
+    "Confidences",
+    "CrossTable",
+    "Curve",
+    "Direction",
+    "Edge",
+    "Findings",
+    "GivenConstraints",
+]

@@ -25,7 +25,7 @@ class Edge(NamedTuple):
 
 
 class CrossTable(NamedTuple):
-    """The rows in which both ends of an edge are known, by groups of their states or numbers."""
+    """The rows in which both ends of an edge have answers, by groups of their states or numbers."""
 
     parent_groups: tuple[str, ...]
     child_groups: tuple[str, ...]
@@ -33,6 +33,26 @@ class CrossTable(NamedTuple):
     """Parent's group x child's group. Under survey weights, they are scaled to the same total."""
     means: tuple[float | None, ...] | None = None
     """If the child is a measurement, its mean in each of the parent's groups that has rows."""
+    skipped: int = 0
+    """The rows that are left out because one of the two is not applicable."""
+
+
+class Curve(NamedTuple):
+    """The child along its parent, in the data and in the network, over the same rows: those in
+    which the child and all its parents are known, and both ends were asked."""
+
+    groups: tuple[str, ...]
+    """Of the parent's states or numbers. One of very few rows is left out."""
+    places: tuple[float, ...] | None
+    """If the parent is a measurement, its mean in each group."""
+    rows: int
+    states: tuple[int, ...] | None
+    """If the child is a category, the states whose shares follow. Otherwise its mean does."""
+    observed: tuple[tuple[float, ...], ...]
+    """Those states, or the one mean, x groups."""
+    errors: tuple[tuple[float, ...], ...]
+    fitted: tuple[tuple[float, ...], ...]
+    """The mean, over each group's rows, of what the network expects given their parents."""
 
 
 class GivenConstraints(NamedTuple):

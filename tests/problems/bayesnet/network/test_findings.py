@@ -39,7 +39,7 @@ def test_strength_is_the_same_in_all_equivalent_graphs(parents, score):
 def test_a_cross_table_counts_the_known_rows():
     table = Table(["a", "b"], ["xy", "uv"], [[0, 0], [0, 1], [1, 1], [-1, 0]], [3, 1, 5, 7])
     (crossed,) = Network.fit(table, [[], [0]]).findings.cross_tables
-    assert crossed == (("x", "y"), ("u", "v"), ((3, 1), (0, 5)), None)
+    assert crossed == (("x", "y"), ("u", "v"), ((3, 1), (0, 5)), None, 0)
 
 
 def test_numbers_and_many_states_are_grouped():

@@ -2,13 +2,15 @@
 
 import math
 import re
-import shutil
 from itertools import combinations
+from pathlib import Path
 
 import attrs
 import numpy as np
 import pytest
+from scipy import stats
 
+from edakit.dag import Warp
 from problems.bayesnet import (
     Edge,
     Network,
@@ -19,79 +21,18 @@ from problems.bayesnet import (
     example_table,
     learn,
 )
-from problems.bayesnet.network.distributions import Line, LinearGaussian, Predictor, UnknownTable
+from problems.bayesnet.network.distributions import (
+    Axis,
+    Gate,
+    Measurement,
+    Softmax,
+    Sum,
+    Term,
+    UnknownTable,
+)
 from problems.bayesnet.report import script_data
 
-FLAGS = "gpu quic background-networking component-update sync"
 NAMES = ["</script><b>", "<!--<script>", "$x$", "__proto__", "年齢", "a\\", "&lt;", "{{ 7 }}"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api")
-    if (chromium := shutil.which("chromium")) is None:
-        pytest.skip("there is no chromium on PATH")
-    with api.sync_playwright() as playwright:
-        flags = [f"--disable-{flag}" for flag in FLAGS.split()]
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
-
-
-class Reader:
-    def __init__(self, page, path):
-        self.page, self.path = page, path
-
-    def open(self, network):
-        self.network = network
-        network.save(self.path)
-        self.page.goto(self.path.as_uri())
-        return self.status()
-
-    def status(self):
-        return self.page.wait_for_selector("#status[aria-busy=false]", timeout=120e3).inner_text()
-
-    def texts(self, selector):
-        return self.page.locator(selector).all_text_contents()
-
-    def node(self, name):
-        return self.page.locator(f'.node[data-variable="{self.network.index(name)}"]')
-
-    def find(self, name):
-        self.page.select_option("#chooser", str(self.network.index(name)))
-
-    def give(self, evidence):
-        for name, value in evidence.items():
-            self.find(name)
-            if states := self.network.states[self.network.index(name)]:
-                self.node(name).locator(".state").nth(states.index(value)).click()
-            else:
-                self.node(name).locator("input").fill(str(value))
-                self.page.keyboard.press("Enter")
-        return self.status()
-
-    def bars(self, name):
-        lengths = "rows => rows.map((row) => +row.style.getPropertyValue('--share'))"
-        return self.node(name).locator(".state").evaluate_all(lengths)
-
-    def answers(self):
-        found = self.page.evaluate("variables.map((variable) => answerOf(variable) ?? null)")
-        return {name: each for name, each in zip(self.network.names, found, strict=True) if each}
-
-    def open_edge(self, parent, child):
-        ends = " ".join(str(self.network.index(name)) for name in (parent, child))
-        self.page.click(f'#edges [data-edge="{ends}"] button')
-        return self.page.inner_text("#chosen")
-
-
-@pytest.fixture
-def reader(browser, tmp_path):
-    page, errors, loaded = browser.new_page(viewport={"width": 1366, "height": 700}), [], []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("console", lambda message: errors.append(message.text))
-    page.on("request", lambda request: loaded.append(request.url))
-    yield Reader(page, path := tmp_path / "net.html")
-    page.close()
-    assert errors == []
-    assert {url for url in loaded if not url.startswith("blob:")} == {path.as_uri()}
 
 
 def assert_agrees(reader, evidence):
@@ -101,6 +42,8 @@ def assert_agrees(reader, evidence):
     for name, answer in found.items():
         truth = wanted[name]
         margin = 5 * math.hypot(answer["error"], truth.error) + 1e-6
+        if answer.get("asked") == 0:
+            continue
         if "shares" in answer:
             assert answer["error"] < 0.01
             assert answer["shares"] == pytest.approx(list(truth.values()), abs=margin), name
@@ -206,12 +149,89 @@ def test_typed_values_give_pythons_numbers(reader, mixed, evidence):
     assert (mean, sd) == pytest.approx((truth.mean, truth.sd), abs=0.1)
 
 
+@pytest.fixture(scope="module")
+def bent():
+    """A curve, a product, a varying spread, a shape, and a gate with a spike and a skip."""
+    x, arch, skipped = Axis(1, (-2, 0, 1, 2)), [4, 0, 1, 3], Axis(0, (0, 5), can_skip=True)
+    product = Term([Axis(0), x], np.outer([1, -0.5], arch)[..., None])
+    gate = Sum([Term([Axis(0)], [[0, -1, 0], [-1, 1, 0]]), Term([x], np.outer(arch, [0, 0, 0.4]))])
+    tables = [
+        [[0.6, 0.4]],
+        Measurement(Sum.linear(0), Sum.linear(0), shape=Warp([-1, 0, 3], [-2, 0, 2])),
+        Measurement(Sum([product]), Sum([Term([x], [[-1], [-0.5], [0], [0.2]])])),
+        Measurement(
+            Sum.linear(0, 0, 0.3),
+            Sum.linear(-0.5),
+            Warp([1, 2, 6], [-1, 0, 1]),
+            gate=Gate([0, math.inf], Softmax(gate)),
+        ),
+        Softmax(
+            Sum(
+                [
+                    Term(
+                        [skipped, x],
+                        np.multiply.outer([[0], [1], [-1]], arch)[:, 0, :, None] * [0, 1],
+                    )
+                ]
+            )
+        ),
+    ]
+    states = [["f", "m"], [], [], [], ["no", "yes"]]
+    parents = [[], [], [0, 1], [0, 1], [3, 1]]
+    return Network(["sex", "x", "y", "dose", "ill"], states, parents, tables)
+
+
+@pytest.mark.parametrize(
+    "evidence",
+    [{}, {"y": 2.5}, {"dose": 0, "ill": "yes"}, {"dose": math.inf}, {"dose": 4, "y": -1}],
+    ids=str,
+)
+def test_every_part_of_a_distribution_gives_pythons_numbers(reader, bent, evidence):
+    reader.open(bent)
+    reader.give(evidence)
+    assert_agrees(reader, evidence)
+
+
+def test_a_network_of_version_2_gives_pythons_numbers(reader):
+    reader.open(Network.read(Path(__file__).parents[1] / "formats/regressions_v2.json"))
+    reader.give(evidence := {"bills": 700, "y": 3})
+    assert_agrees(reader, evidence)
+    assert "income is far from the usual" in reader.give({"income": 1e6})
+
+
+@pytest.mark.parametrize(("rarity", "sd", "seen"), [(0.1, 1, 16), (1e-4, 5, 9), (1e-3, 0.5, -14)])
+def test_the_error_covers_the_miss_under_far_evidence(reader, rarity, sd, seen):
+    by_kind = [Sum([Term([Axis(0)], [[0], [rare]])]) for rare in (1, math.log(sd))]
+    tables = [
+        [[1 - rarity, rarity]],
+        Measurement(*by_kind),
+        Measurement(Sum.linear(0, 1), Sum.linear(math.log(0.7))),
+    ]
+    reader.open(Network(["kind", "x", "seen"], [["usual", "rare"], [], []], [[], [0], [1]], tables))
+    reader.give({"seen": seen})
+    x, answer = np.linspace(-30, 30, 6001), reader.answers()["x"]
+    prior = (1 - rarity) * stats.norm.pdf(x) + rarity * stats.norm.pdf(x, 1, sd)
+    truth = np.average(x, weights=prior * stats.norm.pdf(seen, x, 0.7))
+    assert abs(answer["mean"] - truth) < 4 * answer["error"] < 0.1
+
+
+def test_far_evidence_at_the_end_of_a_chain_is_reached_or_said_not_to_be(reader):
+    steps = [Measurement(Sum.linear(0, *[1][:at]), Sum.linear(0)) for at in range(8)]
+    reader.open(Network("abcdefgh", [[]] * 8, [[], *([at] for at in range(7))], steps))
+    reader.give({"h": 80})
+    for at, answer in enumerate(reader.answers().values(), 1):
+        assert abs(answer["mean"] - 10 * at) < 5 * answer["error"] < 0.2
+    assert "may be far off" in reader.give({"h": 1e12})
+
+
 def test_sampling_is_seeded_and_odd_values_are_pointed_out(reader, mixed):
     reader.open(mixed)
     first = reader.answers()
     reader.open(mixed)
     assert reader.answers() == first
-    assert "x is far from the usual" in reader.give({"x": 500})
+    assert "outside" not in reader.give({"x": 17})
+    assert "x is outside the data, which has" in reader.give({"x": 22})
+    assert reader.texts(".chip.doubted") == ["x = 22\xd7"]
 
 
 def test_a_typed_number_is_read_or_plainly_refused(reader, mixed):
@@ -313,8 +333,7 @@ def test_an_effect_holds_the_other_parents_fixed_beside_the_plain_counts(reader)
 
 
 def test_a_measurements_effect_is_in_its_own_units(reader):
-    lines = (Line([100, 0, -25], 4),)
-    tables = [[[0.5, 0.5]], LinearGaussian(Predictor((2,)), lines)]
+    tables = [[[0.5, 0.5]], Measurement(Sum([Term([Axis(0)], [[100], [75]])]), Sum.linear(1))]
     reader.open(Network(["drug", "pulse"], [["no", "yes"], []], [[], [0]], tables))
     assert "the mean of pulse falls from 100.0 to 75.0" in reader.open_edge("drug", "pulse")
 

@@ -12,7 +12,9 @@ class Member {
     this.isKnown = isKnown;
     this.children = [];
     this.place = -1; // in a point
-    this.log = this.oldLog = this.oldLatent = this.uniform = this.normal = NaN;
+    this.log = this.oldLog = this.oldScore = this.uniform = this.normal = NaN;
+    this.oldOption = 0;
+    this.centre = 0; // of its normal noise, over the points
     this.isStale = false;
   }
 }
@@ -26,7 +28,7 @@ class Move {
   }
 }
 
-/** A point has the latent of each blank. `work` counts the factors that were evaluated. */
+/** A point has the option and the score of each blank. `work` counts the factors that were evaluated. */
 class Chain {
   constructor(variables, known, random) {
     const core = withAncestors(known);
@@ -41,7 +43,7 @@ class Chain {
     this.members = [...members.values()];
     this.evidence = this.members.filter((member) => member.isKnown);
     this.blanks = this.members.filter((member) => !member.isKnown);
-    this.blanks.forEach((blank, place) => (blank.place = place));
+    this.blanks.forEach((blank, place) => (blank.place = 2 * place));
     this.barren = variables.filter((variable) => !core.has(variable));
 
     const scoresNear = ({ variable }) =>
@@ -58,11 +60,16 @@ class Chain {
   }
 
   point() {
-    return this.blanks.map((blank) => blank.variable.latent);
+    const point = new Array(2 * this.blanks.length);
+    for (const { variable, place } of this.blanks) {
+      point[place] = variable.option;
+      point[place + 1] = variable.score;
+    }
+    return point;
   }
 
   load(point) {
-    for (const blank of this.blanks) blank.variable.setLatent(point[blank.place]);
+    for (const { variable, place } of this.blanks) variable.set(point[place] | 0, point[place + 1]);
   }
 
   drawPrior() {
@@ -86,10 +93,11 @@ class Chain {
 
   /** Try each move on each point, adapt the steps, and return the points' likelihoods. */
   sweep(points, heat) {
-    const isTight = (mover) => this.singles[mover.place].step < SHORT_STEP;
+    const isTight = (mover) => this.singles[mover.place / 2].step < SHORT_STEP;
     const joints = this.joints.filter((move) => move.movers.filter(isTight).length > 1);
     const nudges = [...this.singles, ...joints];
     const carries = this.carries.filter(() => this.random.below(this.carries.length) < MAX_CARRIES);
+    const centres = this.blanks.map(() => 0);
     const likelihoods = points.map((point, at) => {
       this.load(point);
       for (const member of this.members) member.log = this.weigh(member);
@@ -97,9 +105,11 @@ class Chain {
       for (const move of nudges) this.nudge(move, other(), other(), heat);
       for (const blank of this.blanks) this.inferNoise(blank);
       for (const move of carries) this.carry(move, heat);
+      this.blanks.forEach((blank, place) => (centres[place] += blank.normal / points.length));
       points[at] = this.point();
       return sum(this.evidence.map((member) => member.log));
     });
+    this.blanks.forEach((blank, place) => (blank.centre = centres[place]));
     for (const move of [...nudges, ...carries]) {
       const change = Math.exp(3 * (move.accepted / points.length - WANTED_ACCEPTANCE));
       [move.step, move.accepted] = [Math.min(1, move.step * change), 0];
@@ -116,10 +126,10 @@ class Chain {
     const isDrawn = movers.length === 1 && this.random.uniform() < 0.25;
     for (const member of touched) remember(member);
     for (const { variable, place } of movers) {
-      const gap = one[place] - other[place] || 0; // NaN at a spike
+      const gap = one[place + 1] - other[place + 1] || 0; // NaN at a special value
       if (isDrawn) variable.draw(this.random);
-      else if (variable.size) variable.setLatent(this.random.below(variable.size));
-      else variable.setLatent(variable.latent + 2 * move.step * gap);
+      else if (variable.size) variable.setValue(this.random.below(variable.size));
+      else variable.set(variable.option, variable.score + 2 * move.step * gap);
     }
     let ratio = 0;
     for (const member of movers.some(hasMoved) ? touched : []) {
@@ -130,17 +140,21 @@ class Chain {
     this.settle(move, touched, ratio);
   }
 
-  /** Change one blank's noise. Its blank descendants keep theirs, and so follow it. */
+  /**
+   * Change one blank's noise. Its blank descendants keep theirs, and so follow it. The step is
+   * Crank and Nicolson's about the points' centre: one about 0 could only creep to far evidence.
+   */
   carry(move, heat) {
     const [mover] = move.movers;
-    const { uniform, normal } = mover;
+    const { uniform, normal, centre } = mover;
     if (this.random.uniform() < move.step || mover.variable.size) {
       mover.uniform = this.random.uniform();
     }
-    mover.normal = Math.sqrt(1 - move.step ** 2) * normal + move.step * this.random.normal();
+    const kept = Math.sqrt(1 - move.step ** 2) * (normal - centre);
+    mover.normal = centre + kept + move.step * this.random.normal();
     mover.isStale = true;
     const touched = [];
-    let ratio = 0;
+    let ratio = centre * (normal - mover.normal);
     this.work += this.members.length >> 4;
     for (const member of this.members) {
       if (!member.isStale) continue;
@@ -151,28 +165,23 @@ class Chain {
         continue;
       }
       this.work++;
-      member.variable.setLatent(member.variable.realised(member.uniform, member.normal));
+      member.variable.realise(member.uniform, member.normal);
       if (hasMoved(member)) for (const child of member.children) child.isStale = true;
     }
     if (!this.settle(move, touched, ratio)) Object.assign(mover, { uniform, normal });
   }
 
-  /** Draw noise that gives the blank's present latent. */
+  /** Draw noise that gives the blank's present value. */
   inferNoise(blank) {
     const { variable } = blank;
     const { chances, option } = variable;
     this.work++;
-    blank.uniform = this.random.uniform();
-    blank.normal = this.random.normal();
-    if (chances.length) {
-      variable.fillChances();
-      blank.uniform *= chances[option];
-      for (let at = 0; at < option; at++) blank.uniform += chances[at];
-    }
-    if (!variable.size && option) {
-      variable.locate();
-      blank.normal = (variable.latent - variable.mean) / variable.sd;
-    }
+    variable.fillChances();
+    blank.uniform = this.random.uniform() * chances[option];
+    for (let at = 0; at < option; at++) blank.uniform += chances[at];
+    blank.normal = variable.hasScore()
+      ? variable.shape.forward(variable.residual())
+      : this.random.normal();
   }
 
   /** Keep a move or undo it, and say whether it was kept. */
@@ -183,7 +192,7 @@ class Chain {
     }
     for (const member of touched) {
       member.log = member.oldLog;
-      if (hasMoved(member)) member.variable.setLatent(member.oldLatent);
+      if (hasMoved(member)) member.variable.set(member.oldOption, member.oldScore);
     }
     return false;
   }
@@ -191,8 +200,10 @@ class Chain {
 
 function remember(member) {
   member.oldLog = member.log;
-  member.oldLatent = member.variable.latent;
+  member.oldOption = member.variable.option;
+  member.oldScore = member.variable.score;
   return member;
 }
 
-const hasMoved = (member) => !Object.is(member.oldLatent, member.variable.latent);
+const hasMoved = ({ variable, oldOption, oldScore }) =>
+  oldOption !== variable.option || !Object.is(oldScore, variable.score);

@@ -141,10 +141,10 @@ function tabulated(member, scope) {
     if (!variable) logs[cell++] = member.logFactor();
     else if (variable === member) {
       member.fillChances();
-      for (const chance of member.chances) logs[cell++] = Math.log(chance);
+      for (const chance of member.chances) logs[cell++] = member.ruled(Math.log(chance));
     } else {
       for (let state = 0; state < variable.size; state++) {
-        variable.setLatent(state);
+        variable.setValue(state);
         fill(depth + 1);
       }
     }

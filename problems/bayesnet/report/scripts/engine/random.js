@@ -40,6 +40,9 @@ class Random {
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const largest = (numbers) => numbers.reduce((most, number) => Math.max(most, number), -Infinity);
+const average = (numbers) => sum(numbers) / numbers.length;
+const variance = (numbers, mean = average(numbers)) =>
+  average(numbers.map((one) => (one - mean) ** 2));
 const clip = (number, low, high) => Math.min(Math.max(number, low), high);
 
 /** From logarithms of weights: their shares, the logarithm of their mean, and how many count. */

@@ -9,8 +9,9 @@ const BATCH = 1000;
 const MIN_EFFECTIVE_SHARE = 1 / 400; // of prior draws; below it, tempering costs less
 const MIN_PARTICLES = 24;
 const KEPT_SHARE = 0.6; // of the particles: the effective number that a stage leaves
-const MAX_STAGES = 40;
-const MAX_STAGED_FACTORS = 6000; // factors times stages, so that a huge network gets fewer stages
+const SWEEPS = [8, 1000]; // the least and the most that a run may take
+const MAX_SWEPT_FACTORS = 12000; // factors times sweeps, so that a huge network gets fewer
+const MAX_STAGE_SWEEPS = 10;
 const LAST_SWEEPS = 4;
 
 class TooRare extends Error {}
@@ -72,22 +73,35 @@ function tempering(chain, count, tally) {
     return chain.likelihood(ZERO);
   });
   let [heat, total] = [0, 0];
-  const stages = Math.round(clip(MAX_STAGED_FACTORS / chain.members.length, 6, MAX_STAGES));
-  for (let left = stages; heat < 1; left--) {
+  const sweeps = Math.round(clip(MAX_SWEPT_FACTORS / chain.members.length, ...SWEEPS));
+  for (let left = sweeps; heat < 1;) {
     const hotter = Math.max(nextHeat(likelihoods, heat), heat ** (1 - 1 / left));
-    const { shares, log } = normalised(likelihoods.map((each) => each * (hotter - heat)));
+    const { shares, log, effective } = normalised(
+      likelihoods.map((each) => each * (hotter - heat)),
+    );
     if (log === -Infinity) return;
-    points = chain.random.resample(shares, count).map((at) => points[at]);
+    tally.lags = effective < 2; // in the last stage, which takes whatever heat is left
+    const chosen = chain.random.resample(shares, count);
+    const before = chosen.map((at) => likelihoods[at]);
+    points = chosen.map((at) => points[at]);
     [heat, total] = [hotter, total + log];
-    likelihoods = chain.sweep(points, heat);
+    // Points that lag behind the heat do so in every run, so no error would show it.
+    for (let sweep = 0; sweep < MAX_STAGE_SWEEPS; sweep++) {
+      likelihoods = chain.sweep(points, heat);
+      const jump = average(likelihoods.map((each, at) => (each - before[at]) ** 2));
+      if (--left < sweeps / 3 || jump >= variance(likelihoods)) break;
+    }
   }
+  const first = average(likelihoods);
   for (let sweep = 0; sweep < LAST_SWEEPS; sweep++) {
-    if (sweep) chain.sweep(points, 1);
+    if (sweep) likelihoods = chain.sweep(points, 1);
     for (const point of points) {
       chain.load(point);
       if (chain.likelihood(-Infinity) > -Infinity) tally.add(point, total);
     }
   }
+  const spread = Math.sqrt(variance(likelihoods));
+  tally.lags ||= average(likelihoods) - first > spread + 1e-9 * (1 + Math.abs(first));
 }
 
 /** The highest that leaves enough particles, by bisection of its logarithm. */

@@ -3,17 +3,18 @@
 const KEPT_VALUES = 1000; // of a measurement in each run, for its quantiles
 const QUANTILES = 200;
 
-/** One run's weighted sums: of a category's states, or of a measurement and its spike. */
+/** One run's weighted sums: of a variable's options, and then of a measurement's numbers. */
 class Tally {
   constructor(chain, wanted) {
     this.chain = chain;
     this.logs = [];
     this.origin = -Infinity; // the logarithm of a weight of 1
+    this.lags = false; // whether its points were still on their way to the evidence
     const barren = new Set(chain.barren);
     this.entries = wanted.map((variable) => ({
       variable,
       isBarren: barren.has(variable),
-      sums: new Float64Array(variable.size || 2),
+      sums: new Float64Array(variable.chances.length + !variable.size),
       values: [],
     }));
   }
@@ -23,7 +24,7 @@ class Tally {
     const { chain } = this;
     chain.load(point);
     for (const variable of chain.barren) variable.draw(chain.random);
-    chain.work += chain.barren.length + point.length;
+    chain.work += chain.barren.length + chain.blanks.length;
     if (log > this.origin) {
       const shrinkage = Math.exp(this.origin - log);
       for (const entry of this.entries) entry.sums = entry.sums.map((total) => total * shrinkage);
@@ -32,13 +33,13 @@ class Tally {
     this.logs.push(log);
     const weight = Math.exp(log - this.origin);
     for (const { variable, isBarren, sums, values } of this.entries) {
-      if (!variable.size) {
-        values.push(variable.value);
-        sums[0] += weight * variable.usualValue;
-        sums[1] += weight * (1 - variable.option);
-      } else if (isBarren) {
+      if (variable.size && isBarren) {
         for (let at = 0; at < sums.length; at++) sums[at] += weight * variable.chances[at];
-      } else sums[variable.value] += weight;
+      } else sums[variable.option] += weight;
+      if (variable.size) continue;
+      values.push(variable.value);
+      if (variable.isAsked(variable.value))
+        sums[sums.length - 1] += weight * variable.counted(variable.value);
     }
   }
 
@@ -50,13 +51,17 @@ class Tally {
     const parts = this.entries.map(({ variable, sums, values }) => {
       const means = sums.map((each) => each * Math.exp(this.origin - total));
       if (variable.size) return { means };
-      const [low, high] = variable.usual;
-      const square = (value, at) => shares[at] * (clip(value, low, high) - means[0]) ** 2;
-      return { means, variance: sum(values.map(square)), values: kept.map((at) => values[at]) };
+      const mean = means.at(-1) / askedShare(variable, means.slice(0, -1)) || 0;
+      const square = (value, at) =>
+        variable.isAsked(value) ? shares[at] * (variable.counted(value) - mean) ** 2 : 0;
+      const numbers = kept.map((at) => values[at]).filter((value) => variable.isAsked(value));
+      return { means, mean, squares: sum(values.map(square)), values: numbers };
     });
-    return { log: total, parts };
+    return { log: total, parts, lags: this.lags };
   }
 }
+
+const askedShare = ({ skipped }, shares) => sum(shares.filter((_, at) => !skipped.includes(at)));
 
 /**
  * Each run counts by its estimate of the evidence's probability. The errors are the jackknife's,
@@ -67,24 +72,28 @@ function pooled(summaries, wanted) {
   if (runs.length < 2) return null;
   const without = (left) => normalised(runs.map((run) => (run === left ? -Infinity : run.log)));
   const [shares, ...leftOut] = [null, ...runs].map((left) => without(left).shares);
+  // Runs that agree say nothing of how far they all still have to go.
+  const lag = sum(runs.map((run, at) => shares[at] * run.lags)) > 0.5 ? Infinity : 0;
   const answer = (variable, place) => {
     const parts = runs.map((run) => run.parts[place]);
-    const average = (weights, of) => sum(parts.map((part, run) => weights[run] * of(part)));
-    const meanAt = (weights, at) => average(weights, (part) => part.means[at]);
-    const errorAt = (at) => {
-      const means = leftOut.map((weights) => meanAt(weights, at));
-      const centre = sum(means) / runs.length;
-      return Math.sqrt(sum(means.map((mean) => (mean - centre) ** 2)) * (1 - 1 / runs.length));
-    };
-    if (variable.size) {
-      const states = [...variable.chances.keys()];
-      const error = largest(states.map(errorAt));
-      return { shares: states.map((at) => meanAt(shares, at)), error, isSampled: true };
-    }
-    const [mean, atSpike] = [meanAt(shares, 0), meanAt(shares, 1)];
-    const sd = Math.sqrt(average(shares, (part) => part.variance + (part.means[0] - mean) ** 2));
-    const quantiles = quantilesOf(parts, shares);
-    return { mean, sd, atSpike, quantiles, error: errorAt(0), isSampled: true };
+    const pool = (weights, of) => sum(parts.map((part, run) => weights[run] * of(part)));
+    const [means, ...others] = [shares, ...leftOut].map((weights) =>
+      Array.from(parts[0].means, (_, at) => pool(weights, (part) => part.means[at])),
+    );
+    const errorOf = (figure) => lag + Math.sqrt(variance(others.map(figure)) * (runs.length - 1));
+    const optionsOf = (each) => each.slice(0, variable.chances.length);
+    const optionError = largest(optionsOf(means).map((_, at) => errorOf((each) => each[at])));
+    if (variable.size) return { shares: means, error: optionError, isSampled: true };
+
+    // A measurement's figures are those of the cases in which it is asked.
+    const askedOf = (each) => askedShare(variable, optionsOf(each));
+    const meanOf = (each) => each.at(-1) / askedOf(each);
+    const [mean, asked, quantiles] = [meanOf(means), askedOf(means), quantilesOf(parts, shares)];
+    const found = { options: optionsOf(means), optionError, asked, error: lag, isSampled: true };
+    if (quantiles[0] === undefined || !others.every(askedOf)) return found;
+    const squares = (part) => part.squares + askedOf(part.means) * (part.mean - mean) ** 2;
+    const sd = Math.sqrt(pool(shares, squares) / asked);
+    return { ...found, mean, sd, quantiles, error: errorOf(meanOf) };
   };
   return new Map(wanted.map((variable, place) => [variable.index, answer(variable, place)]));
 }
@@ -101,7 +110,11 @@ function quantilesOf(parts, shares) {
   return Array.from({ length: QUANTILES + 1 }, at);
 }
 
-/** In standard deviations. A constant's mean and sd differ from the truth by rounding alone. */
-function relativeError({ shares, mean, sd, error }) {
-  return shares ? 2 * error : error / (sd + 1e-9 * Math.abs(mean)) || 0;
+/**
+ * In standard deviations. A question that few are asked counts for less. A constant's mean and sd
+ * differ from the truth by rounding alone.
+ */
+function relativeError({ shares, mean = 0, sd = 1, asked, error, optionError }) {
+  if (shares) return 2 * error;
+  return Math.max(2 * optionError, (error * Math.sqrt(asked)) / (sd + 1e-9 * Math.abs(mean)) || 0);
 }

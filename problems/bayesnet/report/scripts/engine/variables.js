@@ -1,116 +1,68 @@
-// The network's distributions, read from the entries that a .json file has for them.
+// The network's variables: each has a table, a softmax, or a measurement that may have a gate.
 
-/** Piecewise linear, with the first and last pieces going on without end. */
-function interpolate(point, source, target) {
-  let low = 0;
-  for (let high = source.length - 1; high - low > 1;) {
-    const middle = (low + high) >> 1;
-    if (source[middle] <= point) low = middle;
-    else high = middle;
-  }
-  const share = (point - source[low]) / (source[low + 1] - source[low]);
-  return target[low] + share * (target[low + 1] - target[low]);
-}
-
-/** A warp of one variable, which keeps the score of its present value for all the children. */
-class Scale {
-  constructor(entry) {
-    this.values = Float64Array.from(entry.values ?? [0, 1]);
-    this.scores = Float64Array.from(entry.scores ?? [0, 1]);
-    this.score = NaN;
-  }
-}
-
-/** How each parent enters a regression: by a scale, or else with an effect for each state. */
-function termsOf(entries, parents) {
-  let end = 1;
-  return parents.map((parent, at) => {
-    const scale = entries[at] === "states" ? null : parent.scaleFor(entries[at]);
-    const place = end;
-    end += scale ? 1 : parent.size;
-    return { parent, scale, place };
-  });
-}
-
-function predict(terms, coefficients) {
-  let total = coefficients[0];
-  for (const { parent, scale, place } of terms) {
-    total += scale ? scale.score * coefficients[place] : coefficients[place + parent.value];
-  }
-  return total;
-}
+const RULED_OUT = -30; // a skip rule is a sharp term, and a log chance below this stands for 0
+// The trapezoid rule for a standard normal.
+const NODES = Array.from({ length: 17 }, (_, at) => at / 2 - 4);
+const NODE_WEIGHTS = normalised(NODES.map((node) => -(node * node) / 2)).shares;
 
 /**
- * A variable with its present value. Its latent is a category's state, a measurement's score on
- * its own scale, or NaN at a spike. Its options are its states, or else the spike and the rest.
+ * A variable with its present value. Its options are a category's states, or a measurement's
+ * special values and then the rest, where it also has a score on its warped scale.
  */
 class Variable {
-  constructor(index, size, parents, { table, softmax, spike, gaussian, usual = [] }) {
+  constructor({ index, size, skipped, usual = [], table, log_odds, measurement }, parents) {
+    const { gate, mean, log_spread, warp, shape, floor, ceiling, step } = measurement ?? {};
     this.index = index;
     this.size = size;
     this.parents = parents;
-    this.scales = [];
-    this.scaleOfEntry = new Map();
-    this.latent = this.value = this.mean = this.sd = NaN;
-    this.chances = new Float64Array(size || (spike ? 2 : 0));
+    this.skipped = skipped; // the options that are "not applicable"
+    this.specials = (gate?.values ?? []).map((value, at) =>
+      skipped.includes(at) ? NOT_APPLICABLE : value,
+    );
+    this.option = 0;
+    this.score = this.value = this.mean = this.spread = NaN;
+    this.chances = new Float64Array(size || this.specials.length + 1).fill(1);
     this.table = table ? Float64Array.from(table.flat()) : null;
+    const odds = log_odds ?? gate?.log_odds;
+    this.logOdds = odds ? new Sum(odds, parents, this.chances.length) : null;
 
-    const choice = softmax ?? spike?.softmax;
-    const column = (option) => Float64Array.from(choice.coefficients, (row) => row[option]);
-    this.choiceTerms = choice ? termsOf(choice.terms, parents) : [];
-    this.odds = choice ? Array.from(this.chances.keys(), column) : [];
-    this.spike = spike?.value ?? NaN;
-
-    this.own = gaussian ? new Scale(gaussian.scale) : null;
-    this.lineTerms = gaussian ? termsOf(gaussian.terms, parents) : [];
-    this.lines = (gaussian?.lines ?? []).map(({ when, coefficients, sd }) => ({
-      when: Object.entries(when).map(([at, state]) => ({ parent: parents[at], state: +state })),
-      coefficients: Float64Array.from(coefficients),
-      sd,
-    }));
-    this.floor = gaussian?.floor ?? -Infinity;
-    this.ceiling = gaussian?.ceiling ?? Infinity;
+    [this.means, this.logSpreads] = [mean, log_spread].map(
+      (terms) => new Sum(terms ?? [], parents, 1),
+    );
+    [this.warp, this.shape] = [new Warp(warp), new Warp(shape)];
+    this.residuals = NODES.map((node) => this.shape.inverse(node));
+    [this.floor, this.ceiling, this.step] = [floor ?? -Infinity, ceiling ?? Infinity, step ?? 0];
     this.usual = [usual[0] ?? -Infinity, usual[1] ?? Infinity];
   }
 
-  scaleFor(entry) {
-    const key = JSON.stringify(entry);
-    if (!this.scaleOfEntry.has(key)) {
-      this.scales.push(new Scale(entry));
-      this.scaleOfEntry.set(key, this.scales.at(-1));
-    }
-    return this.scaleOfEntry.get(key);
+  hasScore(option = this.option) {
+    return !this.size && option === this.specials.length;
   }
 
-  setLatent(latent) {
-    this.latent = latent;
-    if (this.size) this.spread(latent);
-    else if (Number.isNaN(latent)) this.spread(this.spike);
-    else {
-      const value = interpolate(latent, this.own.scores, this.own.values);
-      this.spread(clip(value, this.floor, this.ceiling));
-    }
+  set(option, score) {
+    this.option = option;
+    this.score = this.hasScore() ? score : NaN;
+    this.value = this.size ? option : this.hasScore() ? this.valueAt(score) : this.specials[option];
+  }
+
+  valueAt(score) {
+    return clip(this.warp.inverse(score), this.floor, this.ceiling);
   }
 
   setValue(value) {
-    this.spread(value);
-    if (this.size) this.latent = value;
-    else if (value === this.spike) this.latent = NaN;
-    else this.latent = interpolate(value, this.own.values, this.own.scores);
-  }
-
-  spread(value) {
+    const special = this.specials.indexOf(value);
+    const option = this.size ? value : special < 0 ? this.specials.length : special;
+    this.set(option, this.warp.forward(value));
     this.value = value;
-    for (const scale of this.scales) scale.score = interpolate(value, scale.values, scale.scores);
   }
 
-  get option() {
-    return this.size ? this.latent : Number.isNaN(this.latent) ? 0 : 1;
+  isAsked(value) {
+    return this.size ? !this.skipped.includes(value) : value !== NOT_APPLICABLE;
   }
 
-  /** The value as it counts in a mean, which one far outlier must not decide. */
-  get usualValue() {
-    return clip(this.value, this.usual[0], this.usual[1]);
+  /** A value as it counts in a mean, which one far outlier must not decide. */
+  counted(value) {
+    return clip(value, this.usual[0], this.usual[1]);
   }
 
   get tableRow() {
@@ -127,62 +79,82 @@ class Variable {
       for (let at = 0; at < chances.length; at++) chances[at] = this.table[start + at];
       return Math.log(chances[option]);
     }
+    if (!this.logOdds) return 0;
+    const odds = this.logOdds.evaluate();
     let top = -Infinity;
     let total = 0;
-    for (let at = 0; at < chances.length; at++) {
-      top = Math.max(top, (chances[at] = predict(this.choiceTerms, this.odds[at])));
-    }
-    const odds = chances[option] - top;
-    for (let at = 0; at < chances.length; at++) total += chances[at] = Math.exp(chances[at] - top);
-    for (let at = 0; at < chances.length; at++) chances[at] /= total;
-    return odds - Math.log(total);
+    for (let at = 0; at < odds.length; at++) top = Math.max(top, odds[at]);
+    for (let at = 0; at < odds.length; at++) total += chances[at] = Math.exp(odds[at] - top);
+    for (let at = 0; at < odds.length; at++) chances[at] /= total;
+    return this.ruled(odds[option] - top - Math.log(total));
   }
 
-  /** Set `mean` and `sd` by the last line whose conditions hold, or else the first. */
+  ruled(log) {
+    return log < RULED_OUT && this.skipped.length ? -Infinity : log;
+  }
+
   locate() {
-    let at = this.lines.length - 1;
-    while (at && !this.lines[at].when.every(holds)) at--;
-    this.mean = predict(this.lineTerms, this.lines[at].coefficients);
-    this.sd = this.lines[at].sd;
+    this.mean = this.means.evaluate()[0];
+    this.spread = Math.exp(this.logSpreads.evaluate()[0]);
   }
 
-  /** Of the latent given the parents, up to a constant. */
-  logFactor() {
-    if (this.table) return Math.log(this.table[this.tableRow + this.latent]);
-    const log = this.chances.length ? this.fillChances(this.option) : 0;
-    if (this.size || Number.isNaN(this.latent)) return log;
+  /** How far the score is from its mean, in spreads. */
+  residual() {
     this.locate();
-    const noise = (this.latent - this.mean) / this.sd;
-    return log - (noise * noise) / 2 - Math.log(this.sd);
+    return (this.score - this.mean) / this.spread;
   }
 
-  /** The latent that this noise gives. */
-  realised(uniform, normal) {
-    let option = 1;
-    if (this.chances.length) this.fillChances();
+  /** Of the option and the score given the parents, up to a constant. */
+  logFactor() {
+    if (this.table) return Math.log(this.table[this.tableRow + this.option]);
+    const log = this.fillChances(this.option);
+    if (!this.hasScore()) return log;
+    const residual = this.residual();
+    const normal = this.shape.forward(residual);
+    return log - (normal * normal) / 2 + this.shape.logSlope(residual) - Math.log(this.spread);
+  }
+
+  /** Take the value that this noise gives. */
+  realise(uniform, normal) {
+    let option = 0;
+    this.fillChances();
     for (let at = 0; at < this.chances.length && uniform >= 0; at++) {
       if (this.chances[at] > 0) option = at;
       uniform -= this.chances[at];
     }
-    if (this.size) return option;
-    if (!option) return NaN;
+    if (!this.hasScore(option)) return this.set(option, NaN);
     this.locate();
-    return this.mean + this.sd * normal;
+    this.set(option, this.mean + this.spread * this.shape.inverse(normal));
   }
 
   draw(random) {
-    this.setLatent(this.realised(random.uniform(), this.size ? 0 : random.normal()));
+    this.realise(random.uniform(), this.size ? 0 : random.normal());
+  }
+
+  /** Given the parents, and that it is asked: a category's chances, or a measurement's mean. */
+  expected() {
+    this.fillChances();
+    const chances = Array.from(this.chances);
+    for (const option of this.skipped) chances[option] = 0;
+    const asked = sum(chances);
+    if (this.size) return chances.map((chance) => chance / asked);
+    this.locate();
+    let mean = 0;
+    for (let at = 0; at < NODES.length; at++) {
+      const value = this.valueAt(this.mean + this.spread * this.residuals[at]);
+      mean += chances.at(-1) * NODE_WEIGHTS[at] * this.counted(value);
+    }
+    this.specials.forEach((value, at) => (mean += chances[at] && chances[at] * value));
+    return [mean / asked];
   }
 }
-
-const holds = ({ parent, state }) => parent.value === state;
 
 /** Entries and result alike have parents before their children. */
 function readVariables(entries) {
   const variables = new Map();
-  for (const { index, size, parents, ...distribution } of entries) {
-    const family = parents.map((parent) => variables.get(parent));
-    variables.set(index, new Variable(index, size, family, distribution));
+  for (const entry of entries) {
+    const parents = entry.parents.map((parent) => variables.get(parent));
+    variables.set(entry.index, new Variable(entry, parents));
   }
   return [...variables.values()];
 }

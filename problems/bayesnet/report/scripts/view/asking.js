@@ -40,7 +40,8 @@ function drawEvidence() {
     const variable = variables[index];
     const clear = button("", () => setEvidence(variable), "×");
     clear.ariaLabel = `Clear ${variable.name}`;
-    return make("span.chip", linkTo(variable), " = ", named(valueText(variable, value)), clear);
+    const kind = doubtAbout([index, value]) ? "span.chip.doubted" : "span.chip";
+    return make(kind, linkTo(variable), " = ", named(valueText(variable, value)), clear);
   });
   const clearAll = button(".link", () => setEvidence(), "Clear all");
   const hint = [
@@ -52,39 +53,56 @@ function drawEvidence() {
 
 function drawStatus() {
   const { answers, error, failure, isDone } = outcome();
-  const outside = [...state.evidence].filter(isOutside).map(([at]) => variables[at].name);
+  const doubts = [...state.evidence].map(doubtAbout).filter(Boolean);
   const absent = variables.length - distributions.length;
   const remarks = [FAILURES[failure] ?? (answers ? accuracyText(error, isDone) : "Working…")];
-  if (outside.length)
-    remarks.push(`The value of ${outside.join(", ")} is far from the usual ones.`);
+  remarks.push(...doubts);
   if (absent) remarks.push(`No probabilities for ${counted(absent, "variable")}.`);
   const status = byId("status");
   status.textContent = remarks.join(" ");
   status.classList.toggle(
     "warning",
-    Boolean(failure || outside.length || (isDone && error > ROUGH)),
+    Boolean(failure || doubts.length || (isDone && error > ROUGH)),
   );
   status.ariaBusy = !isDone;
 }
 
 function accuracyText(error, isDone) {
   if (error === null) return "Exact.";
-  const rounded = (size) => number(Math.max(size, 1e-3), undefined, 1);
+  if (error === Infinity)
+    return isDone
+      ? "Sampling could not reach this evidence, so the answers may be far off."
+      : "Working…";
   const sampled = [...outcome().answers.values()].filter((answer) => answer.isSampled);
-  const inShares = sampled.filter((answer) => answer.shares).map((answer) => answer.error);
-  const limits = [
-    inShares.length && `${rounded(100 * Math.max(...inShares))} points`,
-    inShares.length < sampled.length && `${rounded(error)} sd`,
-  ];
+  const inShares = sampled.map((answer) => 100 * (answer.optionError ?? answer.error));
+  const inSds = sampled
+    .filter(({ sd }) => sd > 0)
+    .map((answer) => answer.error / (answer.sd + 1e-9 * Math.abs(answer.mean)));
+  const limit = (errors, unit) =>
+    errors.length && `${number(Math.max(1e-3, ...errors), undefined, 1)} ${unit}`;
+  const hasShares = sampled.some((answer) => answer.shares || answer.options.length > 1);
+  const limits = [hasShares && limit(inShares, "points"), limit(inSds, "sd")];
   const ending = !isDone ? "; refining…" : error > ROUGH ? ", so they are rough." : ".";
-  return `Sampled, with standard errors up to ${limits.filter(Boolean).join(" and ")}${ending}`;
+  return `Sampled, with standard errors up to ${limits.filter(Boolean).join(" and ") || 0}${ending}`;
 }
 
-/** Whether a measurement is given a value beyond its bounds, or far beyond all the draws. */
-function isOutside([index, value]) {
-  const { gaussian, spike } = variables[index].distribution;
-  const prior = priorOf(variables[index]);
-  if (!gaussian || value === spike?.value) return false;
-  const [low, high] = [prior?.quantiles[0] - prior?.sd, prior?.quantiles.at(-1) + prior?.sd];
-  return value < (gaussian.floor ?? low) || value > (gaussian.ceiling ?? high);
+/** What is amiss with a piece of evidence, if anything. */
+function doubtAbout([index, value]) {
+  const { name, distribution } = variables[index];
+  const { measurement } = distribution;
+  if (!measurement || value === NOT_APPLICABLE || measurement.gate?.values.includes(value))
+    return "";
+  const [least, most] = measurement.data_range;
+  if (least !== null && most !== null) {
+    const range = [least, most].map((end) => valueText(variables[index], +end.toPrecision(6)));
+    const text = `${name} is outside the data, which has ${range.join(" to ")}, so the answers are extrapolated.`;
+    return value < least || value > most ? text : "";
+  }
+  // A network that has no record of its data is judged by its bounds, or else by its draws.
+  const { quantiles = [], sd } = priorOf(variables[index]) ?? {};
+  const [low, high] = [
+    measurement.floor ?? quantiles[0] - sd,
+    measurement.ceiling ?? quantiles.at(-1) + sd,
+  ];
+  return value < low || value > high ? `The value of ${name} is far from the usual ones.` : "";
 }

@@ -71,16 +71,20 @@ function figuresOf(variable) {
       ? `Standard error ${number(100 * answer.error, undefined, 1)} points.`
       : "";
   }
+  if (!answer.quantiles) return "";
   const [low, median, high] = [0.1, 0.5, 0.9].map((share) =>
     number(answer.quantiles[share * (answer.quantiles.length - 1)], answer.sd, 2),
   );
-  const { spike } = variable.distribution;
+  const { measurement, skipped } = variable.distribution;
+  const spike = (value, at) =>
+    skipped.includes(at)
+      ? ""
+      : ` It is exactly ${valueText(variable, value)} in ${percent(answer.options[at] / answer.asked, true)}.`;
   return (
-    `Mean ± standard deviation; the mean's standard error is ${number(answer.error, undefined, 1)}. ` +
+    `Mean ± standard deviation${skipped.length ? ", among those who are asked" : ""}; ` +
+    `the mean's standard error is ${number(answer.error, undefined, 1)}. ` +
     `The median is ${median}, and 80% lie from ${low} to ${high}.` +
-    (spike
-      ? ` It is exactly ${valueText(variable, spike.value)} in ${percent(answer.atSpike, true)}.`
-      : "")
+    (measurement.gate?.values ?? []).map(spike).join("")
   );
 }
 
@@ -100,25 +104,37 @@ function edgeDetails(edge) {
     make("h3", linkTo(parent), ` ${ARROWS[direction]} `, linkTo(child)),
     make("p", facts.join(" ")),
     effectOf(edge) ? effectDetails(edge) : [],
+    edge.fit ? curveDetails(edge) : [],
     edge.counts ? countDetails(edge) : [],
   ];
 }
 
 function effectDetails(edge) {
-  const { error, isMixed } = effectOf(edge);
-  const others = edge.child.distribution.parents.filter((at) => at !== edge.parent.index);
+  const { parent, child } = edge;
+  const { error, isMixed, share, range, move, after } = effectOf(edge);
+  const others = child.distribution.parents.filter((at) => at !== parent.index);
   const names = others.flatMap((at, place) => [place ? ", " : "", named(variables[at].name)]);
+  const [least, most] = range.map((change) => (change < 0 ? "−" : "+") + effectSize(edge, change));
   const remarks = [
+    [parent, child].some((end) => end.distribution.skipped.length)
+      ? "This is among those who are asked. "
+      : [],
     others.length ? ["The other parents stay as they are: ", ...names, ". "] : [],
-    isMixed ? "The sign differs from case to case, so the average hides some of the effect. " : [],
-    error > 1e-9 * Math.abs(effectOf(edge).after)
+    share < 0.9
+      ? `So it is among the ${roughPercent(share)} of cases that can have both values. `
+      : [],
+    isMixed ? "The sign differs from case to case, so the heading gives the mean size. " : [],
+    range[1] - range[0] > move / 2
+      ? `For 80% of the cases the change is from ${least} to ${most}. `
+      : [],
+    error > 1e-9 * Math.abs(after)
       ? `The average is sampled, with a standard error of ${errorText(edge, error)}. `
       : [],
     edge.direction === "arbitrary" ? "Either may be the cause, or neither." : [],
   ];
   return [
     make("h4", `Effect in the network: ${effectLabel(edge)}`),
-    make("p.plain", effectSentence(edge)),
+    make("p.plain", effectSentences(edge)),
     make("p", ...remarks),
   ];
 }
@@ -128,7 +144,7 @@ function errorText(edge, error) {
   return `${number(error * (isCategory ? 100 : 1), undefined, 1)}${isCategory ? " pts" : ""}`;
 }
 
-function countDetails({ parent, child, counts: { down, across, rows, means } }) {
+function countDetails({ parent, child, counts: { down, across, rows, means, skipped } }) {
   const known = means?.filter((mean) => mean !== null) ?? [];
   const span = Math.max(...known) - Math.min(...known);
   const rowOf = (row, at) => {
@@ -149,6 +165,7 @@ function countDetails({ parent, child, counts: { down, across, rows, means } }) 
     make(
       "p",
       `Both are known in ${counted(total(rows.map(total)), "row")}. Nothing is held fixed here.`,
+      skipped > 0 && ` The ${counted(skipped, "row")} in which one is not applicable are left out.`,
     ),
   ];
 }
@@ -160,7 +177,12 @@ function drawMoved() {
       answer.shares ? percent(answer.shares[at], answer.isSampled) : meanText(answer),
     );
     const label = after.shares ? [": ", named(variable.states[at])] : [];
-    const what = make("span", named(variable.name), label);
+    const what = make(
+      "span",
+      named(variable.name),
+      label,
+      before.asked < 0.999 && make("small", " if asked"),
+    );
     return button(".entry", () => choose(variable, true), what, make("b", `${start} → ${end}`));
   };
   const most = movements
@@ -170,5 +192,16 @@ function drawMoved() {
     ? "What the evidence moved most"
     : "The evidence moves nothing noticeably.";
   const isKnown = state.evidence.size && state.posterior.answers && state.prior.answers;
-  byId("moved").replaceChildren(isKnown ? make("div", make("h4", heading), most.map(entry)) : "");
+  const parts = isKnown ? [make("h4", heading), ...most.map(entry), askedRemark()] : [];
+  byId("moved").replaceChildren(make("div", parts));
+}
+
+/** What the evidence does to the chance of being asked, apart from what it does to the answers. */
+function askedRemark() {
+  const changes = variables
+    .filter((variable) => priorOf(variable) && answerOf(variable))
+    .map((one) => amongAsked(one, answerOf(one)).asked - amongAsked(one, priorOf(one)).asked);
+  const [more, less] = [1, -1].map((sign) => changes.filter((each) => sign * each > 0.05).length);
+  const text = `Apart from that, it makes ${counted(more, "question")} likelier to be asked, and ${whole(less)} less likely.`;
+  return more + less > 0 && make("p", text);
 }

@@ -96,7 +96,7 @@ function middleOf(curve) {
 
 function edgeTip(edge) {
   const ends = `${edge.parent.name} ${ARROWS[edge.direction]} ${edge.child.name}`;
-  return effectOf(edge) ? make("p", effectSentence(edge)).textContent : ends;
+  return effectOf(edge) ? make("p", effectSentences(edge)).textContent : ends;
 }
 
 function updateNodes() {

@@ -24,29 +24,41 @@ function stateBars(variable, room) {
     const rank = (at) => (at === given ? 2 : ((answer ?? prior)?.shares[at] ?? 0));
     const ranked = [...states.keys()].sort((one, other) => rank(other) - rank(one));
     const shown = ranked.slice(0, count).sort((one, other) => one - other);
-    shown.forEach((at, place) => {
-      const [row, share] = [rows[place], answer?.shares[at]];
-      const text = answer ? percent(share, answer.isSampled) : at === given ? "✓" : "";
-      row.firstChild.textContent = states[at];
-      row.lastChild.textContent = text;
-      row.title = at === given ? "Click to clear" : `Given that ${variable.name} is ${states[at]}…`;
-      row.ariaPressed = at === given;
-      row.style.setProperty("--share", share ?? 0);
-      row.style.setProperty("--prior", prior?.shares[at] ?? 0);
-      row.classList.toggle("compared", Boolean(answer && prior && answer !== prior));
-      row.onclick = () => setEvidence(variable, at === given ? undefined : at);
-    });
+    shown.forEach((at, place) => updateRow(rows[place], variable, at, (each) => each.shares[at]));
     const hidden = ranked.slice(count).reduce((total, at) => total + (answer?.shares[at] ?? 0), 0);
     rest.lastChild.textContent = answer ? percent(hidden, answer.isSampled) : "";
   };
   return element;
 }
 
+/** A bar to click for one value, whose share `shareIn` finds in an answer. */
+function updateRow(row, variable, value, shareIn) {
+  const [answer, prior] = [answerOf(variable), priorOf(variable)];
+  const [label, isGiven] = [
+    valueText(variable, value),
+    state.evidence.get(variable.index) === value,
+  ];
+  row.firstChild.textContent = label;
+  row.lastChild.textContent = answer
+    ? percent(shareIn(answer), answer.isSampled)
+    : isGiven
+      ? "✓"
+      : "";
+  row.title = isGiven ? "Click to clear" : `Given that ${variable.name} is ${label}…`;
+  row.ariaPressed = isGiven;
+  row.style.setProperty("--share", answer ? shareIn(answer) : 0);
+  row.style.setProperty("--prior", prior ? shareIn(prior) : 0);
+  row.classList.toggle("compared", Boolean(answer && prior && answer !== prior));
+  row.onclick = () => setEvidence(variable, isGiven ? undefined : value);
+}
+
 function histogram(variable) {
   const bars = Array.from({ length: BINS }, () => make("i"));
   const [chart, summary, field] = [make("div.histogram", bars), make("span"), make("input")];
   Object.assign(field, { placeholder: "set…", ariaLabel: `The value of ${variable.name}` });
-  const element = make("div.marginal", chart, make("div.value", summary, field));
+  const [skip] = variable.distribution.skipped;
+  const skipRow = skip >= 0 && make("button.state", named("not applicable"), make("span"));
+  const element = make("div.marginal", chart, make("div.value", summary, field), skipRow);
   let written;
   field.onchange = () => {
     const text = field.value.trim();
@@ -62,9 +74,14 @@ function histogram(variable) {
       field.value = Number.isFinite((written = given)) ? given : "";
       field.setCustomValidity("");
     }
-    summary.textContent = answer ? meanAndSd(answer) : given === undefined ? "" : "given";
+    summary.textContent = answer?.quantiles
+      ? meanAndSd(answer)
+      : Number.isFinite(given)
+        ? "given"
+        : "";
+    if (skipRow) updateRow(skipRow, variable, NOT_APPLICABLE, (each) => each.options[skip]);
     if (!field.validity.valid) summary.textContent = "not a number";
-    const shown = given === undefined ? answer?.quantiles : new Array(5).fill(given);
+    const shown = Number.isFinite(given) ? new Array(5).fill(given) : answer?.quantiles;
     const ends = [shown, prior?.quantiles].flatMap((each) => (each ? [each[2], each.at(-3)] : []));
     const [low, high] = [Math.min(...ends), Math.max(...ends)];
     const [now, before] = [shown, prior?.quantiles].map((each) => binned(each ?? [], low, high));

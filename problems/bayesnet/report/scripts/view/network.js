@@ -1,13 +1,12 @@
 // The network as the page was given it, and what the reader has done with it.
 
+const NOT_APPLICABLE = Infinity;
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const { variables, edges, distributions, meanings, isWeighted } = data;
 
 variables.forEach((variable, index) => Object.assign(variable, { index, edges: [] }));
-for (const entry of distributions) {
-  variables[entry.index].distribution = entry;
-}
+for (const entry of distributions) variables[entry.index].distribution = entry;
 for (const edge of edges) {
   edge.key = `${edge.parent} ${edge.child}`;
   [edge.parent, edge.child] = [variables[edge.parent], variables[edge.child]];
@@ -15,10 +14,13 @@ for (const edge of edges) {
   edge.child.edges.push(edge);
 }
 
-// A column that is mostly blank, such as a question for some people only, is extrapolated.
+// A column that is mostly blank, such as a test that few people took, is extrapolated.
 const total = (numbers) => numbers.reduce((sum, each) => sum + each, 0);
 const mostRows = (group) =>
-  group.reduce((most, { counts }) => Math.max(most, total(counts?.rows.flat() ?? [])), 0);
+  group.reduce(
+    (most, { counts }) => Math.max(most, counts ? total(counts.rows.flat()) + counts.skipped : 0),
+    0,
+  );
 const allRows = mostRows(edges);
 for (const variable of variables) {
   const hasCounts = variable.edges.some((edge) => edge.counts);
@@ -52,17 +54,32 @@ function answerOf(variable) {
   return state.evidence.has(variable.index) ? undefined : outcome().answers?.get(variable.index);
 }
 
-/** How far the evidence moved a variable, from 0 to 1. Null if no further than chance would. */
+/** The share of the cases in which a variable is asked, and its answer among them. */
+function amongAsked(variable, answer) {
+  const { skipped } = variable.distribution;
+  if (!answer.shares || !skipped.length) return { asked: 1, ...answer };
+  const own = answer.shares.map((share, at) => (skipped.includes(at) ? 0 : share));
+  const asked = total(own);
+  const shares = own.map((share) => share / asked);
+  return { ...answer, asked, shares, error: answer.error / asked };
+}
+
+/**
+ * How far the evidence moved a variable among those who are asked, from 0 to 1. Null if no further
+ * than chance would, or if it leaves hardly any.
+ */
 function movementOf(variable) {
-  const [before, after] = [priorOf(variable), answerOf(variable)];
-  if (!before || !after || before === after) return null;
+  const answers = [priorOf(variable), answerOf(variable)];
+  if (!answers.every(Boolean) || answers[0] === answers[1]) return null;
+  const [before, after] = answers.map((answer) => amongAsked(variable, answer));
+  if (!(after.asked > 0.01 * before.asked)) return null;
   const changes = after.shares?.map((share, at) => share - before.shares[at]);
   const shifts = changes ?? [after.mean - before.mean];
   const most = shifts.reduce((top, shift) => Math.max(top, Math.abs(shift)), 0);
   // A mean that moves by one sd counts like a probability that moves by 0.4.
   const size = Math.min(1, changes ? most : most / (2.5 * before.sd));
   if (!(size > 0.005) || most < 4 * Math.hypot(before.error, after.error)) return null;
-  const at =
-    shifts.length === 2 ? shifts.indexOf(Math.max(...shifts)) : shifts.map(Math.abs).indexOf(most);
+  const isBinary = shifts.length - variable.distribution.skipped.length === 2;
+  const at = isBinary ? shifts.indexOf(Math.max(...shifts)) : shifts.map(Math.abs).indexOf(most);
   return { variable, before, after, size, at };
 }

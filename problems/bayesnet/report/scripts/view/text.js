@@ -19,6 +19,7 @@ const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s
 
 /** Rounded to the place of the last of so many `digits` of `unit`, a spread or a difference. */
 function number(value, unit = value, digits = 3) {
+  if (!Number.isFinite(value)) return "unknown";
   const powerOf = (size) => Math.floor(Math.log10(Math.abs(size)));
   const place = powerOf(unit || value || 1) + 1 - digits;
   const rounded = +(Math.round(value / 10 ** place) * 10 ** place).toPrecision(15);
@@ -30,7 +31,8 @@ function number(value, unit = value, digits = 3) {
 }
 
 /** To the first digit of its standard error, but no finer than the fourth of its sd. */
-const meanText = ({ mean, sd, error }) => number(mean, Math.max(error, sd / 1000) || mean / 1e5, 1);
+const meanText = ({ mean, sd, error }) =>
+  number(mean, Math.max(Math.min(error, sd), sd / 1000) || mean / 1e5, 1);
 
 /** As the page writes them, with commas between thousands. NaN for any other text. */
 function readNumber(text) {
@@ -48,11 +50,14 @@ function percent(share, isSampled = false) {
 
 const roughPercent = (share) =>
   share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
-const valueText = (variable, value) => variable.states[value] ?? String(value).replace(/^-/, "−");
+const valueText = (variable, value) =>
+  value === NOT_APPLICABLE
+    ? "not applicable"
+    : (variable.states[value] ?? String(value).replace(/^-/, "−"));
 const ARROWS = { supported: "→", imposed: "⇒", arbitrary: "—" };
 
-function effectSign({ isSigned, isMixed, before, after }) {
-  return !isSigned || isMixed || after === before ? "↕" : after > before ? "+" : "−";
+function effectSign({ isSigned, isMixed, turn, before, after }) {
+  return !isSigned || isMixed || turn || after === before ? "↕" : after > before ? "+" : "−";
 }
 
 /** In percentage points for a category. */
@@ -65,16 +70,21 @@ function effectSize(edge, change) {
 function effectLabel(edge) {
   const effect = effectOf(edge);
   return effect
-    ? `${effectSign(effect)}\u2009${effectSize(edge, effect.after - effect.before)}`
+    ? `${effectSign(effect)}\u2009${effectSize(edge, effect.isMixed ? effect.move : effect.after - effect.before)}`
     : "";
 }
 
-function effectSentence(edge) {
-  const { parent, child } = edge;
-  const { from, to, state: at, before, after } = effectOf(edge);
+/** A curve that both falls and rises gets a sentence for each. */
+function effectSentences(edge) {
+  const effect = effectOf(edge);
+  const stretches = effect.turn ? [effect, effect.turn].sort((a, b) => a.from - b.from) : [effect];
+  return stretches.flatMap((stretch, at) => [at ? " " : "", ...effectSentence(edge, stretch)]);
+}
+
+function effectSentence({ parent, child }, { from, to, state: at, before, after, move }) {
   const isCategory = child.states.length;
   const [start, end] = [before, after].map((each) =>
-    isCategory ? percent(each) : number(each, after - before),
+    isCategory ? percent(each) : number(each, move),
   );
   const verb = after > before ? "rises" : after < before ? "falls" : "goes";
   return [
