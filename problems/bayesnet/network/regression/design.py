@@ -12,7 +12,7 @@ from edakit.arrays import Floats, Integers
 from problems.bayesnet.network.distributions import Axis, Sum, Term
 from problems.bayesnet.network.regression.profile import Functions, Profile
 
-MAX_PRODUCTS = 72  # the smoothest of a block; enough for a whole curve in each of a few states
+MAX_PRODUCTS = 48  # the smoothest of a block; enough for a whole curve in each of two states
 
 
 class Part(NamedTuple):

@@ -13,17 +13,21 @@ from edakit.dag.columns import KNOT_COST, standardise
 from problems.bayesnet.network.distributions import Measurement
 from problems.bayesnet.network.distributions.measurement import unwarped, warped
 from problems.bayesnet.network.regression.design import Design, sample_of
-from problems.bayesnet.network.regression.profile import MIN_SHARED_ROWS, Profile, warp_of
+from problems.bayesnet.network.regression.profile import (
+    CELL_POINTS,
+    MIN_SHARED_ROWS,
+    Profile,
+    warp_of,
+)
 from problems.bayesnet.network.regression.selection import (
-    FIRST_COST,
     FLAT,
-    LATER_COST,
     Regression,
     Slopes,
 )
 
 MAX_SEARCHED_ROWS = 20_000
 ROUNDS = 4
+WARP_COST = 0.01  # in nats a row; on its own scale a mean reads best, and is unbiased
 MIN_SD = 1e-6  # of the column's own, so that an exact relation has a finite density
 MIN_SD_IN_STEPS = 1 / 12  # of the grid: an exact relation survives rounding in a sample
 MIN_SPILT_SHARE = 0.001  # of the rows; less may be the misfit of a tail
@@ -101,25 +105,25 @@ class _Fit:
     def is_plain(self) -> bool:
         return self.shape.is_identity and not (self.mean.has_grown or self.spread.has_grown)
 
-    def _cost(self, may_grow: bool) -> float | None:
-        has_grown = self.mean.has_grown or self.spread.has_grown
-        return None if not may_grow else LATER_COST if has_grown else FIRST_COST
-
     def improve(self, rounds: int) -> None:
         """The mean, the spread and the shape in turn, with so many rounds of new blocks."""
         if not self.is_exact or not rounds:
             self._fit_mean(rounds)
         if self.profile.is_flexible and not self.is_exact:
             self._fit_spread(rounds)
-            points = self._standard(self.profile.unrounded(self.values))
-            self.shape = warp_of((points - self.means) / self.spreads, self.weights)
+            points = self.points
+            if self.warp.is_identity and (step := self.profile.grid[0]):
+                points = points + CELL_POINTS[:, None] * step / self.unit
+            # The rows that a mean was fitted to lie nearer to it than new ones will.
+            spreads = self.spreads * math.sqrt(max(1 - self.mean.freedom / self.weights.sum(), 0.1))
+            self.shape = warp_of((points - self.means) / spreads, self.weights)
 
     def _fit_mean(self, rounds: int) -> None:
         scores, relative = self.points.mean(axis=0), np.exp(self.spread.fitted[0])
         for number in range(rounds + ROUNDS):
             sd = self.sd
             precisions = self.weights / np.maximum(sd * relative, self.min_sd) ** 2
-            has_grown = _least_squares(self.mean, scores, precisions, self._cost(number < rounds))
+            has_grown = _least_squares(self.mean, scores, precisions, number < rounds)
             self.means = self.mean.fitted[0]
             self._fit_sd()
             is_tuned = any(effect.is_tuned for effect in self.mean.effects.values())
@@ -137,7 +141,7 @@ class _Fit:
             errors = np.log1p(ratios)
             errors = (errors - shares @ errors) / (shares @ (ratios / (1 + ratios)))
             precisions = self.weights / max(shares @ errors**2, 1e-3)
-            _least_squares(self.spread, logs + errors, precisions, self._cost(number < rounds))
+            _least_squares(self.spread, logs + errors, precisions, number < rounds)
             if not self.spread.has_grown:
                 break
             logs = self.spread.fitted[0]
@@ -164,7 +168,8 @@ class _Fit:
         chances = abs(np.diff(scipy.special.ndtr(np.where(low > 0, -1, 1) * [low, high]), axis=0))
         knots = len(self.warp.values) + len(self.shape.values)
         freedom = self.mean.freedom + self.spread.freedom + KNOT_COST * knots
-        return float(self.weights @ np.log(chances[0] + 1e-300)) - freedom
+        logs = np.log(chances[0] + 1e-300) - (0 if self.warp.is_identity else WARP_COST)
+        return float(self.weights @ logs) - freedom
 
     def _bounds(self) -> tuple[float, float]:
         """The sign stays. An end of the data is a bound if the fit would often pass it."""
@@ -214,10 +219,10 @@ class _Fit:
 
 
 def _least_squares(
-    regression: Regression, targets: Floats, precisions: Floats, cost: float | None
+    regression: Regression, targets: Floats, precisions: Floats, may_grow: bool
 ) -> bool:
     def slopes(fitted: Floats) -> Slopes:
         first = precisions * (targets - fitted)
         return Slopes(-float(first[0] @ (targets - fitted[0])) / 2, first, precisions[None])
 
-    return regression.step(slopes, cost, True)
+    return regression.step(slopes, may_grow, is_quadratic=True)

@@ -16,9 +16,8 @@ import scipy
 from edakit.arrays import Floats
 from problems.bayesnet.network.regression.design import Block, Design, Part
 
-# In nats of evidence. Chance gives a block 4.5 once in 700 times, so straight relations stay so.
-FIRST_COST = 4.5
-LATER_COST = 2.0
+# In nats of evidence. Chance gives a block so much once in 400 times, so straight lines stay so.
+COST = 4.0
 COST_A_ROW = 0.001  # less would explain under 0.2% of the variance that is left
 SCREENED_SHARE = 0.5  # of the cost; a first look ignores what a block shares with the chosen ones
 SCREENED_FEATURES = 6  # of each part of a product
@@ -98,14 +97,14 @@ class Regression:
     def has_grown(self) -> bool:
         return not all(effect.is_kept for effect in self.effects.values())
 
-    def step(self, likelihood: Likelihood, cost: float | None, is_quadratic: bool) -> bool:
-        """Add the blocks that gain over `cost`, tune the priors, and go to the posterior's mode.
+    def step(self, likelihood: Likelihood, may_grow: bool, is_quadratic: bool = False) -> bool:
+        """Add the blocks that pay, tune the priors, and go to the posterior's mode.
 
         Returns whether any block was added.
         """
         before, system = set(self.effects), _System(self, likelihood(self.fitted))
-        if cost is not None:
-            system.grow(cost + COST_A_ROW * len(self.design.given))
+        if may_grow:
+            system.grow(COST + COST_A_ROW * len(self.design.given))
         system.tune()
         if is_quadratic and not system.sparse:
             system.accept(system.mode)
@@ -284,7 +283,7 @@ class _System:
         gains = [
             (gain(span), block) for block, span in spans.items() if not self.effects[block].is_kept
         ]
-        if not gains or min(gains)[0] > LATER_COST / 2:
+        if not gains or min(gains)[0] > COST / 2:
             return False
         _, block = min(gains)
         rest = np.delete(np.arange(len(self.precisions)), spans[block])

@@ -10,8 +10,6 @@ from problems.bayesnet.network.distributions import Axis, Softmax, Sum, Term
 from problems.bayesnet.network.regression.design import Design, sample_of
 from problems.bayesnet.network.regression.profile import Profile
 from problems.bayesnet.network.regression.selection import (
-    FIRST_COST,
-    LATER_COST,
     Likelihood,
     Regression,
     Slopes,
@@ -52,15 +50,14 @@ def fit_softmax(
         is_slope = parents[block[0].parent].is_number
         regression.keep(block, SLOPE_VARIANCE if is_slope else STATE_VARIANCE, is_flexible)
     likelihood = _likelihood(states[rows], weights[rows])
-    regression.step(likelihood, None, False)
+    regression.step(likelihood, may_grow=False)
     for _ in range(rounds if is_flexible else 1):
-        cost = LATER_COST if regression.has_grown else FIRST_COST
-        if not regression.step(likelihood, cost if is_flexible else None, False):
+        if not regression.step(likelihood, may_grow=is_flexible):
             break
     if len(regression.design.given) < len(given):
         regression.move_to(Design(given, parents))
         likelihood = _likelihood(states, weights)
-        regression.step(likelihood, None, False)
+        regression.step(likelihood, may_grow=False)
     coefficients = {
         block: own if size > 2 else np.vstack([np.zeros_like(own), own])
         for block, own in regression.coefficients.items()
