@@ -8,7 +8,7 @@ from problems.bayesnet.network.model import NetworkModel
 
 MEANINGS: dict[Direction, str] = {
     "supported": "direction supported by the data",
-    "imposed": "direction imposed by constraints or a given graph",
+    "imposed": "direction imposed by constraints, a skip rule or a given graph",
     "arbitrary": "direction not settled",
 }
 COLOURS: dict[Direction, str] = {

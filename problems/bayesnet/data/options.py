@@ -8,20 +8,14 @@ import attrs
 import numpy as np
 
 from edakit.checks import check_whole
+from problems.bayesnet.data.skips import Survey
 from problems.sheets import SheetOptions, as_text
 
 MAX_STATES = 32_767  # codes are kept in 16 bits
 
 
-class Variables(Protocol):
-    """A table or a network."""
-
-    @property
-    def names(self) -> Sequence[str]: ...
-
-    @property
-    def states(self) -> Sequence[Sequence[str]]:
-        """A measurement has none."""
+class Variables(Survey, Protocol):
+    """A table or a network. A measurement has no states."""
 
     @property
     def labels(self) -> tuple[tuple[Any, ...], ...]: ...
@@ -112,7 +106,7 @@ class TableOptions(SheetOptions):
         """Whether blanks that another column determines make this one not applicable."""
         ignored = self.ignore_skips
         is_ignored = ignored if isinstance(ignored, bool) else name in ignored
-        return not is_ignored and name not in self.numeric
+        return not (is_ignored or self.keeps_missing(name))
 
     def named_columns(self) -> dict[str, Sequence[str]]:
         """The columns that each option names."""

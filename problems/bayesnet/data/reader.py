@@ -29,7 +29,14 @@ from problems.bayesnet.data.kinds import (
     reason_to_leave_out,
 )
 from problems.bayesnet.data.options import CHOOSING, TableOptions, Variables
-from problems.bayesnet.data.skips import Skip, find_skips
+from problems.bayesnet.data.skips import (
+    Skip,
+    Survey,
+    conditions_of,
+    find_skips,
+    kept_skips,
+    sharp_rules,
+)
 from problems.sheets import (
     MARKERS,
     Cells,
@@ -65,6 +72,10 @@ class Variable(NamedTuple):
     def codes(self) -> NDArray[np.int16]:
         return self.coding.codes
 
+    @property
+    def states(self) -> Sequence[str]:
+        return self.coding.states
+
 
 class Reader:
     """Applies the options to a source, and notes what it decides."""
@@ -76,13 +87,15 @@ class Reader:
         counts: Integers | None = None,
         weights: Floats | None = None,
         subjects: Integers | None = None,
+        earlier: Survey | None = None,
     ) -> None:
         self.sheet, self.options, self.counts, self.weights = sheet, options, counts, weights
-        self.subjects = subjects
+        self.subjects, self.earlier = subjects, earlier
         self.places = {name: place for place, name in enumerate(self.sheet.header)}
         self.decisions = list(self.sheet.decisions)
         self.markers_met: set[str] = set()
         self.skips: list[Skip] = []
+        self.unread: list[int] = []  # their blanks stay unknown, whatever the rules say
         self.known_states = dict(options.states)
         if options.like is not None:
             for name, states in zip(options.like.names, options.like.states, strict=True):
@@ -154,22 +167,30 @@ class Reader:
             and len(variables[place].coding.states) != 1
         ]
         counts = np.ones(len(codes[0])) if self.counts is None else self.counts.astype(np.float64)
-        for skips in find_skips(variables, wanted, groups, counts):
+        found = find_skips(variables, wanted, groups, counts)
+        for place, skips in sorted((found | self.kept_rules(variables)).items()):
             self.skips += skips
-            variable = variables[skips[0].variable]
-            earlier = variable.coding.decisions
+            earlier = variables[place].coding.decisions
             earlier[:] = [each for each in earlier if each.kind != "unknown"]
-            conditions = ", or ".join(skip.condition for skip in skips)
-            text = f"took it as not applicable where {conditions}"
-            text += "; the network has it in bins" * (variable.numbers is not None)
-            remarks[skips[0].variable] = Decision("skipped", text, variable.name, "ignore_skips")
+            text = f"took it as not applicable where {conditions_of(skips)}"
+            remarks[place] = Decision("skipped", text, variables[place].name, "ignore_skips")
         return [remarks[place] for place in sorted(remarks)]
+
+    def kept_rules(self, variables: list[Variable]) -> dict[int, list[Skip]]:
+        kept = kept_skips(self.earlier, variables) if self.earlier else {}
+        return {at: own for at, own in kept.items() if self.options.finds_skips(variables[at].name)}
 
     def encode_like(self, like: Variables) -> list[Variable]:
         names = list(map(as_text, like.names))
         unknown = {*self.options.unknown, *(set(self.options.optional) - self.places.keys())}
         known = [name for name in names if name not in unknown]
         self.check_present(known)
+        self.skips += sharp_rules(like.skips)
+        self.unread = [
+            place
+            for place, name in enumerate(names)
+            if name in unknown or not self.options.finds_skips(name)
+        ]
         if self.options.drop_missing:
             self.drop_incomplete_rows(known)
         variables, rows = [], len(self.sheet.lines)

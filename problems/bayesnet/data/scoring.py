@@ -4,8 +4,9 @@ import warnings
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
-from edakit.arrays import Integers, Words
+from edakit.arrays import Flags, Integers, Words
 from edakit.compiled import STEP
 from edakit.dag import (
     FamilyScorer,
@@ -17,7 +18,7 @@ from edakit.dag import (
     merge_duplicates,
 )
 from problems.bayesnet.data.coding import USUAL_BINS
-from problems.bayesnet.data.table import Table, TableWarning
+from problems.bayesnet.data.table import UNKNOWN, Table, TableWarning
 from problems.sheets import Decision, counted, listed
 
 WEIGHT_STEPS = 32  # to the mean weight; rounding then moves a row by under 2% of that mean
@@ -31,8 +32,7 @@ def suited_to(score: Score, table: Table) -> Table:
     """A score with a prior, such as BDeu, is for categories, so it gets measurements binned."""
     if isinstance(score, Sparse):
         return _without_copied_rows(table)
-    rule = score.rule(max(table.sample_size, 1), max(len(table.names), 1))
-    if not len(table.measured) or not (rule.shared_prior or rule.cell_prior):
+    if not len(table.measured) or not _has_prior(score, table):
         return table
     names = [table.names[variable] for variable in table.measured]
     message = (
@@ -40,6 +40,11 @@ def suited_to(score: Score, table: Table) -> Table:
     )
     warnings.warn(f"{message}; bins= chooses others", TableWarning, stacklevel=4)
     return Table.read(table, bins=dict.fromkeys(names, USUAL_BINS))
+
+
+def _has_prior(score: Score, table: Table) -> bool:
+    rule = score.rule(max(table.sample_size, 1), max(len(table.names), 1))
+    return bool(rule.shared_prior or rule.cell_prior)
 
 
 def _without_copied_rows(table: Table) -> Table:
@@ -80,16 +85,37 @@ def _row_hashes(table: Table) -> Words:
 
 
 def scorer_for(table: Table, score: Score) -> FamilyScorer:
-    """Categories alone are counted, unless the score uses the order of their states."""
+    """Categories alone are counted, unless some are skipped or the score uses their order.
+
+    A score with a prior can only count, and takes "not applicable" as a state like any other.
+    """
     if not table.is_complete:
         raise ValueError("only a complete table can be scored")
-    if len(table.measured) or (table.ordered and is_flexible(score)):
-        values = np.empty((len(table.codes), 0)) if table.values is None else table.values
-        weights = table.row_weights
-        return MixedScorer(table.codes, table.sizes, values, score, weights, ordered=table.ordered)
+    has_skips = table.can_skip.any() and not _has_prior(score, table)
+    if len(table.measured) or has_skips or (table.ordered and is_flexible(score)):
+        codes, applies = table.codes, table.applies if has_skips else None
+        values = np.empty((len(codes), 0)) if table.values is None else table.values
+        if applies is not None:
+            codes, values = codes * applies, np.nan_to_num(values, posinf=0)
+        sizes, weights = table.answers.sizes, table.row_weights
+        return MixedScorer(
+            codes, sizes, values, score, weights, ordered=table.ordered, applies=applies
+        )
     counts, scale = whole_counts(table)
     codes, counts = merge_duplicates(table.codes, counts)
     return Scorer(codes, table.sizes, score, counts, scale=scale)
+
+
+def known_shares(table: Table) -> NDArray[np.float32]:
+    """Variables x variables: of the rows to which both apply, the share in which both are known."""
+    shares = (table.row_weights / table.sample_size).astype(np.float32)
+
+    def together(flags: Flags) -> NDArray[np.float32]:
+        ones = flags.astype(np.float32)
+        return np.asarray((ones.T * shares) @ ones)
+
+    known = together(table.answers.codes != UNKNOWN)
+    return known / together(table.applies).clip(1e-30) if table.can_skip.any() else known
 
 
 def whole_counts(table: Table) -> tuple[Integers, float]:

@@ -1,11 +1,11 @@
 """Questions that were skipped by design, as those on smoking are for people who never smoked.
 
-The search takes their cells as unknown, so that edges describe those who were asked. The fitted
-network then has a state for each rule that is found here.
+A skipped category has a last state for that, and a skipped measurement is `NOT_APPLICABLE`.
 """
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from itertools import compress
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -13,10 +13,10 @@ import scipy
 
 from edakit.arrays import Flags, Floats
 from problems.bayesnet.data.associations import SURE, Codes, Groups, blank_entropy
-from problems.bayesnet.data.coding import Coding
-from problems.sheets import number_text
+from problems.sheets import as_text, number_text
 
-NOT_APPLICABLE = "(not applicable: "
+NOT_APPLICABLE = math.inf
+"""The cell of a measurement that was skipped. That of an unknown one is NaN."""
 
 MIN_BLANK_SHARE = 0.98  # of the rows that a rule covers; a few are always asked by mistake
 MIN_SHARE_OF_ROWS = 0.02  # that a rule covers
@@ -24,35 +24,64 @@ MAX_CHANCE = 0.01  # that all the rows of one state of a filter are blank
 MAX_RULES = 5  # for one column
 CANDIDATES = 4  # filters that are examined in full, for each rule
 MAX_NAMED_STATES = 3
-MIN_SHARE_TO_BIN, MIN_SHARE_TO_BIN_BY_ANSWER = 1 / 3, 0.1
-"""A measurement has to be binned to be not applicable. That is worth it if so many of its rows are
-skipped; or skipped on a category. A pulse that is not taken of toddlers remains a number."""
 
 
 class Skip(NamedTuple):
-    """A variable is not asked where its filter is in some states, or in a range of numbers."""
+    """A variable is not asked where its filter is in some states, or beyond a number."""
 
     variable: int
     filter: int
     condition: str
     states: tuple[int, ...] = ()
-    low: float = -math.inf
-    high: float = math.inf
-
-    @property
-    def label(self) -> str:
-        return f"{NOT_APPLICABLE}{self.condition})"
+    below: float = -math.inf
+    above: float = math.inf
+    is_nested: bool = False
+    """Whether it is also skipped where the filter itself is."""
+    own_state: int | None = None
+    """In networks of JSON version 2, each rule has a state of its own, which is merely likely."""
 
     def covers(self, cells: Codes | Floats) -> Flags:
-        """For each of the filter's codes or numbers, whether the question is skipped."""
-        if self.states:
-            return np.isin(cells, self.states)
-        return (cells >= self.low) & (cells <= self.high)
+        """For each of the filter's codes or numbers, or `NOT_APPLICABLE`: whether it skips."""
+        is_covered = np.isin(cells, self.states) | (cells < self.below) | (cells > self.above)
+        return np.where(cells == NOT_APPLICABLE, self.is_nested, is_covered)
 
 
-def are_not_applicable(states: Sequence[str]) -> Flags:
-    """For each of a variable's states, whether it is that of a rule."""
-    return np.array([state.startswith(NOT_APPLICABLE) for state in states], np.bool_)
+class Survey(Protocol):
+    """A table or a network."""
+
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    @property
+    def states(self) -> Sequence[Sequence[str]]: ...
+
+    @property
+    def skips(self) -> Sequence[Skip]: ...
+
+
+def rules_of(skips: Sequence[Skip], variable: int) -> list[Skip]:
+    return [skip for skip in skips if skip.variable == variable]
+
+
+def sharp_rules(skips: Sequence[Skip]) -> tuple[Skip, ...]:
+    """Those that settle what a blank means."""
+    return tuple(skip for skip in skips if skip.own_state is None)
+
+
+def skipped_states(survey: Survey, variable: int) -> Flags:
+    """For each of a variable's states, whether it stands for "not applicable"."""
+    size, rules = len(survey.states[variable]), rules_of(survey.skips, variable)
+    own = [size - 1 if rule.own_state is None else rule.own_state for rule in rules]
+    return np.isin(np.arange(size), own)
+
+
+def conditions_of(rules: Sequence[Skip]) -> str:
+    return ", or ".join(rule.condition for rule in rules)
+
+
+def label_of(rules: Sequence[Skip]) -> str:
+    """Of the state that stands for a variable's rules."""
+    return f"(not applicable: {conditions_of(rules)})" if rules else "(not applicable)"
 
 
 class Coded(Protocol):
@@ -60,7 +89,10 @@ class Coded(Protocol):
     def name(self) -> str: ...
 
     @property
-    def coding(self) -> Coding: ...
+    def states(self) -> Sequence[str]: ...
+
+    @property
+    def codes(self) -> Codes: ...
 
     @property
     def numbers(self) -> Floats | None: ...
@@ -68,27 +100,53 @@ class Coded(Protocol):
 
 def find_skips(
     variables: Sequence[Coded], wanted: Collection[int], groups: Groups, counts: Floats
-) -> Iterator[list[Skip]]:
+) -> dict[int, list[Skip]]:
     """The rules of each wanted variable that has any. The broadest filter comes first."""
-    blanks = np.array([counts @ (each.coding.codes < 0) for each in variables])
-    for variable in wanted:
-        # A filter is known more often than its question, so the rules make no cycle.
+    blanks = np.array([counts @ (each.codes < 0) for each in variables])
+    rules, skipped = {}, dict[int, Flags]()
+    # A filter is known more often than its question, so the rules make no cycle.
+    for variable in sorted(wanted, key=blanks.__getitem__):
         found = _rules(variables, variable, blanks < blanks[variable], groups, counts)
         skips = _revised(found, variables, counts)
-        by_answer = [skip for skip in skips if skip.states]
-        if skips and (
-            variables[variable].numbers is None
-            or counts @ _covered(skips, variables) >= MIN_SHARE_TO_BIN * counts.sum()
-            or counts @ _covered(by_answer, variables) >= MIN_SHARE_TO_BIN_BY_ANSWER * counts.sum()
-        ):
-            yield sorted(skips, key=lambda skip: (blanks[skip.filter], skip.low))
+        skips.sort(key=lambda skip: (blanks[skip.filter], math.isfinite(skip.above)))
+        if not skips or label_of(skips) in variables[variable].states:
+            continue
+        is_blank, is_covered = variables[variable].codes < 0, _covered(skips, variables)
+        for number, skip in enumerate(skips):
+            outer = skipped.get(skip.filter)
+            if (
+                outer is not None
+                and counts @ (outer & is_blank) >= MIN_BLANK_SHARE * counts @ outer
+            ):
+                skips[number] = skip._replace(is_nested=True)
+                is_covered |= outer
+        rules[variable], skipped[variable] = skips, is_covered & is_blank
+    return rules
+
+
+def kept_skips(earlier: Survey, variables: Sequence[Coded]) -> dict[int, list[Skip]]:
+    """The rules of a table that is read again, for each variable whose filters are unchanged."""
+    places = {as_text(each.name): place for place, each in enumerate(variables)}
+    now, rules = [places.get(as_text(name), -1) for name in earlier.names], {}
+
+    def is_unchanged(variable: int) -> bool:
+        answers = compress(earlier.states[variable], ~skipped_states(earlier, variable))
+        return now[variable] >= 0 and [*variables[now[variable]].states] == [*answers]
+
+    for variable in {skip.variable for skip in earlier.skips if now[skip.variable] >= 0}:
+        own = rules_of(earlier.skips, variable)
+        if all(is_unchanged(skip.filter) for skip in own):
+            rules[now[variable]] = [
+                skip._replace(variable=now[variable], filter=now[skip.filter]) for skip in own
+            ]
+    return rules
 
 
 def _rules(
     variables: Sequence[Coded], variable: int, may_filter: Flags, groups: Groups, counts: Floats
 ) -> list[Skip]:
     """One at a time, each from the rows that the earlier ones leave."""
-    is_blank, skips = variables[variable].coding.codes[groups.rows] < 0, list[Skip]()
+    is_blank, skips = variables[variable].codes[groups.rows] < 0, list[Skip]()
     while len(skips) < MAX_RULES:
         left = counts * ~_covered(skips, variables)
         is_left = left[groups.rows] > 0
@@ -119,22 +177,22 @@ def _revised(skips: list[Skip], variables: Sequence[Coded], counts: Floats) -> l
 
 
 def _covered(skips: Sequence[Skip], variables: Sequence[Coded]) -> Flags:
-    is_covered = np.zeros(len(variables[0].coding.codes), np.bool_)
+    is_covered = np.zeros(len(variables[0].codes), np.bool_)
     for skip in skips:
         is_covered |= skip.covers(_cells(variables[skip.filter]))
     return is_covered
 
 
 def _cells(variable: Coded) -> Codes | Floats:
-    return variable.coding.codes if variable.numbers is None else variable.numbers
+    return variable.codes if variable.numbers is None else variable.numbers
 
 
 def _rule(
     variable: int, place: int, variables: Sequence[Coded], counts: Floats
 ) -> tuple[float, Skip] | None:
     """The rule on one filter, if there is one, with what it tells of the blanks in nats."""
-    source, is_blank = variables[place], variables[variable].coding.codes < 0
-    known = (source.coding.codes >= 0) & (counts > 0)
+    source, is_blank = variables[place], variables[variable].codes < 0
+    known = (source.codes >= 0) & (counts > 0)
     levels, level_of = np.unique(_cells(source)[known], return_inverse=True)
     parts = counts[known], (counts * is_blank)[known]
     rows, blanks = (np.bincount(level_of, part).astype(np.float64) for part in parts)
@@ -151,14 +209,15 @@ def _rule(
         return None
     skipped, asked = levels[is_skipped].tolist(), levels[~is_skipped].tolist()
     if source.numbers is None:
-        names = [source.coding.states[state] for state in skipped]
+        names = [source.states[state] for state in skipped]
         names[MAX_NAMED_STATES:] = ["others"] * (len(names) > MAX_NAMED_STATES)
         return gain, Skip(variable, place, f"{source.name} is {' or '.join(names)}", tuple(skipped))
+    half_step = float(np.diff(levels).min()) / 2  # a number counts as the one that it rounds to
     if is_skipped[0]:
         condition = f"{source.name} is below {number_text(asked[0])}"
-        return gain, Skip(variable, place, condition, high=math.nextafter(asked[0], -math.inf))
+        return gain, Skip(variable, place, condition, below=asked[0] - half_step)
     condition = f"{source.name} is above {number_text(asked[-1])}"
-    return gain, Skip(variable, place, condition, low=math.nextafter(asked[-1], math.inf))
+    return gain, Skip(variable, place, condition, above=asked[-1] + half_step)
 
 
 def _blank_states(blanks: Floats, rows: Floats) -> Flags:

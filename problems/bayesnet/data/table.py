@@ -1,7 +1,7 @@
 """A table of categories and measurements: what a network is learned from, and what it samples."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -14,7 +14,7 @@ from problems.bayesnet.data.coding import UNKNOWN
 from problems.bayesnet.data.column import MISSING
 from problems.bayesnet.data.options import MAX_STATES, TableOptions
 from problems.bayesnet.data.reader import Reader
-from problems.bayesnet.data.skips import Skip
+from problems.bayesnet.data.skips import NOT_APPLICABLE, Skip, label_of, rules_of
 from problems.bayesnet.data.warning import TableWarning, warn_of
 from problems.sheets import (
     Cells,
@@ -100,7 +100,7 @@ class Table:
     values: Floats | None = attrs.field(
         default=None, kw_only=True, converter=_floats, eq=_SAME_ARRAY
     )
-    """Rows x measurements, in the order of `measured`, with NaN for a blank."""
+    """Rows x measurements, in the order of `measured`. NaN is unknown, and infinity skipped."""
     ordered: tuple[int, ...] = attrs.field(default=(), kw_only=True, converter=_indices)
     """The variables whose states run from lowest to highest."""
     weights: Floats | None = attrs.field(
@@ -115,8 +115,7 @@ class Table:
     copies: int = attrs.field(default=1, kw_only=True)
     """How often each observation is in the table, if its blanks were filled in several ways."""
     skips: tuple[Skip, ...] = attrs.field(default=(), kw_only=True)
-    """The rules by which questions were skipped. Their cells are blank here, and a network that
-    is fitted to the table has a state for each rule."""
+    """The rules by which questions were skipped. A skipped category's last state says so."""
 
     def __attrs_post_init__(self) -> None:
         check_names(self.names, "the table")
@@ -139,13 +138,15 @@ class Table:
         is_known = self.is_complete or self.codes[:, self.measured] != UNKNOWN
         if (
             values.shape != (len(self.codes), len(self.measured))
-            or (np.isfinite(values) != is_known).any()
+            or ((values > -np.inf) != is_known).any()
         ):
             raise ValueError("values must hold a number for each known cell of each measurement")
 
     @classmethod
     def of_numbers(cls, names: Iterable[str], values: ArrayLike) -> "Table":
         """A table in which every column is a measurement."""
+        if np.isinf(values).any():
+            raise ValueError("values must hold a number for each known cell of each measurement")
         codes = np.where(np.isnan(values), np.int16(UNKNOWN), np.int16(0))
         return cls(names, [()] * codes.shape[1], codes, values=values)
 
@@ -173,6 +174,8 @@ class Table:
     @cached_property
     def varies(self) -> Flags:
         """Whether each variable can tell anything about another."""
+        if self.answers is not self:
+            return self.answers.varies
         varies = self.sizes > 1
         if self.values is not None and len(self.values):
             varies[self.measured] = np.fmax.reduce(self.values) > np.fmin.reduce(self.values)
@@ -180,8 +183,71 @@ class Table:
 
     @cached_property
     def is_complete(self) -> bool:
-        """Whether no cell is blank."""
+        """Whether no cell is unknown."""
         return bool(self.codes.min(initial=0) != UNKNOWN)
+
+    @cached_property
+    def can_skip(self) -> Flags:
+        """Whether each variable can be "not applicable"."""
+        can_skip = np.isin(np.arange(len(self.names)), [skip.variable for skip in self.skips])
+        if self.values is not None:
+            can_skip[self.measured] |= (self.values == NOT_APPLICABLE).any(axis=0)
+        return can_skip
+
+    @cached_property
+    def applies(self) -> Flags:
+        """Rows x variables: all cells but those of skipped questions."""
+        applies = self.codes != np.where(self.can_skip, self.sizes - 1, MAX_STATES)
+        if self.values is not None:
+            applies[:, self.measured] = self.values != NOT_APPLICABLE
+        return np.asarray(applies)
+
+    @property
+    def answers(self) -> "Table":
+        """The table with a blank for each skipped cell, and with no state or rule for them."""
+        return self._answers if self.can_skip.any() else self
+
+    @cached_property
+    def _answers(self) -> "Table":
+        ends, values = self.sizes - self.can_skip, self.values
+        return attrs.evolve(
+            self,
+            states=[own[:end] for own, end in zip(self.states, ends, strict=True)],
+            labels=tuple(own[:end] for own, end in zip(self.labels, ends, strict=True)),
+            codes=np.where(self.applies, self.codes, UNKNOWN),
+            values=None if values is None else np.where(values == NOT_APPLICABLE, np.nan, values),
+            skips=(),
+        )
+
+    def _with_skips(self, skips: Iterable[Skip]) -> "Table":
+        """With the rules, and a last state for each category that they skip."""
+        skips = tuple(skips)
+        added = [
+            (label_of(rules),) if size and (rules := rules_of(skips, variable)) else ()
+            for variable, size in enumerate(self.sizes)
+        ]
+        return attrs.evolve(
+            self,
+            states=map(tuple.__add__, self.states, added),
+            labels=tuple(map(tuple.__add__, self.labels, added)),
+            skips=skips,
+        )
+
+    def _marked(self, unread: Collection[int]) -> "Table":
+        """With "not applicable" in each blank that a rule covers."""
+        codes = self.codes.copy()
+        values = None if self.values is None else self.values.copy(order="K")
+        for skip in (skip for skip in self.skips if skip.variable not in unread):
+            size, source = self.sizes[skip.variable], skip.filter
+            cells = self.codes[:, source] if self.sizes[source] else self.numbers(source)
+            is_covered = skip.covers(np.where(self.applies[:, source], cells, NOT_APPLICABLE))
+            rows = is_covered & (codes[:, skip.variable] == UNKNOWN)
+            codes[rows, skip.variable] = max(size - 1, 0)
+            if values is not None and not size:
+                values[rows, np.searchsorted(self.measured, skip.variable)] = NOT_APPLICABLE
+        if np.array_equal(codes, self.codes):
+            return self
+        return attrs.evolve(self, codes=codes, values=values)._marked(unread)  # for nested rules
 
     @property
     def row_counts(self) -> Integers:
@@ -267,8 +333,12 @@ class Table:
             if settings.like
             else tuple(each.labels for each in variables),
             lines=reader.sheet.lines,
-            skips=tuple(reader.skips),
+            skips=tuple(reader.skips) if settings.like else (),
         )
+        if reader.skips:
+            table = (table if settings.like else table._with_skips(reader.skips))._marked(
+                reader.unread
+            )
         if settings.weights is not None and table.sample_size < table.rows / 2:
             text = f"is so uneven that the rows count as {table.sample_size:,.0f} in the search"
             remark = Decision("weights", text, settings.weights)
@@ -278,19 +348,19 @@ class Table:
 
     def _reader_for(self, settings: TableOptions) -> Reader:
         """Reads this table again. A column stays what it is, unless an option names it."""
-        header = tuple(map(as_text, self.names))
+        header, answers = tuple(map(as_text, self.names)), self.answers
         if settings.like is None:
             changed = {*settings.bins, *settings.merge_spelling, *settings.numeric}
             gone = {*settings.missing, *[MISSING] * settings.drop_missing}
             named = {name for names in settings.named_columns().values() for name in names}
             states = {  # those that no row has are kept too
                 name: [state for state in states if state not in gone]
-                for name, states in zip(header, self.states, strict=True)
+                for name, states in zip(header, answers.states, strict=True)
                 if states and name not in changed
             }
             ordered = {header[place] for place in self.ordered} - {*settings.categorical, *changed}
             skipped = {header[skip.variable] for skip in self.skips}
-            numeric = {header[place] for place in self.measured} - named - skipped
+            numeric = {header[place] for place in self.measured} - named
             ignored = settings.ignore_skips
             may_change = None in settings.bins or settings.keep_missing is True
             settings = attrs.evolve(
@@ -300,8 +370,9 @@ class Table:
                 ordered=[*settings.ordered, *ordered],
                 numeric=[*settings.numeric, *(() if may_change else numeric)],
             )
-        columns = {name: self._cells(place) for place, name in enumerate(header)}
-        return Reader(frame_sheet(columns), settings, self.counts, self.weights, self.subjects)
+        columns = {name: answers._cells(place) for place, name in enumerate(header)}
+        sheet = frame_sheet(columns)
+        return Reader(sheet, settings, self.counts, self.weights, self.subjects, self)
 
     def _cells(self, variable: int) -> Cells:
         if not self.sizes[variable]:
@@ -316,20 +387,23 @@ class Table:
     def to_dict(self) -> dict[str, list[Any]]:
         """Each column's labels or numbers, one an observation: what a `DataFrame` is made from.
 
-        A blank is None among labels, and NaN among numbers.
+        A blank is None among labels. A number that is unknown or not applicable is NaN.
         """
         table, columns = self._observations(), {}
         for place, (name, states) in enumerate(zip(self.names, self.labels, strict=True)):
             labels = np.fromiter([*states, None], object)
             columns[name] = (
-                labels[table.codes[:, place]] if states else table.numbers(place)
+                labels[table.codes[:, place]] if states else table.answers.numbers(place)
             ).tolist()
         return columns
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Save as .csv or .tsv, with .gz if wished: one line an observation."""
-        table = self._observations()
-        labels = [["" if state == MISSING else state for state in states] for states in self.states]
+        """Save as .csv or .tsv, with .gz if wished: one line an observation.
+
+        A skipped question is left blank, as in a survey's own file.
+        """
+        table = self.answers._observations()
+        labels = [["" if state == MISSING else state for state in own] for own in table.states]
         codes: NDArray[Any] = table.codes.astype(np.int32 if len(self.measured) else np.int16)
         for place in self.measured:
             distinct, codes[:, place] = np.unique(table.numbers(place), return_inverse=True)

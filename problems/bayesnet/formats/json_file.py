@@ -9,8 +9,14 @@ import attrs
 import numpy as np
 from attrs.converters import optional
 
-from problems.bayesnet.formats.json_distributions import Family, entries_of, read_distribution
-from problems.bayesnet.formats.json_migration import read_old_distribution
+from problems.bayesnet.data.skips import Skip, rules_of
+from problems.bayesnet.formats.json_distributions import (
+    Family,
+    entries_of,
+    read_distribution,
+    read_limit,
+)
+from problems.bayesnet.formats.json_migration import read_old_distribution, read_old_skips
 from problems.bayesnet.network.findings import (
     CrossTable,
     Curve,
@@ -46,6 +52,9 @@ def to_json(network: NetworkModel) -> str:
             strict=True,
         )
     ]
+    for variable in {skip.variable for skip in network.skips}:
+        rules = rules_of(network.skips, variable)
+        variables[variable]["skips"] = [_skip_entries(network, skip) for skip in rules]
     edges = [
         {**edge._asdict(), "constrained": arc in network.imposed}
         for arc, edge in zip(network.arcs, network.edge_details, strict=True)
@@ -59,7 +68,7 @@ def to_json(network: NetworkModel) -> str:
             edge["cross_table"] = table._asdict()
         for edge, curve in zip(edges, network.curves if found.cross_tables else (), strict=False):
             edge["curve"] = curve and curve._asdict()
-    version = 1 if is_plain else 3
+    version = 1 if is_plain and not network.skips else 3
     return (
         f'{{"format": "{FORMAT}", "version": {version},\n"findings": {_dump(findings)},\n'
         f'"edges": {_lines(edges)},\n"variables": {_lines(variables)}}}\n'
@@ -76,6 +85,16 @@ def _labels_entry(states: Sequence[str], labels: Sequence[Any]) -> dict[str, lis
 
     written = list(map(kept, states, labels))
     return {} if written == list(states) else {"labels": written}
+
+
+def _skip_entries(network: NetworkModel, skip: Skip) -> dict[str, Any]:
+    """Without what is at its default."""
+    given = {
+        key: own for key, own in skip._asdict().items() if own != Skip._field_defaults.get(key)
+    }
+    del given["variable"]
+    states = [network.states[skip.filter][state] for state in skip.states]
+    return given | {"filter": network.names[skip.filter]} | ({"states": states} if states else {})
 
 
 def _later_findings(findings: Findings) -> dict[str, Any]:
@@ -145,7 +164,15 @@ def _network(document: dict[str, Any]) -> NetworkModel:
             distributions.append(read(variable, _family(names, states, family)))
         except ValueError as error:
             raise ValueError(f"in the distribution of {variable['name']!r}: {error}") from None
-    network = NetworkModel(names, states, parents, distributions, labels=_read_labels(variables))
+    skips = [
+        _read_skip(entry, place, index, states)
+        for place, variable in enumerate(variables)
+        for entry in variable.get("skips", ())
+    ]
+    if document["version"] == 2:
+        skips = list(read_old_skips(names, states, parents))
+    labels = _read_labels(variables)
+    network = NetworkModel(names, states, parents, distributions, labels=labels, skips=skips)
     if "edges" not in document:
         return network
     listed = {(edge["parent"], edge["child"]): edge for edge in document["edges"]}
@@ -165,6 +192,23 @@ def _network(document: dict[str, Any]) -> NetworkModel:
     curves = tuple(optional(_read_curve)(edge.get("curve")) for edge in edges)
     return attrs.evolve(
         network, imposed=imposed, findings=findings, confidences=confidences, curves=curves
+    )
+
+
+def _read_skip(
+    entry: dict[str, Any], variable: int, index: dict[str, int], states: list[list[str]]
+) -> Skip:
+    source = index[entry["filter"]]
+    codes = {state: code for code, state in enumerate(states[source])}
+    return Skip(
+        variable,
+        source,
+        str(entry["condition"]),
+        tuple(codes[state] for state in entry.get("states", ())),
+        read_limit(entry.get("below"), -math.inf),
+        read_limit(entry.get("above"), math.inf),
+        bool(entry.get("is_nested")),
+        optional(int)(entry.get("own_state")),
     )
 
 

@@ -1,7 +1,9 @@
-"""The regressions of version 2, which had a coefficient for each parent, as sums of terms."""
+"""What version 2 had otherwise: a coefficient for each parent, and skip rules only as labels."""
 
 import math
+import re
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import attrs
@@ -9,6 +11,7 @@ import numpy as np
 
 from edakit.arrays import Floats
 from edakit.dag import Warp
+from problems.bayesnet.data.skips import Skip
 from problems.bayesnet.formats.json_distributions import (
     Entries,
     Family,
@@ -36,6 +39,26 @@ def read_old_distribution(variable: Entries, family: Family) -> Floats | Softmax
     if not math.isfinite(spike["value"]):
         raise ValueError("a spike must be at a finite number")
     return attrs.evolve(rest, gate=Gate([spike["value"]], _softmax(spike["softmax"], family)))
+
+
+def read_old_skips(
+    names: Sequence[str], states: Sequence[Sequence[str]], parents: Sequence[Sequence[int]]
+) -> Iterator[Skip]:
+    """Each rule had a state, whose label named its filter and up to three of that one's states."""
+    for variable, family in enumerate(parents):
+        for state, label in enumerate(states[variable]):
+            for parent in family:
+                pattern = rf"\(not applicable: ({re.escape(names[parent])} is (.*))\)"
+                if not (match := re.fullmatch(pattern, label, re.DOTALL)):
+                    continue
+                named = [f" or {each} or " in f" or {match[2]} or " for each in states[parent]]
+                codes = tuple(np.flatnonzero(named).tolist())
+                skip = Skip(variable, parent, match[1], codes, own_state=state)
+                if not named and (cut := re.fullmatch(r"(below|above) ([-+.e0-9]+)", match[2])):
+                    end: dict[str, Any] = {cut[1]: float(cut[2])}
+                    skip = skip._replace(**end)
+                yield skip
+                break
 
 
 def _softmax(entries: Entries, family: Family) -> Softmax:

@@ -16,7 +16,8 @@ import numpy as np
 
 import edakit as ek
 from edakit.dag import FamilyScorer, Rule, Score, Sparse
-from problems.bayesnet.data.table import UNKNOWN, Table
+from problems.bayesnet.data.scoring import known_shares
+from problems.bayesnet.data.table import Table
 from problems.bayesnet.network.filling.imputation import Imputation
 from problems.bayesnet.network.fitting import distributions_for
 from problems.bayesnet.network.probabilities import Parents
@@ -71,8 +72,7 @@ def complete(table: Table, variant: Variant, goes_on: Callable[[int], bool]) -> 
     """`goes_on` is asked before each round, with the number of those that are done."""
     if table.is_complete:
         return Completion(table)
-    # Variants allow for subjects themselves, and skipped cells are filled like any others.
-    table = attrs.evolve(table, subjects=None, skips=())
+    table = attrs.evolve(table, subjects=None)  # variants allow for them themselves
     imputation = Imputation(table, np.random.default_rng(0))
     fitted = distributions_for(table, ((),) * len(table.names), Sparse(), 1.0)
     start: NamedEdges = ()
@@ -120,15 +120,14 @@ def _without_echoes(
     """An edge that drew the fillings gains in all rows what it gains where both ends are known."""
     rule = Sparse().rule(scorer.rows, len(scorer))
     cost = KNOWN_EDGE_COST * (rule.edge_cost + rule.parameter_cost)
-    is_known = np.ascontiguousarray((table.codes != UNKNOWN).T)
+    shares = known_shares(table)
 
     def pays(parent: int, child: int) -> bool:
         if parent not in drawn_by[child] and child not in drawn_by[parent]:
             return True
         others = [other for other in graph[child] if other != parent]
         strength = scorer.family(child, graph[child]) - scorer.family(child, others)
-        known_share = table.row_weights @ (is_known[parent] & is_known[child]) / scorer.rows
-        return bool(known_share * (strength + cost) > cost)
+        return bool(shares[parent, child] * (strength + cost) > cost)
 
     return tuple(
         tuple(parent for parent in family if pays(parent, child))

@@ -1,7 +1,7 @@
 """Choosing a kind of distribution for each variable, and fitting it to a table."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import attrs
@@ -11,6 +11,7 @@ import scipy
 from edakit.arrays import Flags, Floats
 from edakit.dag import Score, count_table, is_flexible
 from edakit.parallel import one_blas_thread
+from problems.bayesnet.data.skips import rules_of
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.network.distributions import (
     NOT_APPLICABLE,
@@ -25,7 +26,7 @@ from problems.bayesnet.network.distributions import (
 from problems.bayesnet.network.probabilities import Parents, cells_of, check_all_cells, check_cells
 from problems.bayesnet.network.regression.measurement import fit_measurement
 from problems.bayesnet.network.regression.profile import Profile
-from problems.bayesnet.network.regression.rules import covered, with_rules
+from problems.bayesnet.network.regression.rules import covered, rule_term, with_rules
 from problems.bayesnet.network.regression.softmax import fit_softmax
 from problems.bayesnet.network.smoothing import smoothed_table
 
@@ -45,9 +46,6 @@ class FittedDistributions(Sequence[Distribution]):
     """The rows to fit to: `data` with its blanks filled. A profile is taken from `data` itself."""
     usable: Flags | None = attrs.field(default=None, eq=False)
     """Rows x variables of `complete`: the rows to fit each variable to, if not all."""
-    rules: Mapping[int, Sequence[Term]] = attrs.field(factory=dict)
-    """For a variable that can be skipped: terms over its parents, each 1 where it is skipped and
-    0 elsewhere. It is fitted to the other rows. A category's last state stands for a skip."""
     _profiles: dict[int, Profile] = attrs.field(factory=dict, eq=False, repr=False)
     _fitted: dict[int, Distribution] = attrs.field(factory=dict, init=False, eq=False, repr=False)
 
@@ -74,6 +72,15 @@ class FittedDistributions(Sequence[Distribution]):
             return int(size * math.prod(parent_sizes))
         return int(max(size, 1) * (1 + sum(max(each, 1) for each in parent_sizes)))
 
+    def rules(self, child: int) -> list[Term]:
+        """Those by which it is skipped, as far as their filters are among its parents."""
+        family = self.parents[child]
+        return [
+            rule_term(skip, family.index(skip.filter), self.data)
+            for skip in rules_of(self.data.skips, child)
+            if skip.filter in family
+        ]
+
     def _must_be_table(self, child: int) -> bool:
         family = self.parents[child]
         has_levels = self.is_flexible and not set(family).isdisjoint(self.data.ordered)
@@ -84,7 +91,12 @@ class FittedDistributions(Sequence[Distribution]):
         weights = self.complete.row_weights
         if not weights.any():
             raise ValueError("the table is empty")
-        masks = [~covered(self.rules[child], cells[:, 1:])] if child in self.rules else []
+        masks = []
+        if rules := self.rules(child):  # skips that no parent explains are fitted like answers
+            is_explained = len(rules) == len(rules_of(self.data.skips, child))
+            masks = [
+                self.complete.applies[:, child] | ~(is_explained | covered(rules, cells[:, 1:]))
+            ]
         for mask in masks if self.usable is None else [*masks, self.usable[:, child]]:
             if (weights * mask).any():
                 weights = weights * mask
@@ -98,11 +110,11 @@ class FittedDistributions(Sequence[Distribution]):
         self, child: int, codes: Floats, given: Floats, weights: Floats
     ) -> ProbabilityTable | Softmax:
         size = int(self.data.sizes[child])
-        if child not in self.rules:
+        if not (rules := self.rules(child)):
             return self._table_or_softmax(child, size, codes, given, weights)
         is_new = size - 1 not in codes
         asked: Any = self._table_or_softmax(child, size - is_new, codes, given, weights)
-        return with_rules(asked, self.rules[child], size - 1, is_new)
+        return with_rules(asked, rules, size - 1, is_new)
 
     def _table_or_softmax(
         self, child: int, size: int, codes: Floats, given: Floats, weights: Floats
@@ -136,10 +148,10 @@ class FittedDistributions(Sequence[Distribution]):
         softmax = Softmax(Sum.linear(0))
         if specials:
             softmax, _ = fit_softmax(options, len(specials) + 1, given, parents, weights)
-        if child in self.rules:
+        if rules := self.rules(child):
             if is_new := NOT_APPLICABLE not in specials:
                 specials.append(NOT_APPLICABLE)
-            softmax = with_rules(softmax, self.rules[child], len(specials) - 1, is_new)
+            softmax = with_rules(softmax, rules, len(specials) - 1, is_new)
         return attrs.evolve(fitted, gate=Gate(specials, softmax)) if specials else fitted
 
     def _family(self, child: int) -> list[Profile]:
@@ -156,6 +168,7 @@ class FittedDistributions(Sequence[Distribution]):
                 int(data.sizes[variable]),
                 is_ordered=variable in data.ordered,
                 is_flexible=self.is_flexible,
+                can_skip=bool(data.can_skip[variable]),
             )
         return self._profiles[variable]
 

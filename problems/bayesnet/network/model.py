@@ -13,6 +13,7 @@ from edakit.arrays import Floats
 from edakit.checks import check_whole
 from edakit.dag import Score, as_score, topological_order
 from problems.bayesnet.data.scoring import suited_to
+from problems.bayesnet.data.skips import NOT_APPLICABLE, Skip
 from problems.bayesnet.data.table import Labels, Table
 from problems.bayesnet.network import validation
 from problems.bayesnet.network.equivalence import Arc, compelled_arcs
@@ -22,7 +23,6 @@ from problems.bayesnet.network.findings.assessment import Assessment
 from problems.bayesnet.network.findings.curves import edge_curves
 from problems.bayesnet.network.fitting import FittedDistributions, distributions_for
 from problems.bayesnet.network.probabilities import Parents, Tables, draw_table
-from problems.bayesnet.network.skip_states import with_skips_as_states
 from problems.sheets import suggestion
 
 MAX_SAMPLED_CELLS = 1_000_000_000  # 2 GB
@@ -47,6 +47,8 @@ class NetworkModel:
         default=frozenset(), converter=validation.as_arcs, kw_only=True
     )
     """The (parent, child) indices whose reversal the search's constraints ruled out."""
+    skips: tuple[Skip, ...] = attrs.field(default=(), converter=tuple[Skip, ...], kw_only=True)
+    """The rules by which questions are skipped."""
     _confidences: Confidences | Callable[[], Confidences | None] | None = attrs.field(
         default=None, kw_only=True
     )
@@ -56,6 +58,7 @@ class NetworkModel:
 
     def __attrs_post_init__(self) -> None:
         validation.check_graph(self)
+        validation.check_skips(self)
         if not self.imposed <= set(self.arcs):
             raise ValueError("an imposed direction must be an edge of the network")
         object.__setattr__(self, "distributions", validation.checked_distributions(self))
@@ -90,22 +93,15 @@ class NetworkModel:
         fitted = distributions_for(data, graph, score, equivalent_sample_size)
         if completed is None:
             completed = data if data.is_complete else completed_by(fitted)
-        coded = with_skips_as_states(data, graph)
-        fitted = attrs.evolve(
-            fitted,
-            data=coded,
-            complete=with_skips_as_states(data, graph, completed),
-            profiles={},
-        )
-        findings = Assessment(data, completed, graph, score)
         return cls(
             data.names,
-            coded.states,
+            data.states,
             graph,
-            fitted,
+            attrs.evolve(fitted, complete=completed),
             imposed=imposed,
-            labels=coded.labels,
-            findings=findings,
+            skips=data.skips,
+            labels=data.labels,
+            findings=Assessment(data, completed, graph, score),
         )
 
     @cached_property
@@ -132,6 +128,13 @@ class NetworkModel:
     def arcs(self) -> tuple[Arc, ...]:
         """The edges as (parent, child) indices."""
         return tuple((p, child) for child, family in enumerate(self.parents) for p in family)
+
+    @cached_property
+    def by_design(self) -> frozenset[Arc]:
+        """The arcs from a filter to a question that it skips, which owe nothing to constraints."""
+        return frozenset((skip.filter, skip.variable) for skip in self.skips).intersection(
+            self.arcs
+        )
 
     @property
     def edges(self) -> list[tuple[str, str]]:
@@ -247,6 +250,8 @@ class NetworkModel:
             if value not in states:
                 raise ValueError(f"{name!r} has no state {value!r}")
             return states.index(value)
+        if value == NOT_APPLICABLE and self.distributions[variable].can_skip:
+            return NOT_APPLICABLE
         if not isinstance(value, Real) or not math.isfinite(value):
             raise ValueError(f"{name!r} is a measurement, so give it a number, not {value!r}")
         return float(value)

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Floats
+from problems.bayesnet.data.skips import Survey, sharp_rules
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.network.distributions import Distribution, Measurement, ProbabilityTable
 from problems.bayesnet.network.distributions.table import states_of
@@ -19,14 +20,8 @@ MAX_CELLS_IN_ALL = 50_000_000  # 400 MB, and several times that as a file
 CELLS_AT_ONCE = 2_000_000  # in scratch arrays
 
 
-class Model(Protocol):
+class Model(Survey, Protocol):
     """A graph with a distribution for each variable."""
-
-    @property
-    def names(self) -> Sequence[str]: ...
-
-    @property
-    def states(self) -> Sequence[Sequence[str]]: ...
 
     @property
     def sizes(self) -> Sequence[int]: ...
@@ -139,4 +134,5 @@ def draw_table(network: Model, rows: int, rng: np.random.Generator) -> Table:
             if isinstance(distribution, Measurement):
                 drawn = distribution.rounded(drawn)
             columns[child][own] = drawn
-    return Table(network.names, network.states, codes, values=values if measured else None)
+    numbers, skips = values if measured else None, sharp_rules(network.skips)
+    return Table(network.names, network.states, codes, values=numbers, skips=skips)

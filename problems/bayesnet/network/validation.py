@@ -50,6 +50,16 @@ def check_graph(network: Model) -> None:
     topological_order(parents, names)  # refuses a cycle, by name
 
 
+def check_skips(network: Model) -> None:
+    variables = range(len(network.names))
+    for skip in network.skips:
+        if not (skip.variable in variables and skip.filter in variables):
+            raise ValueError("a rule must name its question and its filter by their indices")
+        own, filters = (range(network.sizes[at]) for at in (skip.variable, skip.filter))
+        if skip.own_state not in (None, *own) or not set(skip.states) <= set(filters):
+            raise ValueError(f"a rule of {network.names[skip.variable]!r} has an unknown state")
+
+
 def checked_distributions(network: Model) -> Sequence[Distribution]:
     """The network's distributions, with a `ProbabilityTable` for each that is a plain grid."""
     if isinstance(network.distributions, FittedDistributions):

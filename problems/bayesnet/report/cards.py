@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Flags, Floats
-from problems.bayesnet.data.skips import are_not_applicable
+from problems.bayesnet.data.skips import skipped_states
 from problems.bayesnet.network.distributions import (
     NOT_APPLICABLE,
     Measurement,
@@ -106,7 +106,7 @@ class _CardMaker:
         own = self.draws[:, child]
         is_asked = own != NOT_APPLICABLE
         if states[child]:
-            is_asked = ~are_not_applicable(states[child])[own.astype(np.int64)]
+            is_asked = ~skipped_states(self.network, child)[own.astype(np.int64)]
         drawn = self.draws[:, family][is_asked if is_asked.any() else ~is_asked]
         cases = _typical_cases(drawn, np.array([bool(states[parent]) for parent in family]))
         given = cases[: math.ceil(self.allowance / (max(len(states[child]), 3) + len(family)))]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from problems.bayesnet.data.skips import are_not_applicable
+from problems.bayesnet.data.skips import skipped_states
 from problems.bayesnet.drawing import Scene
 from problems.bayesnet.edge_text import MEANINGS, printable
 from problems.bayesnet.formats.json_distributions import Entries, entries_of
@@ -58,7 +58,7 @@ def script_data(network: NetworkModel, scene: Scene) -> Entries:
 def _skipped(network: NetworkModel, variable: int) -> list[int]:
     """A category's states, or the options of a measurement's gate, that are "not applicable"."""
     if network.sizes[variable]:
-        return np.flatnonzero(are_not_applicable(network.states[variable])).tolist()
+        return np.flatnonzero(skipped_states(network, variable)).tolist()
     specials = network.distributions[variable].specials
     return [option for option, value in enumerate(specials) if value == NOT_APPLICABLE]
 

@@ -10,12 +10,13 @@ MIN_ROWS_TOGETHER = 2
 
 
 def unfounded_edges(table: Table, min_asked: float) -> Flags:
-    """Child x parent: pairs that are never seen to vary together; and those of skipped questions.
+    """Child x parent: pairs that are never seen to vary together; and those of telling blanks.
 
-    Such a question is no parent of a column unless it is known in `min_asked` of the rows where
-    that column is. Its fillings in the other rows answer to no known value. They would act as a
-    hidden variable, and mend whatever else the column's distribution gets wrong.
+    A column with such blanks is no parent of another unless it is known in `min_asked` of the rows
+    where that one is. Its fillings in the other rows answer to no known value. They would act as a
+    hidden variable, and mend whatever else the other's distribution gets wrong.
     """
+    with_skips, table = table.codes.T, table.answers
     is_known = (table.codes != UNKNOWN).astype(np.float32)
     counted = is_known if table.counts is None else is_known * table.counts[:, None].astype("f4")
     together = counted.T @ is_known
@@ -28,6 +29,7 @@ def unfounded_edges(table: Table, min_asked: float) -> Flags:
     unfounded[:, categories] |= is_constant.T
     numbers = [None if size else table.numbers(v) for v, size in enumerate(table.sizes)]
     groups = Groups.of(list(zip(table.codes.T, numbers, strict=True)))
-    for parent, _ in predictors_of_blanks(groups, list(table.codes.T), FAINT_SHARE_PREDICTED):
-        unfounded[:, parent] |= together[:, parent] < min_asked * together.diagonal()
+    for parent, _ in predictors_of_blanks(groups, list(with_skips), FAINT_SHARE_PREDICTED):
+        filled = (with_skips[parent] == UNKNOWN) @ counted
+        unfounded[:, parent] |= together[:, parent] < min_asked * (together[:, parent] + filled)
     return unfounded

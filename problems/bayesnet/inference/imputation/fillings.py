@@ -10,7 +10,7 @@ import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers
 from problems.bayesnet.data.bins import parse_interval
-from problems.bayesnet.data.skips import are_not_applicable
+from problems.bayesnet.data.skips import NOT_APPLICABLE, skipped_states
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.inference.asking import Asker, Column
 from problems.bayesnet.inference.imputation.rounds import fill_rows
@@ -56,13 +56,14 @@ def fillings(asker: Asker, table: Table, sheet: Sheet) -> dict[int, Filling]:
     for variable, answers in found.items():
         if len(answers.best):
             codes = table.codes[:, variable]
-            column = _KnownCells(
-                sheet, present[variable], rows[codes != UNKNOWN], codes[codes != UNKNOWN]
-            )
+            known = table.answers.codes[:, variable] != UNKNOWN
+            column = _KnownCells(sheet, present[variable], rows[known], codes[known])
             gaps, values = rows[codes == UNKNOWN], column.values(network, variable, answers)
             is_open = ~_are_bounds(sheet, column.place)[gaps]
-            if states := network.states[variable]:  # a question that was not asked stays blank
-                is_open &= ~are_not_applicable(states)[answers.best]
+            if network.sizes[variable]:  # a question that was not asked stays blank
+                is_open &= ~skipped_states(network, variable)[answers.best]
+            else:
+                is_open &= answers.best != NOT_APPLICABLE
             filled[column.place] = Filling(gaps[is_open], list(compress(values, is_open)))
     return filled
 

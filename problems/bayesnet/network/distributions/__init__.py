@@ -2,7 +2,8 @@
 
 from typing import TypeAlias
 
-from problems.bayesnet.network.distributions.base import NOT_APPLICABLE, Distribution
+from problems.bayesnet.data.skips import NOT_APPLICABLE
+from problems.bayesnet.network.distributions.base import Distribution
 from problems.bayesnet.network.distributions.measurement import Gate, Measurement
 from problems.bayesnet.network.distributions.softmax import Softmax
 from problems.bayesnet.network.distributions.table import ProbabilityTable

@@ -1,6 +1,5 @@
 """What every kind of distribution can do."""
 
-import math
 from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
@@ -10,8 +9,6 @@ from numpy.typing import ArrayLike
 
 from edakit.arrays import Floats
 
-NOT_APPLICABLE = math.inf
-"""The cell of a measurement that was skipped. That of an unknown one is NaN."""
 SAME_ARRAY = attrs.cmp_using(np.array_equal)
 
 

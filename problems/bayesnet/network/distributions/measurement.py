@@ -9,7 +9,7 @@ import scipy
 
 from edakit.arrays import Floats
 from edakit.dag import Warp
-from problems.bayesnet.network.distributions.base import NOT_APPLICABLE
+from problems.bayesnet.data.skips import NOT_APPLICABLE
 from problems.bayesnet.network.distributions.softmax import Softmax
 from problems.bayesnet.network.distributions.terms import Sum
 

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from edakit.arrays import Floats, Integers
 from edakit.dag.columns import locate
-from problems.bayesnet.network.distributions.base import NOT_APPLICABLE, SAME_ARRAY, frozen_array
+from problems.bayesnet.data.skips import NOT_APPLICABLE
+from problems.bayesnet.network.distributions.base import SAME_ARRAY, frozen_array
 
 Position: TypeAlias = tuple[Integers, Floats | None]
 """Of each row along an axis: an entry, and how far the row lies from there towards the next."""

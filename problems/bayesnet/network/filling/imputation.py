@@ -38,7 +38,7 @@ class Imputation:
             self._fill_from_own_column(variable)
 
     def _fill_from_own_column(self, variable: int) -> None:
-        values, blanks = cells_of(self.table, [variable])[:, 0], self.is_blank[:, variable]
+        values, blanks = cells_of(self.table.answers, [variable])[:, 0], self.is_blank[:, variable]
         weights = self.table.row_weights * np.isfinite(values)
         if not weights.any():
             raise ValueError(f"column {self.table.names[variable]!r} has no values")

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers
 from edakit.dag import Clusters, Costs, FamilyScorer, Score
-from problems.bayesnet.data.table import UNKNOWN, Table
+from problems.bayesnet.data.scoring import known_shares
+from problems.bayesnet.data.table import Table
 from problems.bayesnet.network.equivalence import compelled_arcs, other_parents
 from problems.bayesnet.network.findings.cross_tables import cross_tables
 from problems.bayesnet.network.findings.records import Findings
 from problems.bayesnet.network.findings.subjects import clusters_of, costs_of, scorer_among
 from problems.bayesnet.network.probabilities import Parents
-from problems.bayesnet.network.skip_states import with_skips_as_states
 
 MIN_KNOWN_SHARE = 1e-6  # a required edge may join columns that are never known together
 
@@ -46,7 +46,7 @@ class Assessment:
             table.rows,
             tuple((gains / self.inflations(*ends)).tolist()),
             tuple(map(str, table.decisions)),
-            cross_tables(with_skips_as_states(table, self.parents), arcs),
+            cross_tables(table, arcs),
             source=table.source and PurePath(table.source).name,
             subjects=None if table.subjects is None else len(np.unique(table.subjects)),
             penalty=getattr(self.score, "penalty", None),
@@ -87,11 +87,7 @@ class Assessment:
 
     @cached_property
     def _known_shares(self) -> NDArray[np.float32]:
-        """Variables x variables: the share of the rows in which both are known."""
-        shares = (self.table.row_weights / self.table.sample_size).astype(np.float32)
-        is_known = (self.table.codes != UNKNOWN).astype(np.float32)
-        together: NDArray[np.float32] = (is_known.T * shares) @ is_known
-        return together.clip(MIN_KNOWN_SHARE, 1)
+        return known_shares(self.table).clip(MIN_KNOWN_SHARE, 1)
 
     def _gains(self) -> list[float]:
         """A score that prefers one of two equivalent directions is taken at the better."""

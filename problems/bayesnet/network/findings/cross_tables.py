@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Flags, Floats
-from problems.bayesnet.data.skips import are_not_applicable
+from problems.bayesnet.data.skips import skipped_states
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.network.distributions import NOT_APPLICABLE
 from problems.bayesnet.network.equivalence import Arc
@@ -58,7 +58,7 @@ def group_means(values: Floats, groups: NDArray[Any], weights: Floats, count: in
 def groups_of(table: Table, variable: int, most: int, intervals: int) -> Groups:
     """A group for each answer, if there are at `most` so many."""
     states, cells = table.states[variable], cells_of(table, [variable])[:, 0]
-    is_rule = are_not_applicable(states)
+    is_rule = skipped_states(table, variable)
     is_skipped = (cells == NOT_APPLICABLE) | np.isin(cells, np.flatnonzero(is_rule))
     known = ~np.isnan(cells) & ~is_skipped
     distinct = np.flatnonzero(~is_rule) if 0 < (~is_rule).sum() <= most else np.unique(cells[known])

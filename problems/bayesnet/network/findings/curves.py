@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from edakit.arrays import Floats, Integers
-from problems.bayesnet.data.skips import are_not_applicable
+from problems.bayesnet.data.skips import skipped_states
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.network.distributions import Measurement
 from problems.bayesnet.network.distributions.measurement import unwarped
@@ -55,7 +55,7 @@ def _outcomes(
     if not states:
         own = cells[:, 0].clip(*distribution.usual_range)
         return None, own[None], _means(distribution, cells[:, 1:])[None]
-    is_answer = ~are_not_applicable(states)
+    is_answer = ~skipped_states(fitted.data, child)
     counts = np.bincount(cells[:, 0].astype(np.int64), minlength=len(states))
     kept = np.sort([at for at in np.argsort(-counts, kind="stable") if is_answer[at]][:MAX_STATES])
     expected = np.empty((len(kept), len(cells)))

@@ -18,7 +18,7 @@ def clusters_of(table: Table) -> Clusters | None:
     _, subjects = np.unique(table.subjects, return_inverse=True)
     if np.bincount(subjects, table.row_counts).max() <= 1:
         return None
-    weights = table.row_weights
+    table, weights = table.answers, table.row_weights
     squares = weights**2 / np.maximum(table.row_counts, 1)  # summed over a row's observations
     correlations = np.zeros(len(table.names))
     for variable in np.flatnonzero(table.varies).tolist():
@@ -64,7 +64,7 @@ def costs_of(table: Table, score: Score) -> Costs:
         parameter += math.log(max(table.sample_size, 1)) / 2
     is_counted = table.sizes > 0
     is_counted[list(table.ordered)] = not isinstance(score, Sparse)
-    widths = np.where(is_counted, table.sizes - 1.0, 1.0)
+    widths = np.where(is_counted, table.answers.sizes - 1.0, 1.0)
     return Costs(float(rule.edge_cost), float(parameter), widths, is_counted)
 
 

@@ -1,5 +1,6 @@
 """Adding the rules by which a question is skipped to the distribution of its answers."""
 
+import math
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -7,7 +8,9 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Flags, Floats
-from problems.bayesnet.network.distributions import ProbabilityTable, Softmax, Sum, Term
+from problems.bayesnet.data.skips import NOT_APPLICABLE, Skip
+from problems.bayesnet.data.table import Table
+from problems.bayesnet.network.distributions import Axis, ProbabilityTable, Softmax, Sum, Term
 from problems.bayesnet.network.distributions.table import states_of
 
 SHARP_LOG_ODDS = 40.0  # the other side's chance is then lost in the rounding of 1
@@ -15,17 +18,35 @@ SHARP_LOG_ODDS = 40.0  # the other side's chance is then lost in the rounding of
 Kind = TypeVar("Kind", ProbabilityTable, Softmax)
 
 
+def rule_term(skip: Skip, place: int, table: Table) -> Term:
+    """1 where the rule skips, and otherwise 0. The filter is the parent at `place`."""
+    size, can_skip = table.sizes[skip.filter], bool(table.can_skip[skip.filter])
+    if size:
+        axis, cells = Axis(place), list(np.arange(size - can_skip))
+    else:  # a step between two neighbouring floats, and level beyond them
+        cut, side = (skip.below, -1) if math.isfinite(skip.below) else (skip.above, 1)
+        reach = abs(cut) or 1
+        cells = sorted([cut - reach, cut, cut + side * math.ulp(reach), cut + reach])
+        axis = Axis(place, cells, can_skip)
+    return Term([axis], skip.covers(np.array(cells + [NOT_APPLICABLE] * can_skip))[:, None])
+
+
 def covered(rules: Sequence[Term], given: Floats) -> Flags:
-    """The rows that are skipped. A rule is a term that is 1 where it skips, and otherwise 0."""
+    """The rows that are skipped."""
     return Sum([Term((), [0]), *rules]).at(given)[:, 0] > 0.5
 
 
 def with_rules(distribution: Kind, rules: Sequence[Term], option: int, is_new: bool) -> Kind:
-    """An option is certain where a rule holds. A new one is inserted, and impossible elsewhere."""
+    """An option is certain where a rule holds. A new one is inserted, and ruled out elsewhere.
+
+    Nothing is quite impossible, since a few people are always asked by mistake.
+    """
     if isinstance(distribution, ProbabilityTable):
-        table = np.insert(distribution.table, [option] * is_new, 0, axis=1)
-        given = states_of(np.arange(len(table)), distribution.parent_sizes)
-        table[covered(rules, given)] = np.arange(table.shape[1]) == option
+        table, slight = distribution.table, math.exp(-SHARP_LOG_ODDS)
+        table = np.insert(table, [option] * is_new, slight, axis=1)
+        rows = covered(rules, states_of(np.arange(len(table)), distribution.parent_sizes))
+        table[rows] *= slight
+        table[rows, option] = 1
         return attrs.evolve(distribution, table=table)
     terms = list(distribution.log_odds.terms)
     sharp = SHARP_LOG_ODDS * (np.arange(distribution.log_odds.outputs + is_new) == option)
