@@ -9,7 +9,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from edakit.arrays import Floats, Integers
-from edakit.dag.columns.warp import Warp, locate
+from edakit.dag.columns.warp import Warp, interpolate, locate
 
 MAX_KNOTS = 40
 MAX_EXACT_LEVELS = 32  # each is a knot, so a curve can follow every hour or day of the month
@@ -72,7 +72,7 @@ class Basis:
         widths = np.diff(positions)
         slopes = np.diff(np.eye(len(positions)), axis=0) / widths[:, None]
         bends = np.diff(slopes, axis=0) / np.sqrt(widths[1:] + widths[:-1])[:, None]
-        root = np.linalg.cholesky(self._hat_products).T
+        root = np.linalg.cholesky(self.hat_products).T
         inverse = np.linalg.inv(root)
         splines = np.linalg.eigh((bends @ inverse).T @ (bends @ inverse)).eigenvectors[:, 2:]
         lines = [np.ones(len(positions)), _scaled(self.knots)]
@@ -82,8 +82,7 @@ class Basis:
 
     def at(self, values: ArrayLike, functions: Floats) -> Floats:
         """Values x functions, for functions that are given as knots x functions."""
-        pieces, shares = locate(values, self.knots)
-        return np.asarray(functions[pieces] + shares[:, None] * np.diff(functions, axis=0)[pieces])
+        return interpolate(values, self.knots, functions).T
 
     @cached_property
     def _shares(self) -> Floats:
@@ -113,8 +112,8 @@ class Basis:
         is_distinct = np.diff(self._scores[places], prepend=-np.inf) > 0
         return places[is_distinct]
 
-    @property
-    def _hat_products(self) -> Floats:
+    @cached_property
+    def hat_products(self) -> Floats:
         """The mean product of each two functions that are 1 at one knot and 0 at the others."""
         pieces, upper = locate(self.levels, self.knots)
         lower, size = 1 - upper, len(self.knots)

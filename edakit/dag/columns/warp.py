@@ -38,10 +38,10 @@ class Warp:
         return self.values == self.scores
 
     def forward(self, values: ArrayLike) -> Floats:
-        return _interpolate(values, self.values, self.scores)
+        return interpolate(values, self.values, self.scores)
 
     def inverse(self, scores: ArrayLike) -> Floats:
-        return _interpolate(scores, self.scores, self.values)
+        return interpolate(scores, self.scores, self.values)
 
     def log_slope(self, values: ArrayLike) -> Floats:
         """What to add to the log density of the scores to get that of the values."""
@@ -60,6 +60,8 @@ def locate(points: ArrayLike, knots: ArrayLike) -> tuple[Integers, Floats]:
     return pieces, (points - knots[pieces]) / np.diff(knots)[pieces]
 
 
-def _interpolate(points: ArrayLike, source: tuple[float, ...], target: tuple[float, ...]) -> Floats:
-    pieces, shares = locate(points, source)
-    return np.asarray(np.take(target, pieces) + shares * np.diff(target)[pieces])
+def interpolate(points: ArrayLike, knots: ArrayLike, functions: ArrayLike) -> Floats:
+    """A function at the points, from its values at the knots; or functions x points, from knots x
+    functions. Each goes on along its end slopes."""
+    (pieces, shares), heights = locate(points, knots), np.transpose(functions)
+    return np.asarray(heights.take(pieces, -1) + shares * np.diff(heights).take(pieces, -1))

@@ -8,7 +8,7 @@ import numpy as np
 from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import inner
 from edakit.dag.mixed.terms import Dictionary
-from edakit.dag.mixed.variables import Category, Straight
+from edakit.dag.mixed.variables import Category, Number
 from edakit.dag.scores import Rule
 
 # A column with less of its variance left is an exact function of others. Rounding errors are about
@@ -41,7 +41,7 @@ class Design(NamedTuple):
     # By column.
     risks: Floats  # of chance correlations; a surcharge is the product of two columns'
     alike: Floats  # the product of two columns', plus 1, is how many rows count as one
-    entropies: Floats  # of an indicator
+    shares: Floats  # of the rows that an indicator marks
     # In nats.
     line_cost: float  # of an edge with one coefficient
     coefficient_cost: float  # of each further one
@@ -49,22 +49,22 @@ class Design(NamedTuple):
     rule: Rule
 
 
-def lay_out(dictionary: Dictionary, rule: Rule, is_lone: Flags | None = None) -> Design:
-    """The dictionary's terms begin with each variable's lines."""
+def lay_out(dictionary: Dictionary, rule: Rule, is_lone: Flags | bool = False) -> Design:
+    """A variable is lone if no other clearly explains any of it."""
     variables, starts = dictionary.variables, dictionary.starts
     scales = np.array([len(variable.lines) for variable in variables])
     lines = np.array([scales.cumsum() - scales, scales.cumsum() - 1])
     owners = np.array([(*term.owners, NONE)[:2] for term in dictionary.terms], np.int64)
     extras = scales.sum() + np.argsort(owners[scales.sum() :, 0], kind="stable")
     constants, floors = np.zeros((2, 2, len(variables)))
-    entropies = np.zeros(starts[-1])
+    shares = np.zeros(starts[-1])
     for number, variable in enumerate(variables):
-        if isinstance(variable, Straight):
-            fits = np.array(variable.fits)[[0, -1]]
+        if isinstance(variable, Number):
+            fits = variable.fits[[0, -1]]
             constants[:, number] = fits - OWN_PARAMETERS * rule.parameter_cost
             floors[:, number] = np.exp(-2 * (fits.max() - fits + variable.entropy) / variable.rows)
         elif isinstance(variable, Category):
-            entropies[starts[lines[0, number]] : starts[lines[0, number] + 1]] = variable.entropies
+            shares[starts[lines[0, number]] : starts[lines[0, number] + 1]] = variable.shares
     line_cost = rule.edge_cost + rule.parameter_cost
     risks = _risks(
         dictionary.tails, float(dictionary.weights.sum()), line_cost * bool(rule.edge_cost)
@@ -82,12 +82,10 @@ def lay_out(dictionary: Dictionary, rule: Rule, is_lone: Flags | None = None) ->
         is_category=np.array([isinstance(variable, Category) for variable in variables]),
         constants=constants,
         floors=np.maximum(floors, MIN_VARIANCE),
-        loneliness=np.where(is_lone, math.sqrt((LONE_FACTOR - 1) * rule.edge_cost), 0.0)
-        if is_lone is not None
-        else np.zeros(len(variables)),
+        loneliness=is_lone * np.full(len(variables), math.sqrt((LONE_FACTOR - 1) * rule.edge_cost)),
         risks=risks,
         alike=np.zeros(len(risks)),
-        entropies=entropies,
+        shares=shares,
         line_cost=float(line_cost),
         coefficient_cost=float(rule.parameter_cost + rule.seen_cost),
         term_cost=float(rule.edge_cost / 2),

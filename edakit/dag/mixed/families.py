@@ -2,7 +2,7 @@
 
 A measurement is regressed on its parents' lines, and on those of their curves and products that
 pay. A category is counted by the categories among its parents. What the others add comes from such
-regressions of its indicators, which add up to Wilks's lambda.
+regressions of its indicators, which take no pass over the rows.
 """
 
 import math
@@ -13,7 +13,15 @@ import numpy as np
 from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import as_int64, implements, inner
 from edakit.dag import scorer
-from edakit.dag.mixed.design import MIN_VARIANCE, NONE, Design, parent_cost, width_of
+from edakit.dag.mixed.blankets import Singles
+from edakit.dag.mixed.categories import (
+    Counts,
+    Tally,
+    informations,
+    new_tally,
+    table_fit,
+)
+from edakit.dag.mixed.design import NONE, Design, parent_cost, width_of
 from edakit.dag.mixed.selection import (
     SIZE,
     TERMS,
@@ -28,12 +36,14 @@ from edakit.dag.mixed.selection import (
     partial_covariances,
     regress,
     select,
-    unchoose,
 )
-from edakit.dag.mixed.tables import Counts, Tally, new_tally, table_fit
+from edakit.dag.mixed.spreads import MAX_GROUPS, Spreads, spread_gain
 from edakit.dag.mixed.variables import RAW, WARPED
 
 NEARLY_EXACT = 1e-3  # of the child's variance, left unexplained
+PROXY_SHARE = 0.005
+"""Of a category's gain, for each further number among its parents. A regression of indicators
+misses how probabilities level off, and any related number would explain a little of that."""
 
 
 class Mixed(NamedTuple):
@@ -41,25 +51,29 @@ class Mixed(NamedTuple):
 
     design: Design
     counts: Counts
+    spreads: Spreads
     selection: Selection
     tally: Tally
     is_parent: Flags  # all false between calls
-    used: Integers  # scales x (how many, then the columns) of the last family's model
+    used: Integers  # how many columns the last family's model has, and then they
     numbers: Floats  # two rows of scratch space, by column
+    residuals: Singles
     parents: Integers  # scratch space, as is the next
     partners: Integers
 
 
-def new_mixed(design: Design, counts: Counts) -> Mixed:
+def new_mixed(design: Design, counts: Counts, spreads: Spreads) -> Mixed:
     selection, variables = new_selection(design), len(design.row_set)
     return Mixed(
         design,
         counts,
+        spreads,
         selection,
         new_tally(counts),
         np.zeros(variables, np.bool_),
-        np.zeros((2, 2 * len(selection.chosen)), np.int64),
-        np.empty((2, len(design.risks) + 1)),
+        np.zeros(1 + len(selection.chosen), np.int64),
+        np.empty((2, len(design.risks) + 2 * MAX_GROUPS)),
+        np.empty(spreads.weights.shape[1], np.float32),
         *np.empty((2, variables + 1), np.int64),
     )
 
@@ -75,16 +89,16 @@ def is_counted(workspace: Mixed, child: int, parent: int) -> bool:
 @inner
 def _list_family(
     workspace: Mixed, child: int, parents: Integers, scale: int
-) -> tuple[int, int, float, float]:
+) -> tuple[int, int, float, float, int]:
     """List the child, the counted parents, the other parents' lines, and then what is on offer.
 
-    Gives the ends of the second and the third, and the cost and the risk of the third.
+    Gives the ends of the second and the third, and the cost, risk and number of the third.
     """
     design, selection, is_parent = workspace.design, workspace.selection, workspace.is_parent
     term, rows = design.lines[scale, child], design.rows[design.row_set[child]]
     clear(selection, design.row_set[child])
     list_columns(selection, design.starts[term], design.starts[term + 1])
-    outputs, counted, cost, risk = selection.counters[WIDTH], 0, 0.0, 0.0
+    outputs, counted, cost, risk, regressors = selection.counters[WIDTH], 0, 0.0, 0.0, 0
     for wants_counted in (True, False):
         counted = selection.counters[WIDTH]
         for parent in parents:
@@ -93,10 +107,8 @@ def _list_family(
                 list_columns(selection, design.starts[term], design.starts[term + 1])
                 if not wants_counted:
                     cost += parent_cost(design, rows, outputs, width_of(design, term), earlier)
-                    risk += design.term_risks[term]
+                    risk, regressors = risk + design.term_risks[term], regressors + 1
     lined = selection.counters[WIDTH]
-    for parent in parents:
-        is_parent[parent] = True
     for parent in parents:
         for term in design.extras[design.first_extra[parent] : design.first_extra[parent + 1]]:
             other = design.owners[term, 1]
@@ -109,81 +121,98 @@ def _list_family(
                 first = selection.counters[WIDTH]
                 list_columns(selection, design.starts[term], design.starts[term + 1])
                 offer(selection, first, selection.counters[WIDTH])
-    for parent in parents:
-        is_parent[parent] = False
-    return counted, lined, cost, risk
+    return counted, lined, cost, risk, regressors
 
 
 @inner
-def _note_used(workspace: Mixed, scale: int, first: int) -> None:
-    used, selection = workspace.used[scale], workspace.selection
-    for place in selection.chosen[first : selection.counters[SIZE]]:
-        if used[0] + 1 < len(used):
-            used[0] += 1
-            used[used[0]] = selection.columns[place]
+def _select(workspace: Mixed, place: int, rows: float, floor: float, outputs: int) -> float:
+    """Choose the curves and products that pay for one of the child's columns. Gives their cost."""
+    design, selection = workspace.design, workspace.selection
+    if not selection.counters[TERMS]:
+        return 0.0
+    partial_covariances(selection, place, selection.covariances)
+    response, left = selection.columns[place], selection.variances[place]
+    cost = design.coefficient_cost + (outputs - 1) / 2  # what the others gain by chance
+    return select(design, selection, response, rows, left, floor, design.term_cost, cost)[1]
 
 
 @inner
-def _regression_gain(
-    workspace: Mixed, child: int, parents: Integers, scale: int, uncertainty: float
-) -> tuple[float, float]:
-    """What the parents that are not counted add to the fit, and what their lines cost.
-
-    For a category, `uncertainty` is the entropy that its counted parents leave.
-    """
-    design, selection, alone = workspace.design, workspace.selection, workspace.numbers[0]
-    counted, lined, cost, risk = _list_family(workspace, child, parents, scale)
-    outputs, first = (
-        width_of(design, design.lines[scale, child]),
-        design.starts[design.lines[scale, child]],
+def _category_gain(workspace: Mixed, child: int, parents: Integers, uncertainty: float) -> float:
+    """What the parents that are not counted add. The counted leave this much `uncertainty`."""
+    design, selection, is_flexible = (
+        workspace.design,
+        workspace.selection,
+        workspace.design.rule.is_flexible,
     )
-    rows, is_category = design.rows[design.row_set[child]], design.is_category[child]
+    counted, lined, cost, risk, regressors = _list_family(
+        workspace, child, parents, as_int64(WARPED)
+    )
+    term, rows = design.lines[WARPED, child], design.rows[design.row_set[child]]
+    first, outputs = design.starts[term], width_of(design, term)
+    shares, before, after = (
+        design.shares[first : first + outputs],
+        workspace.numbers[0],
+        workspace.numbers[1],
+    )
     for place in range(outputs, counted):
         choose(selection, place)
-    size, entropy = selection.counters[SIZE], 0.0
-    for place in range(outputs):
-        alone[place], entropy = (
-            selection.variances[place],
-            entropy + design.entropies[first + place],
-        )
-        if place + 1 < outputs:
-            choose(selection, place)
-    unchoose(selection, size)
+    if not regressors:
+        return 0.0
+    informations(selection, shares, is_flexible, before)
     for place in range(counted, lined):
         choose(selection, place)
-    workspace.used[scale, 0], total = 0, 0.0
-    _note_used(workspace, scale, as_int64(0))
     for place in range(outputs):
-        size, floor = selection.counters[SIZE], design.floors[scale, child]
-        straight = curved = selection.variances[place]
-        spent = 0.0
-        if selection.counters[TERMS]:
-            partial_covariances(selection, place, selection.covariances)
-            curved, spent = select(
-                design, selection, first + place, rows, straight, floor, design.term_cost
-            )
-            _note_used(workspace, scale, size)
-        if not is_category and curved < NEARLY_EXACT:
-            floor *= _cancellation(selection, workspace.numbers[1])
-        before = max(alone[place], MIN_VARIANCE)
-        gain = rows / 2 * math.log(before / max(curved, floor))
-        if is_category:
-            own = design.entropies[first + place]
-            by_lines = min(rows / 2 * math.log(before / max(straight, floor)), own)
-            gain = max(by_lines, _saturated(gain, own * uncertainty / entropy) - spent)
-            unchoose(selection, size)
-            choose(selection, place)
-        else:
-            gain -= spent
-        total += max(gain - design.risks[first + place] * risk, 0.0)
-    return min(total, uncertainty), cost
+        cost += _select(workspace, place, rows, NEARLY_EXACT, outputs)
+    informations(selection, shares, is_flexible, after)
+    gain = 0.0
+    for place in range(outputs + 1):
+        surcharge = design.risks[first + place] * risk if place < outputs else 0.0
+        gain += max(rows * (after[place] - before[place]) - surcharge, 0.0)
+    return float(
+        min(gain, uncertainty) * (1 - PROXY_SHARE * is_flexible) ** (regressors - 1) - cost
+    )
+
+
+@inner
+def _number_gain(workspace: Mixed, child: int, parents: Integers, scale: int) -> float:
+    """What the parents add, by the child's mean on this scale and by its spread."""
+    design, selection, coefficients = workspace.design, workspace.selection, workspace.numbers[1]
+    _, lined, cost, risk, _ = _list_family(workspace, child, parents, scale)
+    row_set, floor, has_cause = design.row_set[child], design.floors[scale, child], False
+    for place in range(1, lined):
+        choose(selection, place)
+    rows, column = design.rows[row_set], selection.columns[0]
+    spent = _select(workspace, as_int64(0), rows, floor, as_int64(1))
+    left = selection.variances[0]
+    for cause in workspace.spreads.causes[child]:
+        has_cause |= cause != NONE and workspace.is_parent[cause]
+    if has_cause or left < NEARLY_EXACT:
+        regress(selection, as_int64(0), coefficients)
+    if left < NEARLY_EXACT:
+        floor *= _cancellation(selection, coefficients)
+    gain = -rows / 2 * math.log(max(left, floor))
+    if has_cause and left > floor:
+        inflation = 1 + design.alike[column] ** 2
+        costs = inflation * design.term_cost, inflation * design.coefficient_cost
+        gain += spread_gain(
+            workspace.spreads,
+            selection,
+            child,
+            row_set,
+            workspace.is_parent,
+            coefficients,
+            costs,
+            workspace.residuals,
+            workspace.numbers[0],
+        )
+    gain = min(gain, -rows / 2 * math.log(floor)) - spent
+    return float(max(gain - design.risks[column] * risk, 0.0) - cost)
 
 
 @inner
 def _cancellation(selection: Selection, coefficients: Floats) -> float:
     """An exact relation gets the noise that it would have if each of its variables had the least.
     That makes it worth the same whichever of them is the child."""
-    regress(selection, as_int64(0), coefficients)
     total = 1.0
     for number in range(selection.counters[SIZE]):
         total += coefficients[number] ** 2
@@ -191,37 +220,33 @@ def _cancellation(selection: Selection, coefficients: Floats) -> float:
 
 
 @inner
-def _saturated(gain: float, entropy: float) -> float:
-    """A curve can fit an indicator ever better, but tell no more of it than its entropy."""
-    return -entropy * math.expm1(-gain / entropy) if entropy > 0 else 0.0
-
-
-@inner
 def scale_and_score(workspace: Mixed, child: int, parents: Integers) -> tuple[int, float]:
     """The family's better scale, and its score on that. It leaves its columns in `used`."""
-    design, rule = workspace.design, workspace.design.rule
-    score, uncertainty, has_scales = (
-        0.0,
-        math.inf,
-        design.lines[RAW, child] != design.lines[WARPED, child],
-    )
+    design, rule, selection = workspace.design, workspace.design.rule, workspace.selection
+    score, has_scales = 0.0, design.lines[RAW, child] != design.lines[WARPED, child]
     for parent in parents:
+        workspace.is_parent[parent] = True
         has_scales |= design.lines[RAW, parent] != design.lines[WARPED, parent]
         score -= design.loneliness[child] * design.loneliness[parent]
         score -= rule.edge_cost * is_counted(workspace, child, parent)
-    if design.is_category[child]:
-        fit, parameters, seen = table_fit(
-            workspace.counts, workspace.tally, design.row_set[child], child, parents
-        )
-        score += fit - rule.parameter_cost * parameters - rule.seen_cost * seen
-        uncertainty, has_scales = max(-fit, 0.0), False
-        workspace.selection.counters[WORK] += len(workspace.tally.keys) * (8 + len(parents)) // 6
     best_scale, best = WARPED, -math.inf
-    for scale in range(RAW if has_scales else WARPED, WARPED + 1):
-        gain, cost = _regression_gain(workspace, child, parents, scale, uncertainty)
-        if design.constants[scale, child] + gain - cost > best:
-            best_scale, best = scale, design.constants[scale, child] + gain - cost
-        workspace.selection.counters[WORK] += 100 + 30 * len(parents)
+    for scale in range(RAW if has_scales and not design.is_category[child] else WARPED, WARPED + 1):
+        if design.is_category[child]:
+            fit, parameters, seen = table_fit(
+                workspace.counts, workspace.tally, design.row_set[child], child, parents
+            )
+            own = fit - rule.parameter_cost * parameters - rule.seen_cost * seen
+            own += _category_gain(workspace, child, parents, max(-fit, 0.0))
+            selection.counters[WORK] += len(workspace.tally.keys) * (8 + len(parents)) // 6
+        else:
+            own = design.constants[scale, child] + _number_gain(workspace, child, parents, scale)
+        if own > best:
+            best_scale, best, workspace.used[0] = scale, own, selection.counters[SIZE]
+            for number in range(selection.counters[SIZE]):
+                workspace.used[1 + number] = selection.columns[selection.chosen[number]]
+        selection.counters[WORK] += 100 + 30 * len(parents)
+    for parent in parents:
+        workspace.is_parent[parent] = False
     return best_scale, score + best
 
 

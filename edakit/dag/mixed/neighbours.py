@@ -29,7 +29,7 @@ FAR_ABOVE = 100  # times the floor: a variance at which the floor plays no part
 def _column_gains(workspace: Mixed, child: int, scale: int) -> int:
     """Put in `numbers[0]` what each column would add to the model in `used`; that model's size."""
     design, selection, gains = workspace.design, workspace.selection, workspace.numbers[0]
-    variances, used, term = selection.variances, workspace.used[scale], design.lines[scale, child]
+    variances, used, term = selection.variances, workspace.used, design.lines[scale, child]
     clear(selection, design.row_set[child])
     list_columns(selection, as_int64(0), len(variances))
     for column in used[1 : 1 + used[0]]:
@@ -110,6 +110,9 @@ def estimate_changes(
             gains[variable] = paired[variable]
     for parent in parents:
         is_parent[parent], gains[parent] = False, scorer.WORTH_TRYING
+    for cause in workspace.spreads.causes[child]:
+        if cause != NONE:
+            gains[cause], is_straight = max(gains[cause], scorer.WORTH_TRYING), False
     if is_straight:
         _estimate_removals(workspace, child, parents, scale, size, gains)
     return score

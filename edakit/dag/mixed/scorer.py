@@ -9,14 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edakit.arrays import Floats, Integers
+from edakit.dag.columns import Basis
 from edakit.dag.counting.scorer import checked_rows
 from edakit.dag.mixed import neighbours  # noqa: F401  (it implements the scorer's functions)
+from edakit.dag.mixed.categories import counts_of
 from edakit.dag.mixed.design import NONE, lay_out
 from edakit.dag.mixed.families import Mixed, new_mixed
 from edakit.dag.mixed.screening import screen
-from edakit.dag.mixed.tables import counts_of
-from edakit.dag.mixed.terms import Dictionary, Term
-from edakit.dag.mixed.variables import WARPED, Category, Curved, Straight, Variable
+from edakit.dag.mixed.spreads import find_spreads, no_spreads
+from edakit.dag.mixed.terms import Dictionary
+from edakit.dag.mixed.variables import WARPED, Category, Number, Variable
 from edakit.dag.scorer import FamilyScorer
 from edakit.dag.scores import Score, as_score
 from edakit.dag.scores.base import rule_for_measurements
@@ -65,26 +67,28 @@ class MixedScorer(FamilyScorer):
         super().__init__(len(sizes), float(weights.sum()))
         rule = rule_for_measurements(as_score(score), self.rows, len(sizes))
 
-        rows = slice(None) if weights.all() else weights > 0
-        numbers, weights = iter(values.T), weights[rows]
-        columns = [
-            np.array((codes[:, at] if size else next(numbers))[rows], float)
-            for at, size in enumerate(sizes)
-        ]
-        for column, own in zip(
-            columns, () if applies is None else np.transpose(applies), strict=False
-        ):
-            column[~own[rows]] = np.nan
-        sizes = sizes.copy()
-        sizes[list(ordered) if rule.is_flexible else []] = 0
-        dictionary, max_columns = _lines(columns, sizes, weights, rule.is_flexible)
-        is_lone = (
-            screen(dictionary, rule, max_columns) if rule.is_flexible or rule.edge_cost else None
-        )
+        if not weights.all():
+            codes, values, applies = (
+                each if each is None else np.asarray(each)[weights > 0]
+                for each in (codes, values, applies)
+            )
+            weights = weights[weights > 0]
+        columns = np.array(codes.T, np.float64, order="C")
+        columns[sizes == 0] = values.T
+        if applies is not None:
+            columns[~np.transpose(applies)] = np.nan
+        is_number = np.isin(np.arange(len(sizes)), list(ordered)) & rule.is_flexible
+        dictionary, max_columns = _lines(columns, sizes * ~is_number, weights, rule.is_flexible)
+        is_lone, self.spreads = np.ones(len(sizes), np.bool_), no_spreads(dictionary)
+        if rule.is_flexible or rule.edge_cost:
+            dictionary, blankets = screen(dictionary, rule, max_columns)
+            is_lone[blankets.owners[np.count_nonzero(blankets.coefficients, axis=1) > 1]] = False
+            if rule.is_flexible:
+                self.spreads = find_spreads(dictionary, blankets, 2 * rule.edge_cost)
         self.design, self.counts = lay_out(dictionary, rule, is_lone), counts_of(dictionary)
 
     def new_workspace(self) -> Mixed:
-        return new_mixed(self.design, self.counts)
+        return new_mixed(self.design, self.counts, self.spreads)
 
     def among(self, alike: Floats) -> Self:
         """With dearer curves and products, where 1 + alike[u] alike[v] rows count as one."""
@@ -116,7 +120,7 @@ class MixedScorer(FamilyScorer):
 
 
 def _lines(
-    columns: list[Floats], sizes: Integers, weights: Floats, is_flexible: bool
+    columns: Floats, sizes: Integers, weights: Floats, is_flexible: bool
 ) -> tuple[Dictionary, int]:
     """A dictionary of each variable's lines, and the columns that it has room for."""
     row_sets = len({np.packbits(np.isnan(column)).tobytes() for column in columns})
@@ -127,27 +131,23 @@ def _lines(
         _variable(column, int(size), weights, is_flexible, most)
         for column, size in zip(columns, sizes, strict=True)
     ]
-    terms = [Term((at,), (line,)) for at, each in enumerate(variables) for line in each.lines]
-    if row_sets * (width := sum(term.width for term in terms)) ** 2 > MAX_CELLS:
+    width = sum(line.shape[1] for variable in variables for line in variable.lines)
+    if row_sets * width**2 > MAX_CELLS:
         raise ValueError(
             f"the table takes {width:,} columns of numbers on each of {row_sets:,} sets of rows, "
             f"and the limit is {math.isqrt(MAX_CELLS // row_sets):,}: leave columns out, or take "
             "skipped questions as unknown (ignore_skips)"
         )
-    dictionary = Dictionary(variables, weights)
-    dictionary.add(terms)
-    return dictionary, max_columns
+    return Dictionary(variables, weights), max_columns
 
 
 def _variable(
     column: Floats, size: int, weights: Floats, is_flexible: bool, max_indicators: int
 ) -> Variable:
+    basis = Basis.of(column, weights)
     if size:
-        return Category(column, weights, size, max_indicators)
-    number = Curved(column, weights) if is_flexible else Straight(column, weights)
-    levels = number.basis.levels
-    if len(levels) > 1 + is_flexible:  # two values have no shape, and are best counted
-        return number
-    return Category(
-        np.where(number.applies, column > levels[:1].sum(), np.nan), weights, max(len(levels), 1), 1
-    )
+        return Category(column, weights, basis, size, max_indicators)
+    if len(basis.levels) > 1 + is_flexible:  # two values have no shape, and are best counted
+        return Number(column, weights, basis, is_flexible)
+    states = np.where(np.isnan(column), np.nan, np.searchsorted(basis.levels, column))
+    return Category(states, weights, Basis.of(states, weights), max(len(basis.levels), 1), 1)

@@ -150,6 +150,7 @@ def select(
     left: float,
     floor: float,
     term_cost: float,
+    column_cost: float,
 ) -> tuple[float, float]:
     """Choose from the offers while that pays. Gives the variance left, and what it all cost.
 
@@ -160,7 +161,9 @@ def select(
     for term in range(selection.counters[TERMS]):
         offers[term, NEXT], offers[term, LIMIT] = offers[term, FIRST], offers[term, END]
     while left > floor:
-        term, end, cost = _best_offer(design, selection, response, rows, left, term_cost)
+        term, end, cost = _best_offer(
+            design, selection, response, rows, left, term_cost, column_cost
+        )
         if term < 0:
             break
         size, after = selection.counters[SIZE], left
@@ -176,13 +179,19 @@ def select(
 
 @inner
 def _best_offer(
-    design: Design, selection: Selection, response: int, rows: float, left: float, term_cost: float
+    design: Design,
+    selection: Selection,
+    response: int,
+    rows: float,
+    left: float,
+    term_cost: float,
+    column_cost: float,
 ) -> tuple[int, int, float]:
     """A term, the end of the places to take from it, and their cost. It takes a term's columns
     as uncorrelated, which they are until others are chosen."""
     variances, covariances, offers = selection.variances, selection.covariances, selection.offers
     risk, alike, rate = design.risks[response], design.alike[response], rows / 2 / left
-    coefficient_cost = design.coefficient_cost * shortage(design, rows, selection.counters[SIZE])
+    coefficient_cost = column_cost * shortage(design, rows, selection.counters[SIZE])
     best, best_term, best_end, best_cost = 0.0, -1, 0, 0.0
     for term in range(selection.counters[TERMS]):
         gain = highest_risk = 0.0

@@ -25,7 +25,7 @@ class Term(NamedTuple):
 
 
 class Dictionary:
-    """The terms that families may choose from. It only grows."""
+    """The terms that families may choose from. It begins with the variables' lines."""
 
     def __init__(self, variables: Sequence[Variable], weights: Floats) -> None:
         self.variables, self.weights = variables, weights
@@ -40,25 +40,27 @@ class Dictionary:
         self.means = np.empty((len(numbers), 0))
         self.tails = np.empty(0)
         """By column: squared skewness or excess kurtosis, whichever is more."""
+        self.add([Term((at,), (line,)) for at, each in enumerate(variables) for line in each.lines])
+        self.line_count = len(self.terms)
+
+    def columns(self, terms: Sequence[Term], rows: slice) -> Floats:
+        """The terms' columns x some rows."""
+        block, place = np.empty((sum(term.width for term in terms), len(self.weights[rows]))), 0
+        for term in terms:
+            own, place = block[place : place + term.width], place + term.width
+            first, *others = map(self.variables.__getitem__, term.owners)
+            own[:] = first.at(rows, term.functions[0])
+            for other in others:
+                own *= other.at(rows, term.functions[1])
+        return block
 
     def blocks(self, terms: Sequence[Term]) -> Iterator[tuple[slice, Floats]]:
         """Some rows at a time, with the terms' columns x those rows."""
-        width = sum(term.width for term in terms)
-        step = max(1, BLOCK_CELLS // max(width, 1))
+        step = max(1, BLOCK_CELLS // (1 + sum(term.width for term in terms)))
         for start in range(0, len(self.weights), step):
-            rows = slice(start, start + step)
-            block, place = np.empty((width, len(self.weights[rows]))), 0
-            for term in terms:
-                own, place = block[place : place + term.width], place + term.width
-                first, *others = zip(term.owners, term.functions, strict=True)
-                own[:] = self.variables[first[0]].at(rows, first[1])
-                for owner, functions in others:
-                    own *= self.variables[owner].at(rows, functions)
-            yield rows, block
+            yield slice(start, start + step), self.columns(terms, slice(start, start + step))
 
     def add(self, terms: Sequence[Term]) -> None:
-        if not terms:
-            return
         old = int(self.starts[-1])
         self.terms += terms
         self.starts = np.cumsum([0, *(term.width for term in self.terms)])

@@ -1,7 +1,7 @@
 """A variable as columns of numbers: its lines or indicators, and its curves."""
 
 import math
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
 from functools import cached_property
 
 import attrs
@@ -9,19 +9,20 @@ import numpy as np
 import scipy
 
 from edakit.arrays import Flags, Floats
-from edakit.dag.columns import KNOT_COST, Basis, standardise
+from edakit.dag.columns import KNOT_COST, Basis, Warp, interpolate, standardise
 
 RAW, WARPED = range(2)  # the scales of a number
 MAX_CURVES = 24  # past these, more knots would be needed too
 
 
 @attrs.frozen(eq=False, slots=False)
-class Variable:
+class Variable(ABC):
     """Its columns have mean 0 and variance 1 over its own rows, and are 0 in the others."""
 
     values: Floats
     """A number or a state for each row; NaN where the variable does not apply."""
     weights: Floats
+    basis: Basis
 
     @cached_property
     def applies(self) -> Flags:
@@ -29,16 +30,16 @@ class Variable:
 
     @cached_property
     def rows(self) -> float:
-        return float(self.weights @ self.applies)
-
-    @cached_property
-    def basis(self) -> Basis:
-        return Basis.of(self.values, self.weights)
+        return float(self.basis.counts.sum())
 
     @property
-    def lines(self) -> Sequence[Floats]:
+    def tied_share(self) -> float:
+        return float(self.basis.counts.max() / self.rows)
+
+    @property
+    @abstractmethod
+    def lines(self) -> list[Floats]:
         """For each scale, the knots x columns that it always brings as a parent."""
-        raise NotImplementedError
 
     @property
     def curves(self) -> Floats:
@@ -47,78 +48,64 @@ class Variable:
 
     def at(self, rows: slice, functions: Floats) -> Floats:
         """Functions x rows."""
-        return np.where(self.applies[rows], self._at(self.values[rows], functions).T, 0.0)
+        columns = self._at(self.values[rows], functions)
+        columns[:, ~self.applies[rows]] = 0
+        return columns
 
-    def _at(self, values: Floats, functions: Floats) -> Floats:
-        return self.basis.at(values, functions)
-
-
-@attrs.frozen(eq=False, slots=False)
-class Straight(Variable):
-    """A measurement that only ever acts as a line, as in the textbook."""
-
-    @cached_property
-    def basis(self) -> Basis:
-        return Basis.of([np.fmin.reduce(self.values), np.fmax.reduce(self.values)])
-
-    @cached_property
-    def _standard(self) -> tuple[Floats, float]:
-        """The raw line at the knots, and the column's deviation."""
-        knots, applies = self.basis.knots, self.applies
-        shares = np.append(self.weights[applies] / self.rows, np.zeros(len(knots)))
-        standard, deviations = standardise(np.append(self.values[applies], knots)[:, None], shares)
-        return standard[-len(knots) :], float(deviations[0])
-
-    @property
-    def lines(self) -> Sequence[Floats]:
-        return [self._standard[0]]
-
-    @property
-    def fits(self) -> list[float]:
-        """By scale, the log-likelihood with no parents, in the column's own units."""
-        return [self._normal_fit(self._standard[1])]
-
-    @property
-    def entropy(self) -> float:
-        """The most that parents can tell of it, in nats."""
-        return math.inf
-
-    def _normal_fit(self, deviation: float) -> float:
-        return -self.rows * (math.log(deviation) + math.log(2 * math.pi * math.e) / 2)
+    @abstractmethod
+    def _at(self, values: Floats, functions: Floats) -> Floats: ...
 
 
 @attrs.frozen(eq=False, slots=False)
-class Curved(Straight):
-    """A measurement or an ordered category, which may be warped and may act as a curve."""
+class Number(Variable):
+    """A measurement or an ordered category. Unless it is flexible, it is only ever a raw line."""
+
+    is_flexible: bool
+    warp: Warp = attrs.field(kw_only=True)
+
+    @warp.default
+    def _normal_scores(self) -> Warp:
+        return self.basis.warp if self.is_flexible else Warp()
 
     @cached_property
-    def basis(self) -> Basis:
-        return Basis.of(self.values, self.weights)
+    def knots(self) -> Floats:
+        return self.basis.knots if self.is_flexible else self.basis.levels[[0, -1]]
+
+    @cached_property
+    def _scales(self) -> tuple[Floats, Floats]:
+        """Knots x scales, standardised; and the deviation on each scale."""
+        points = np.append(self.knots, self.basis.levels)
+        scales = [points] if self.warp.is_identity else [points, self.warp.forward(points)]
+        shares = np.append(np.zeros(len(self.knots)), self.basis.counts / self.rows)
+        standard, deviations = standardise(np.transpose(scales), shares)
+        return standard[: len(self.knots)].copy(), deviations
 
     @property
-    def lines(self) -> Sequence[Floats]:
-        return [
-            *super().lines,
-            *([] if self.basis.warp.is_identity else [self.basis.curves[:, :1]]),
-        ]
+    def lines(self) -> list[Floats]:
+        return [line[:, None] for line in self._scales[0].T]
 
     @property
     def curves(self) -> Floats:
         return self.basis.curves[:, 1 : 1 + MAX_CURVES]
 
-    @property
-    def fits(self) -> list[float]:
-        warp, levels, counts = self.basis.warp, self.basis.levels, self.basis.counts
-        if warp.is_identity:
-            return super().fits
-        _, (deviation,) = standardise(warp.forward(levels)[:, None], counts / self.rows)
-        jacobian = counts @ warp.log_slope(levels) - KNOT_COST * (len(warp.values) - 2)
-        return [*super().fits, self._normal_fit(deviation) + float(jacobian)]
+    @cached_property
+    def fits(self) -> Floats:
+        """By scale, the log-likelihood with no parents, in the column's own units."""
+        fits = -self.rows * (np.log(self._scales[1]) + math.log(2 * math.pi * math.e) / 2)
+        if not self.warp.is_identity:
+            fits[WARPED] += self.basis.counts @ self.warp.log_slope(self.basis.levels)
+            fits[WARPED] -= KNOT_COST * (len(self.knots) - 2)
+        return np.asarray(fits)
 
-    @property
+    @cached_property
     def entropy(self) -> float:
-        """A density knows no such limit, and would reward an exact fit to tied values for ever."""
-        return float(self.rows * scipy.special.entr(self.basis.counts / self.rows).sum())
+        """The most that parents can tell of it, in nats. A density knows no such limit, and would
+        reward an exact fit to tied values without end."""
+        entropy = self.rows * scipy.special.entr(self.basis.counts / self.rows).sum()
+        return float(entropy) if self.is_flexible else math.inf
+
+    def _at(self, values: Floats, functions: Floats) -> Floats:
+        return interpolate(values, self.knots, functions)
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -137,18 +124,15 @@ class Category(Variable):
         return np.asarray(np.minimum(ranks, count)[:, None] == np.arange(count, 0, -1))
 
     @cached_property
-    def lines(self) -> Sequence[Floats]:
-        shares = self.basis.counts / self.basis.counts.sum()
-        return [standardise(self._indicators * 1.0, shares)[0] if len(shares) else np.empty((0, 0))]
+    def lines(self) -> list[Floats]:
+        if not self.rows:
+            return [np.empty((1, 0))]
+        return [standardise(self._indicators * 1.0, self.basis.counts / self.rows)[0]]
 
     @property
-    def entropies(self) -> Floats:
-        """Of each indicator given the earlier ones, in nats. They add up to the whole."""
-        counts = self.basis.counts @ self._indicators
-        left, xlogy = self.rows - counts.cumsum(), scipy.special.xlogy
-        return np.asarray(
-            -xlogy(counts, counts / (left + counts)) - xlogy(left, left / (left + counts))
-        )
+    def shares(self) -> Floats:
+        """Of its rows, for each indicator."""
+        return np.asarray(self.basis.counts @ self._indicators / (self.rows or 1))
 
     def _at(self, values: Floats, functions: Floats) -> Floats:
-        return functions[np.searchsorted(self.basis.levels[:-1], values)]
+        return functions.T.take(np.searchsorted(self.basis.levels[:-1], values), axis=1)

@@ -1,4 +1,4 @@
-"""A category given categories, by counting the rows to which it applies."""
+"""What parents tell of a category: by counting its rows, and by regressing its indicators."""
 
 import math
 from typing import NamedTuple
@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import inner
+from edakit.dag.mixed.design import MIN_VARIANCE
+from edakit.dag.mixed.selection import SIZE, WIDTH, Selection, choose, unchoose
 from edakit.dag.mixed.terms import Dictionary
 from edakit.dag.mixed.variables import Category
 
@@ -78,3 +80,60 @@ def table_fit(
         seen += min(count, 1.0) - min(total, 1.0)
         tally.cells[key] = tally.totals[key // size] = 0.0
     return fit, cells / size * (size - 1), seen
+
+
+@inner
+def informations(selection: Selection, shares: Floats, is_flexible: bool, nats: Floats) -> None:
+    """What the chosen tell of each state, in nats a row, up to a constant. The first listed
+    columns are the indicators, and the commonest state, which has none, comes last."""
+    if is_flexible:
+        _by_any_shape(selection, shares, nats)
+    else:
+        _by_normal_theory(selection, len(shares), nats)
+
+
+@inner
+def _by_normal_theory(selection: Selection, indicators: int, nats: Floats) -> None:
+    """The terms of Wilks's lambda, which is exact if the chosen are normal within each state."""
+    size, nats[indicators] = selection.counters[SIZE], 0.0
+    for place in range(indicators):
+        nats[place] = -math.log(max(selection.variances[place], MIN_VARIANCE)) / 2
+        choose(selection, place)
+    unchoose(selection, size)
+
+
+@inner
+def _by_any_shape(selection: Selection, shares: Floats, nats: Floats) -> None:
+    width, rest, explained = selection.counters[WIDTH], 1.0, 0.0
+    for place in range(len(shares)):
+        nats[place] = _information(shares[place], 1 - selection.variances[place])
+        rest -= shares[place]
+    for number in range(selection.counters[SIZE]):
+        total, row = 0.0, selection.lower[number * width :]
+        for place in range(len(shares)):
+            total += math.sqrt(shares[place] * (1 - shares[place])) * row[place]
+        explained += total * total
+    nats[len(shares)] = _information(rest, explained / (rest * (1 - rest)) if len(shares) else 0.0)
+
+
+@inner
+def _information(share: float, explained: float) -> float:
+    """The mean of p log(p / share), if a state's probability p follows the beta distribution
+    that has this mean and explains this much of its indicator's variance."""
+    concentration = max(1 / max(explained, 1e-12) - 1, 0.0)
+    return share * (
+        _digamma(share * concentration + 1) - _digamma(concentration + 1) - math.log(share)
+    )
+
+
+@inner
+def _digamma(x: float) -> float:
+    """To within 1e-5, from 1 on."""
+    return (
+        math.log(x + 3.5)
+        + 1 / (24 * (x + 3.5) ** 2)
+        - 1 / x
+        - 1 / (x + 1)
+        - 1 / (x + 2)
+        - 1 / (x + 3)
+    )
