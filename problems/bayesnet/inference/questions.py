@@ -49,6 +49,11 @@ class QueryableModel(NetworkModel):
         Raises:
             ImpossibleEvidence: The evidence has probability 0.
         """
+        if isinstance(name, list | tuple | set):
+            raise TypeError(
+                f"query takes one variable, not {name!r}. For a joint probability, multiply "
+                "query(a)[x] by query(b, {a: x})[y]. marginals() answers for each variable alone"
+            )
         target = self._reader.place(self, name)
         return self._answers([target], given, do, self._asker(seed, effort))[target]
 

@@ -62,7 +62,7 @@ class NetworkModel:
     def fit(
         cls,
         table: Any,
-        parents: Iterable[Iterable[int]],
+        parents: Iterable[Iterable[int]] | Iterable[Iterable[str]],
         score: str | Score = "sparse",
         equivalent_sample_size: float = 1.0,
         imposed: Iterable[Arc] = (),
@@ -73,7 +73,7 @@ class NetworkModel:
 
         Args:
             table: A `Table`, or whatever `Table.read` takes. Blanks are filled by stochastic EM.
-            parents: For each column, the indices of its parents.
+            parents: (parent, child) pairs of names, or for each column the indices of its parents.
             score: The score of the findings. Only "sparse" fits warps, spikes and ordered states.
             equivalent_sample_size: The weight of the tables' prior, under any other score.
             imposed: The (parent, child) indices whose direction is to be marked as imposed.
@@ -81,7 +81,8 @@ class NetworkModel:
         """
         if not equivalent_sample_size > 0:
             raise ValueError(f"equivalent_sample_size must be above 0: {equivalent_sample_size}")
-        data, graph = Table.read(table), validation.as_parents(parents)
+        data = Table.read(table)
+        graph = validation.as_graph(parents, data.names)
         score = as_score(score, equivalent_sample_size=equivalent_sample_size)
         if completed is None:  # a search has suited its table already
             data = suited_to(score, data)

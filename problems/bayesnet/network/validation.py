@@ -12,6 +12,7 @@ from problems.bayesnet.network.distributions import Distribution, ProbabilityTab
 from problems.bayesnet.network.equivalence import Arc
 from problems.bayesnet.network.fitting import FittedDistributions
 from problems.bayesnet.network.probabilities import Model, Parents
+from problems.sheets import suggestion
 
 
 def as_names(names: Iterable[str]) -> tuple[str, ...]:
@@ -24,6 +25,24 @@ def as_states(states: Iterable[Iterable[str]]) -> tuple[tuple[str, ...], ...]:
 
 def as_parents(parents: Iterable[Iterable[int]]) -> Parents:
     return tuple(tuple(map(int, family)) for family in parents)
+
+
+def as_graph(given: Iterable[Iterable[Any]], names: Sequence[str]) -> Parents:
+    """From each variable's parents by index, or from (parent, child) edges by name."""
+    entries = [entry if isinstance(entry, str) else tuple(entry) for entry in given]
+    if entries and not any(isinstance(end, str) for entry in entries for end in entry):
+        return as_parents(entries)
+    parents: dict[str, set[int]] = {name: set() for name in names}
+    for edge in entries:
+        if isinstance(edge, str) or len(edge) != 2:
+            raise ValueError(f"give each edge as a pair of names, (parent, child), not {edge!r}")
+        for end in edge:
+            if end not in parents:
+                raise ValueError(
+                    f"the table has no variable {end!r}: {suggestion(str(end), names)}"
+                )
+        parents[edge[1]].add(names.index(edge[0]))
+    return as_parents(map(sorted, parents.values()))
 
 
 def as_sequence(distributions: Iterable[Any]) -> Sequence[Any]:
