@@ -16,6 +16,16 @@ def check_whole(name: str, value: Any, least: int = 1) -> None:
         raise ValueError(f"{name} must be a whole number, at least {least}, not {value!r}")
 
 
+def check_flag(name: str, value: Any) -> None:
+    """Text such as "no" would count as true."""
+    if isinstance(value, str) or value not in (None, True, False):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+
+
+def flag(_: Any, field: "attrs.Attribute[Any]", value: Any) -> None:
+    check_flag(field.name, value)
+
+
 def whole(least: int = 1, *, optional: bool = False) -> Validator:
     """A whole number of at least `least`."""
 

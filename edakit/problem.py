@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from edakit.answers import as_value, as_violation
 from edakit.arrays import Floats, Solutions
-from edakit.checks import check_methods, one_of, resolve_hooks
+from edakit.checks import check_methods, flag, one_of, resolve_hooks
 from edakit.context import Context
 from edakit.spaces import Space
 
@@ -157,7 +157,7 @@ class FunctionProblem:
     function: Callable[[Any], Any] = attrs.field(validator=_check_function)
     space: Space
     direction: str = attrs.field(default="max", validator=one_of(*DIRECTIONS))
-    vectorized: bool = False
+    vectorized: bool = attrs.field(default=False, validator=flag)
     violation_of: Callable[[Any], Any] | None = attrs.field(
         default=None, validator=attrs.validators.optional(attrs.validators.is_callable())
     )

@@ -55,7 +55,7 @@ def label_column(labels: Sequence[Any]) -> NDArray[Any]:
     return np.fromiter(labels, dtype=object)
 
 
-def _are_equal(one: Any, other: Any) -> bool:
+def are_equal(one: Any, other: Any) -> bool:
     if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
         return np.array_equal(one, other)
     return one is other or bool(one == other) or bool(one != one and other != other)
@@ -71,7 +71,7 @@ def code_of(label: Any, labels: Sequence[Any], owner: str) -> int:
     if isinstance(labels, range):
         codes = [labels.index(label)] if label in labels else []
     else:
-        codes = [code for code, own in enumerate(labels) if _are_equal(own, label)]
+        codes = [code for code, own in enumerate(labels) if are_equal(own, label)]
     if not codes:
         raise ValueError(f"{owner} has no label {label!r}")
     if len(codes) > 1:

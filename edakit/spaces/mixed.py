@@ -21,6 +21,10 @@ Part: TypeAlias = NumberSpace | LabelSpace | Permutation | tuple[Any, ...] | ran
 """A tuple or a range holds the labels of one variable."""
 
 
+class _Levels(tuple[Any, ...]):
+    """Numbers in order."""
+
+
 @attrs.frozen(eq=False, repr=False, slots=False, init=False)
 class Mixed(BoxSpace):
     """Named variables of different kinds. The function gets a dict.
@@ -28,13 +32,14 @@ class Mixed(BoxSpace):
     An example is `Mixed({"rate": Real(1e-6, 1, log=True), "solver": ["cg", "lu"]})`.
 
     Args:
-        variables: A dict from each name to a `Real`, an `Integer`, a list of unordered labels or an
-            ordered `range`. A value may also be a vector, a `Binary` or a `Permutation`, which is
-            coded by a real key for each item.
+        variables: A dict from each name to a `Real`, an `Integer`, a list of unordered labels, or
+            ordered values: a `range` or a sorted NumPy array of numbers. A value may also be a
+            vector, a `Binary` or a `Permutation`, which is coded by a real key for each item.
     """
 
     names: tuple[str, ...]
     parts: tuple[Part, ...]
+    former_defaults: dict[int, str] = attrs.field(eq=False)
 
     def __init__(self, variables: Mapping[str, Any]) -> None:
         if not isinstance(variables, Mapping) or not variables:
@@ -44,7 +49,9 @@ class Mixed(BoxSpace):
         low, high, is_log, is_whole, is_label = map(
             np.concatenate, zip(*map(_columns, parts), strict=True)
         )
-        self.__attrs_init__(low, high, is_log, is_whole, is_label, names, parts)
+        advice = "A sorted array is now ordered. To resume, give list(array) in its place"
+        former = {2: advice} if any(map(_is_sorted_array, variables.values())) else {}
+        self.__attrs_init__(low, high, is_log, is_whole, is_label, names, parts, former)
 
     @cached_property
     def _places(self) -> list[slice]:
@@ -91,10 +98,23 @@ def _part(name: str, given: Any) -> Part:
         raise TypeError(f"{name!r}: a Mixed space cannot hold a {type(given).__name__}")
     if isinstance(given, range) and given:
         return given
+    is_ordered = _is_sorted_array(given)
+    if is_ordered and given.dtype.kind != "f":
+        first, second, last = given[[0, 1, -1]].tolist()
+        steps = range(first, last + second - first, second - first)
+        if len(steps) == len(given) and np.array_equal(steps, given):
+            return steps
     labels = as_labels(name, given)
     if len(labels) > MAX_LABELS:
         raise ValueError(f"{name!r} has more than the limit of {MAX_LABELS:,} labels")
-    return labels
+    return _Levels(labels) if is_ordered else labels
+
+
+def _is_sorted_array(given: Any) -> bool:
+    """As `np.arange` and `np.linspace` make them."""
+    if not isinstance(given, np.ndarray) or given.ndim != 1 or given.dtype.kind not in "iuf":
+        return False
+    return len(given) > 1 and bool((given[1:] > given[:-1]).all() or (given[1:] < given[:-1]).all())
 
 
 def _columns(part: Part) -> tuple[NDArray[Any], ...]:
@@ -106,7 +126,7 @@ def _columns(part: Part) -> tuple[NDArray[Any], ...]:
         box = Real(0, 1, len(part))
     else:
         box = Integer(0, (part.sizes if isinstance(part, LabelSpace) else len(part)) - 1)
-    is_label = np.full(len(box), isinstance(part, tuple | LabelSpace))
+    is_label = np.full(len(box), type(part) is tuple or isinstance(part, LabelSpace))
     return box.low, box.high, box.is_log, box.is_whole, is_label
 
 

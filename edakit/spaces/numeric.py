@@ -21,8 +21,19 @@ class NumberSpace(BoxSpace):
     is_single: bool
 
     def __init__(
-        self, low: ArrayLike, high: ArrayLike, size: int | None = None, *, log: ArrayLike = False
+        self,
+        low: ArrayLike,
+        high: ArrayLike,
+        size: int | None = None,
+        *,
+        log: ArrayLike = False,
+        step: None = None,
     ) -> None:
+        if step is not None:
+            raise TypeError(
+                f"{type(self).__name__} takes no step. Give a Mixed space the values in order, "
+                "as in Mixed({'share': np.linspace(0.8, 1, 5)}) or Mixed({'size': range(8, 65, 8)})"
+            )
         name, is_whole = type(self).__name__, self.dtype.kind == "i"
         parts = [np.asarray(part) for part in (low, high, log)]
         if any(part.dtype.kind not in "biuf" or part.ndim > 1 for part in parts):
