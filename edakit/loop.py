@@ -2,18 +2,19 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from typing import Any, TypedDict, Unpack
 
 import attrs
 
 from edakit.algorithms.base import Algorithm, check_algorithm
 from edakit.algorithms.default.black_box import black_box
-from edakit.checks import check_whole
+from edakit.checks import check_flag, check_whole
 from edakit.modules import is_users
 from edakit.parallel import Workers, using_threads
 from edakit.problem import FunctionProblem, Problem, ProblemHooks
 from edakit.progress import notice, progress_bar
-from edakit.run.evaluation import Evaluator
+from edakit.run.evaluation import Evaluator, OutOfTime
 from edakit.run.limits import Limits
 from edakit.run.objective import Objective
 from edakit.run.result import Interrupted, ObjectiveError, Result
@@ -42,6 +43,7 @@ def optimize(
     callbacks: Iterable[Callback] | Callback = (),
     progress: bool | None = None,
     errors: str = "raise",
+    timeout: float | None = None,
     asynchronous: bool = False,
     noisy: bool | None = None,
 ) -> Result:
@@ -60,13 +62,16 @@ def optimize(
         checkpoint: A file to save to as the run goes, and to resume from if it exists.
         callbacks: Each gets the run after every generation, and stops it by returning true.
         progress: Show a bar; by default, only on a terminal.
-        errors: "raise" stops at an exception in the objective; "count" takes it as a failure.
+        errors: "raise" stops at an exception, a crash or a timeout; "count" takes it as a failure.
+        timeout: The most seconds for one evaluation. They then run in workers, by default one.
         asynchronous: No worker waits for a generation to end. A seed then no longer repeats.
         noisy: A solution gets another value each time. By default the run looks for that itself.
     """
     algorithm = default_algorithm(problem) if algorithm is None else algorithm
     _check(algorithm, threads, errors)
-    limits = Limits(evaluations, generations, seconds, target)
+    check_flag("asynchronous", asynchronous)
+    check_flag("progress", progress)
+    limits = Limits(evaluations, generations, seconds, target, timeout)
     checkpointer = None if checkpoint is None else Checkpointer(checkpoint, problem, seed)
     with using_threads(threads):
         seed = checkpointer.seed if checkpointer else seed
@@ -80,7 +85,7 @@ def optimize(
             keeps_samples=bool(checkpointer),
         )
         if noisy is None:
-            watch_for_signs_of_noise(run, is_in_line=executor is None and workers is None)
+            watch_for_signs_of_noise(run, is_in_line=(executor, workers, timeout) == (None,) * 3)
         callbacks = [callbacks] if callable(callbacks) else list(callbacks)
         return drive(
             run, limits, callbacks, errors, progress, checkpointer, executor, workers, asynchronous
@@ -107,17 +112,23 @@ def drive(
     objective = Objective(run.context.problem, run.hooks.violation, errors == "count")
     run.context.has_target = limits.target is not None
     if run.problem_has_state:
+        if limits.timeout:
+            raise ValueError("this search cannot evaluate in workers, so give seconds, not timeout")
         executor = workers = None  # a worker's copy would not follow the state
-    with Workers(objective, executor, workers) as pool:
+    with Workers(objective, executor, workers, limits.timeout, objective.lost) as pool:
         evaluator = Evaluator(run, objective, pool)
         verdict = checkpointer.resume(run, evaluator) if checkpointer else None
+        evaluator.deadline = run.context.deadline  # the checks of a resume are never cut short
         if checkpointer and verdict and progress is not False:
             notice(
                 f"resuming {checkpointer.path} after {run.context.evaluations:,} evaluations; "
                 f"{verdict.evaluations} more found its values {verdict.agreement}"
             )
         try:
-            with progress_bar("searching", None if limits.is_open_ended else 1, progress) as show:
+            with (
+                checkpointer.saving(run) if checkpointer else nullcontext(),
+                progress_bar("searching", None if limits.is_open_ended else 1, progress) as show,
+            ):
 
                 def attend() -> None:
                     if checkpointer:
@@ -134,9 +145,6 @@ def drive(
         except ObjectiveError as error:
             error.result = attrs.evolve(run.result, stop_reason="error")
             raise
-        finally:
-            if checkpointer:
-                checkpointer.save_last(run)
     result = run.result
     if result.feasible and limits.reaches_target(result.value, run):
         reason = "target"  # the last generation may have been cut short
@@ -166,11 +174,14 @@ class _Loop:
 
     def to_the_end(self) -> str:
         run, limits = self.run, self.limits
-        self.search()
-        self.check_for_noise()
-        if self.reason != "target":
-            while limits.room(run) > 0 and run.start_last_race(limits.room(run)):
-                self.step(lambda: limits.room(run) if run.state.noise.race else 0)
+        try:
+            self.search()
+            self.check_for_noise()
+            if self.reason != "target":
+                while limits.room(run) > 0 and run.start_last_race(limits.room(run)):
+                    self.step(lambda: limits.room(run) if run.state.noise.race else 0)
+        except OutOfTime:
+            self.reason = self.reason or "seconds"
         assert self.reason is not None
         return self.reason
 
@@ -265,6 +276,7 @@ class Options(TypedDict, total=False):
     callbacks: Iterable[Callback] | Callback
     progress: bool | None
     errors: str
+    timeout: float | None
     asynchronous: bool
     noisy: bool | None
 

@@ -11,6 +11,7 @@ from itertools import pairwise
 from threading import current_thread
 from typing import Any, TypeVar
 
+from edakit.parallel.loky_import import import_loky
 from edakit.parallel.waiting import result_of
 
 Item = TypeVar("Item")
@@ -25,9 +26,7 @@ _limit: ContextVar[int | None] = ContextVar("threads", default=None)
 @cache
 def cores() -> int:
     """The cores that this process may use, container limits included."""
-    import loky
-
-    return int(loky.cpu_count())
+    return int(import_loky().cpu_count())
 
 
 def thread_count() -> int:

@@ -2,13 +2,11 @@
 
 import os
 import secrets
-import signal
 import socket
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from itertools import count, islice
@@ -17,6 +15,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from edakit.checks import check_methods, check_whole
 from edakit.modules import is_users
+from edakit.parallel.processes import Processes, WorkerLost
 from edakit.parallel.threads import using_threads
 from edakit.parallel.waiting import WAIT_SECONDS
 from edakit.parallel.width import DaskClient, Width, width_of
@@ -24,12 +23,8 @@ from edakit.parallel.width import DaskClient, Width, width_of
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-# A process leaves after so long without work, even where it cannot tell that its parent is gone.
-IDLE_SECONDS = 60
 # A worker that several runs share keeps the functions of so many.
 MAX_RECEIVED = 4
-# A scheduler signals every process of a job. A worker stays so long, for its parent to stop first.
-GRACE_SECONDS = 2
 
 _own: dict[str, Callable[[Any], Any]] = {}
 _received: dict[str, Callable[[Any], Any]] = {}
@@ -52,11 +47,23 @@ class Workers(Generic[Item, Answer]):
         function: Takes one item.
         executor: A `concurrent.futures.Executor` or a Dask client.
         workers: The number of processes to start, if there is no executor.
+        timeout: The seconds after which an item's process is stopped. It implies one worker.
+        on_loss: Answers for an item whose worker died or was stopped. By default `map` raises.
     """
 
     def __init__(
-        self, function: Callable[[Item], Answer], executor: Any = None, workers: int | None = None
+        self,
+        function: Callable[[Item], Answer],
+        executor: Any = None,
+        workers: int | None = None,
+        timeout: float | None = None,
+        on_loss: Callable[[Item, Exception], Answer] | None = None,
     ) -> None:
+        if timeout is not None and executor is not None:
+            raise ValueError(
+                "timeout cannot stop a task on an executor. Give workers in its place, or let the "
+                "function keep its own time limit and return NaN"
+            )
         if workers is not None:
             check_whole("workers", workers)
             if executor is not None:
@@ -67,7 +74,8 @@ class Workers(Generic[Item, Answer]):
             check_methods("executor", executor, "submit")
         self.function = function
         self.executor = executor
-        self.processes = workers
+        self.timeout, self.on_loss = timeout, on_loss
+        self.processes = Processes(workers or 1, timeout) if workers or timeout else None
         self._width = Width(workers or 1) if executor is None else width_of(executor)
         self._numbers = count()
         self.token = secrets.token_hex(16)
@@ -79,33 +87,34 @@ class Workers(Generic[Item, Answer]):
         return self._width.now()
 
     def __enter__(self) -> Self:
-        if self.processes:
-            import loky
-
-            self.executor = loky.ProcessPoolExecutor(
-                self.processes, timeout=IDLE_SECONDS, initializer=_serve, initargs=(os.getpid(),)
-            )
         _own[self.token] = self.function
         return self
 
     def __exit__(self, *_: object) -> None:
         del _own[self.token]
         if self.processes:
-            self.executor.shutdown(kill_workers=True)  # loky finds their children with psutil
+            self.processes.close()
 
-    def map(self, items: Iterable[Item], spare: float = 1.0) -> Iterator[tuple[int, Answer]]:
+    @property
+    def is_in_line(self) -> bool:
+        return self.executor is None and self.processes is None
+
+    def map(
+        self, items: Iterable[Item], spare: float = 1.0, waiting: Callable[[], object] = bool
+    ) -> Iterator[tuple[int, Answer]]:
         """Each item's index and answer, as they finish.
 
         Items are drawn only as they are needed: one for each worker, and `spare` more that wait.
+        While none finishes, `waiting` is called now and then. It may raise, to leave the rest.
         """
-        if self.executor is None:
+        if self.is_in_line:
             return enumerate(map(self.function, items))
-        return self._distribute(enumerate(items), spare)
+        return self._distribute(enumerate(items), spare, waiting)
 
     def _distribute(
-        self, tasks: Iterator[tuple[int, Item]], spare: float
+        self, tasks: Iterator[tuple[int, Item]], spare: float, waiting: Callable[[], object]
     ) -> Iterator[tuple[int, Answer]]:
-        running: dict[Future[_Reply], tuple[int, Item]] = {}
+        running: dict[Future[Any], tuple[int, Item]] = {}
         try:
             while True:
                 room = max(self._width.tasks(self.answered, spare) - len(running), 0)
@@ -115,24 +124,35 @@ class Workers(Generic[Item, Answer]):
                     return
                 done = wait(running, WAIT_SECONDS, FIRST_COMPLETED).done
                 if not done:
+                    waiting()
                     self._width.note_waiting(running)
                 for future in done:
                     index, item = running.pop(future)
-                    reply = future.result(0)
-                    self._width.note_worker(reply.worker)
-                    if reply.has_function:
-                        self.answered += 1
-                        yield index, reply.answer
-                    else:
-                        running[self._submit(item, self._payload)] = index, item
+                    error = future.exception(0)
+                    if self.on_loss and isinstance(error, Exception) and _is_loss(error):
+                        yield index, self.on_loss(item, error)
+                        continue
+                    answer = future.result(0)
+                    if self.executor is not None:
+                        self._width.note_worker(answer.worker)
+                        if not answer.has_function:
+                            running[self._submit(item, self._payload)] = index, item
+                            continue
+                        answer = answer.answer
+                    self.answered += 1
+                    yield index, answer
         finally:
-            if not self.processes:
-                for future in running:
-                    future.cancel()
+            for future in running:
+                future.cancel()
 
-    def _submit(self, item: Item, payload: bytes | None) -> Future[_Reply]:
-        number = next(self._numbers)
-        future: Future[_Reply] = self.executor.submit(_call, self.token, number, payload, item)
+    def _submit(self, item: Item, payload: bytes | None) -> Future[Any]:
+        if self.processes:
+            return self.processes.submit(self._payload, item)
+        future: Future[Any] = Future()
+        try:
+            future = self.executor.submit(_call, self.token, next(self._numbers), payload, item)
+        except BrokenExecutor as error:
+            future.set_exception(error)
         return future
 
     @cached_property
@@ -146,6 +166,11 @@ class Workers(Generic[Item, Answer]):
             return bytes(cloudpickle.dumps(self.function))
         except Exception as error:
             raise TypeError(f"the function cannot be sent to another process: {error}") from error
+
+
+def _is_loss(error: Exception) -> bool:
+    """Dask, which may not be installed, gives up on a task that has killed several workers."""
+    return isinstance(error, WorkerLost | BrokenExecutor) or type(error).__name__ == "KilledWorker"
 
 
 def _users_modules() -> list[ModuleType]:
@@ -182,21 +207,3 @@ def _call(token: str, number: int, payload: bytes | None, item: Any) -> _Reply:
         function = _received[token] = cloudpickle.loads(payload)
     with using_threads(1):
         return _Reply(worker, has_function=True, answer=function(item))
-
-
-def _serve(parent: int) -> None:
-    """Signals are the parent's to handle, and a killed parent takes its workers with it."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
-
-    def leave(number: int, _: object) -> None:
-        time.sleep(GRACE_SECONDS)
-        os._exit(128 + number)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, leave)
-    if os.name == "posix":  # only there does an orphan get another parent
-        threading.Thread(target=watch, daemon=True).start()

@@ -1,7 +1,10 @@
 """The steps of a run whose evaluations go out one by one, and come back in any order."""
 
-from edakit.arrays import Floats, Integers
-from edakit.run.batch import fill, summarise
+import numpy as np
+
+from edakit.arrays import Floats, Integers, Solutions
+from edakit.population import Proposal
+from edakit.run.batch import Batch, fill, summarise
 from edakit.run.queue import QueuedBatch
 from edakit.run.run import Run
 
@@ -13,11 +16,18 @@ def hand_out(run: Run, most: int) -> tuple[QueuedBatch, Integers] | None:
     queue, idle = run.state.queue, 0
     run.between_steps = False
     while not (rows := queue.hand_out(most)) and idle < MAX_IDLE_PROPOSALS and _may_go_on(run):
-        queue.add(run.next_batch(), run.context)
-        _learn_from_queue(run)
+        enqueue(run)
         idle += bool(queue.batches)
     run.between_steps = True
     return rows
+
+
+def enqueue(run: Run, solutions: Solutions | None = None) -> None:
+    batch = run.next_batch(solutions)
+    if run.journal:
+        run.journal.note("enqueue", solutions=batch.solutions)
+    run.state.queue.add(batch, run.context)
+    _learn_from_queue(run)
 
 
 def receive(
@@ -25,6 +35,26 @@ def receive(
 ) -> None:
     """Note the outcomes of rows that were handed out, and learn from any batch that they end."""
     run.between_steps = False
+    if run.journal:
+        place = np.int64(run.state.queue.batches.index(queued))
+        run.journal.note("receive", batch=place, rows=rows, values=values, violations=violations)
+    _take_in(run, queued, rows, values, violations)
+
+
+def add(run: Run, solutions: Solutions, values: Floats, violations: Floats) -> None:
+    """Take in the outcomes of solutions that the run did not hand out."""
+    run.between_steps = False
+    if run.journal:
+        run.journal.note("add", solutions=solutions, values=values, violations=violations)
+    batch = Batch.of(Proposal(solutions), run.context, is_initial=True)
+    queued = run.state.queue.add(batch, run.context)
+    batch.new[:] = True  # the cache may know a solution, yet this is another evaluation
+    _take_in(run, queued, np.arange(len(solutions)), values, violations)
+
+
+def _take_in(
+    run: Run, queued: QueuedBatch, rows: Integers, values: Floats, violations: Floats
+) -> None:
     batch = queued.batch
     run.state.failures += fill(batch.outcomes, batch.waiting, rows, values, violations)
     run.context.evaluations += len(rows)

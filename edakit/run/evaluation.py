@@ -1,12 +1,14 @@
 """Getting a generation's values: in chunks sized by their cost, from whoever is free."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Solutions
+from edakit.compiled import clock
 from edakit.parallel import Workers
+from edakit.progress import notice
 from edakit.run.any_order import hand_out, receive
 from edakit.run.objective import Fault, Objective, Outcome
 from edakit.run.queue import QueuedBatch
@@ -18,6 +20,13 @@ BATCH_SECONDS = 1.0
 # Where durations vary, rows go singly unless they are very quick. Few wait, as they grow stale.
 UNEVEN_CHUNK_SECONDS = 0.01
 SPARE_TASKS = 0.25
+# Once time is up, an evaluation that takes so much longer than any before it is left unfinished.
+OVERTIME_SECONDS = 1.0
+FIRST_OVERTIME_SECONDS = 10.0  # while none has ended, as workers may still be starting
+
+
+class OutOfTime(Exception):
+    """The run's time is up, and the evaluations under way show no sign of ending."""
 
 
 class Evaluator:
@@ -28,17 +37,51 @@ class Evaluator:
         self.workers = workers
         self.takes_batches = objective.takes_batches
         self.chunk_seconds = BATCH_SECONDS if objective.takes_batches else CHUNK_SECONDS
+        if run.keeps_samples and workers.is_in_line and not objective.takes_batches:
+            self.chunk_seconds = UNEVEN_CHUNK_SECONDS  # a chunk is saved only when it ends
         self.affordable = math.inf if objective.takes_batches else 1.0
         self.faults: dict[int, Fault] = {}
+        self.singly_until = math.inf if workers.timeout else 0  # in evaluations
+        self.deadline = math.inf
+        self.longest = 0.0
+
+    @property
+    def goes_singly(self) -> bool:
+        """So that a timeout, or a worker's death, falls on the one solution that caused it."""
+        return self.run.context.evaluations < self.singly_until
+
+    def _map(
+        self, chunks: Iterable[Solutions], spare: float = 1, faults: Sized = ()
+    ) -> Iterator[tuple[int, Outcome]]:
+        try:
+            for index, outcome in self.workers.map(chunks, spare, self._check_time):
+                self.longest = max(self.longest, outcome.seconds)
+                yield index, outcome
+        except OutOfTime:
+            if not len(faults):  # or else they end the run
+                raise
+
+    def _check_time(self) -> None:
+        """A task that waits for a worker needs the time of two."""
+        overtime = OVERTIME_SECONDS + 2 * self.longest if self.longest else FIRST_OVERTIME_SECONDS
+        if clock() >= self.deadline + overtime:
+            notice("the time is up, so the evaluations under way are left unfinished")
+            raise OutOfTime
+
+    def _note_loss(self, waiting: int) -> None:
+        self.singly_until = max(self.singly_until, self.run.context.evaluations + waiting)
 
     def evaluate(self, rows: Integers, after_chunk: Callable[[], None]) -> None:
         """Record values for these open rows; for some only, if time runs out or they are slow."""
         chunks: list[Integers] = []
-        for index, outcome in self.workers.map(self._chunks(rows, chunks)):
+        for index, outcome in self._map(self._chunks(rows, chunks), faults=self.faults):
             done = len(outcome.values)
             if done:
                 self.run.record(chunks[index][:done], outcome.values, outcome.violations)
-                self.affordable = self.chunk_seconds * done / max(outcome.seconds, 1e-9)
+            if done and outcome.seconds:
+                self.affordable = self.chunk_seconds * done / outcome.seconds
+            if not done:
+                self._note_loss(len(rows))
             if outcome.fault:
                 self.faults[int(chunks[index][done])] = outcome.fault
             after_chunk()
@@ -54,7 +97,7 @@ class Evaluator:
                 return
             if not left_in_round:
                 left_in_round = width = self.workers.width  # workers may have joined
-                max_size = max(1, int(min(self.affordable, len(rows))))
+                max_size = 1 if self.goes_singly else max(1, int(min(self.affordable, len(rows))))
                 parts = width * math.ceil(len(rows) / (width * max_size))
             size = math.ceil(len(rows) / parts)
             sent.append(rows[:size])
@@ -71,14 +114,14 @@ class Evaluator:
         def chunks() -> Iterator[Solutions]:
             nonlocal out
             while not faults and (most := int(min(size, room() - out))) > 0:
-                if (handed := hand_out(run, most)) is None:
+                if (handed := hand_out(run, 1 if self.goes_singly else most)) is None:
                     return
                 sent.append(handed)
                 out += len(handed[1])
                 yield handed[0].batch.solutions[handed[1]]
 
         run.state.queue.recall()
-        for index, outcome in self.workers.map(chunks(), SPARE_TASKS):
+        for index, outcome in self._map(chunks(), SPARE_TASKS, faults):
             handed, sent[index], done = sent[index], None, len(outcome.values)
             assert handed is not None
             queued, rows = handed
@@ -88,6 +131,8 @@ class Evaluator:
                 receive(run, queued, rows[:done], outcome.values, outcome.violations)
                 affordable = UNEVEN_CHUNK_SECONDS * done / max(outcome.seconds, 1e-9)
                 size = max(1, min(size + 1, affordable))
+            else:
+                self._note_loss(run.state.queue.waiting)
             if outcome.fault:
                 faults.append((outcome.fault, queued.batch.solutions[rows[done]]))
             after_chunk()
@@ -96,8 +141,9 @@ class Evaluator:
 
     def outcomes(self, solutions: Solutions) -> Floats:
         """A value and a violation for each of these, which the run does not record."""
-        parts = [solutions] if self.takes_batches else list(solutions[:, None])
-        answers = dict(self.workers.map(parts))
+        is_batch = self.takes_batches and self.workers.is_in_line
+        parts = [solutions] if is_batch else list(solutions[:, None])
+        answers = dict(self._map(parts))
         for index, part in enumerate(parts):
             if fault := answers[index].fault:
                 raise fault.as_error(self.run.decode(part[len(answers[index].values)]))

@@ -1,6 +1,7 @@
 """When a run stops."""
 
 import math
+import threading
 from typing import Any
 
 import attrs
@@ -27,6 +28,10 @@ class Limits:
     generations: int | None = attrs.field(converter=_count, validator=whole(optional=True))
     seconds: float | None = attrs.field(validator=number(0, above=True, optional=True))
     target: float | None = attrs.field(validator=number(optional=True))
+    timeout: float | None = attrs.field(
+        default=None, validator=number(0, threading.TIMEOUT_MAX, above=True, optional=True)
+    )
+    """For one evaluation."""
 
     def __attrs_post_init__(self) -> None:
         if self.target is not None:

@@ -1,5 +1,7 @@
 """A run whose solutions the user evaluates: a generation at a time, or a trial at a time."""
 
+from contextlib import AbstractContextManager, nullcontext
+from numbers import Number
 from typing import Any
 
 import attrs
@@ -8,13 +10,13 @@ from numpy.typing import NDArray
 
 from edakit.answers import as_value, as_values, as_violation, as_violations
 from edakit.arrays import Floats, Solutions
-from edakit.population import Proposal
-from edakit.run.any_order import hand_out, receive
-from edakit.run.batch import Batch
+from edakit.run.any_order import add, hand_out, receive
 from edakit.run.objective import ask_violation, total_violations
 from edakit.run.queue import QueuedBatch
+from edakit.run.result import Result
 from edakit.run.resuming.checkpoint import Checkpointer
 from edakit.run.run import Run
+from edakit.spaces.labels import are_equal
 
 
 @attrs.frozen
@@ -37,73 +39,105 @@ class ManualRun(Run):
     """
 
     checkpointer: Checkpointer | None = None
+    _asked_at: int | None = None  # the evaluations when this handle last asked
 
     def save_to(self, checkpointer: Checkpointer) -> None:
         """Take up the saved run, if there is one, and save after every step from now on."""
         checkpointer.resume(self, None)
         self.checkpointer = checkpointer
+        self._asked_at = self.context.evaluations if self.state.batch else None
 
     def ask(self) -> NDArray[Any]:
         """Candidates to evaluate, one a row, as codes: see `decode`.
 
         It gives the same ones until they are told, and none when nothing new is left.
         """
-        if self.state.queue.batches:
-            raise RuntimeError("ask cannot follow suggest in the middle of a generation")
-        while not len(rows := self.open()) and not self.stop_reason:
-            self.close()
-        return self.context.space.widen(self.batch.solutions[rows])
+        with self._step():
+            if self.state.queue.batches:
+                raise RuntimeError("ask cannot follow suggest in the middle of a generation")
+            while not len(rows := self.open()) and not self.stop_reason:
+                self.close()
+            self._asked_at = self.context.evaluations
+            return self.context.space.widen(self.batch.solutions[rows])
 
     def tell(self, values: Any, violations: Any = None) -> None:
         """The candidates' values, in order, with NaN for a failure; and their violations."""
-        if self.state.batch is None:
-            raise RuntimeError("tell was called before ask: no candidates are waiting for values")
-        rows = self.open()
-        values = as_values(values, len(rows), "tell")
-        if violations is None:
-            violations = self._violations(self.batch.solutions[rows])
-        self.record(rows, values, as_violations(violations, len(rows)))
-        self.close()
-        self._save()
+        with self._step():
+            if self._asked_at not in (None, self.context.evaluations):
+                raise RuntimeError("another run on this checkpoint has told these candidates")
+            if self._asked_at is None or self.state.batch is None:
+                raise RuntimeError(
+                    "tell was called before ask: no candidates are waiting for values"
+                )
+            rows = self.open()
+            solutions = self.batch.solutions[rows]
+            # Other libraries take the candidates first. In one dimension they pass for values.
+            if violations is not None and np.array_equal(values, solutions):
+                raise TypeError(
+                    "tell takes a vector of values, without the candidates: tell(values)"
+                )
+            values = as_values(values, len(rows), "tell")
+            if violations is None:
+                violations = self._violations(solutions)
+            self.record(rows, values, as_violations(violations, len(rows)))
+            self.close()
+            self._asked_at = None
 
     def suggest(self) -> Trial | None:
         """One more solution to evaluate, however many are out; None if there is nothing new."""
-        self._check_no_generation("suggest")
-        if (handed := hand_out(self, 1)) is None:
-            return None
-        self._save()
-        queued, [row] = handed
-        return self._trial(queued, row)
+        with self._step():
+            self._check_no_generation("suggest")
+            if (handed := hand_out(self, 1)) is None:
+                return None
+            if self.journal:
+                self.journal.note("send")
+            queued, [row] = handed
+            return self._trial(queued, row)
 
     @property
     def pending(self) -> list[Trial]:
         """The trials that await a report, oldest first."""
+        self._catch_up()
         return [self._trial(*place) for _, place in sorted(self.state.queue.out().items())]
+
+    @property
+    def result(self) -> Result:
+        """The result so far, with all that others have saved to the same checkpoint."""
+        self._catch_up()
+        return super().result
 
     def report(self, trial: Trial | int, value: Any, violation: Any = None) -> None:
         """A trial's value, or NaN if it failed. Its number may stand for it."""
-        number, out = trial.number if isinstance(trial, Trial) else trial, self.state.queue.out()
-        if number not in out:
-            is_known = isinstance(number, int) and 0 < number <= self.state.queue.trials
-            cause = "has been reported already" if is_known else "was never suggested"
-            raise ValueError(f"trial {number!r} {cause}")
-        queued, row = out[number]
-        outcome = self._outcome(queued.batch.solutions[[row]], value, violation, "report")
-        receive(self, queued, np.array([row]), *outcome)
-        self._save()
+        with self._step():
+            number = trial.number if isinstance(trial, Trial) else trial
+            if number not in (out := self.state.queue.out()):
+                is_known = isinstance(number, int) and 0 < number <= self.state.queue.trials
+                cause = "has been reported already" if is_known else "was never suggested"
+                raise ValueError(f"trial {number!r} {cause}")
+            queued, row = out[number]
+            solutions = queued.batch.solutions[[row]]
+            if isinstance(trial, Trial):
+                self._check_unedited(trial, solutions[0])
+            outcome = self._outcome(solutions, value, violation, "report")
+            receive(self, queued, np.array([row]), *outcome)
 
     def add(self, solution: Any, value: Any, violation: Any = None) -> None:
         """A result from elsewhere, such as an earlier experiment. It counts as an evaluation."""
-        self._check_no_generation("add")
-        if self.hooks.original_solution:
-            raise TypeError("this search works in a space of its own, so it takes no results")
-        solutions = self.context.space.encode([solution])
-        outcome = self._outcome(solutions, value, violation, "add")
-        batch = Batch.of(Proposal(solutions), self.context, is_initial=True)
-        queued = self.state.queue.add(batch, self.context)
-        batch.new[:] = True  # the cache may know the solution, yet this is another evaluation
-        receive(self, queued, np.array([0]), *outcome)
-        self._save()
+        with self._step():
+            self._check_no_generation("add")
+            if self.hooks.original_solution:
+                raise TypeError("this search works in a space of its own, so it takes no results")
+            solutions = self.context.space.encode([solution])
+            add(self, solutions, *self._outcome(solutions, value, violation, "add"))
+
+    def _check_unedited(self, trial: Trial, solution: Solutions) -> None:
+        suggested = self.decode(solution)
+        if _is_edited(trial.solution, suggested):
+            raise ValueError(
+                f"trial {trial.number} was suggested as {suggested!r}, and has been changed. "
+                "If you evaluated the changed solution, call add(trial.solution, value), and give "
+                "the trial up with report(trial.number, math.nan). If not, report its number"
+            )
 
     def _trial(self, queued: QueuedBatch, row: int) -> Trial:
         return Trial(int(queued.trials[row]), self.decode(queued.batch.solutions[row]))
@@ -123,6 +157,21 @@ class ManualRun(Run):
         if self.state.batch is not None:
             raise RuntimeError(f"{step} cannot follow ask: first tell the values of its candidates")
 
-    def _save(self) -> None:
+    def _step(self) -> AbstractContextManager[None]:
+        return self.checkpointer.step(self) if self.checkpointer else nullcontext()
+
+    def _catch_up(self) -> None:
         if self.checkpointer:
-            self.checkpointer.save_last(self)
+            self.checkpointer.catch_up(self)
+
+
+def _is_edited(given: Any, suggested: Any) -> bool:
+    """A problem's own `decode` may make objects that cannot be compared. Those pass."""
+    if isinstance(given, dict) and isinstance(suggested, dict):
+        return any(
+            name not in given or _is_edited(given[name], suggested[name]) for name in suggested
+        )
+    if isinstance(given, list) and isinstance(suggested, list):
+        return len(given) != len(suggested) or any(map(_is_edited, given, suggested))
+    is_plain = isinstance(suggested, Number | str | np.ndarray | None)
+    return is_plain and not are_equal(given, suggested)

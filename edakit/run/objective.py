@@ -4,6 +4,7 @@ import math
 import time
 import traceback
 from collections.abc import Iterable
+from concurrent.futures import BrokenExecutor
 from typing import Any, NamedTuple
 
 import attrs
@@ -11,6 +12,7 @@ import numpy as np
 
 from edakit.answers import as_value, as_values, as_violation, as_violations
 from edakit.arrays import Floats, Solutions
+from edakit.parallel import WorkerLost
 from edakit.problem import FunctionProblem, Violation
 from edakit.run.result import ObjectiveError
 from edakit.spaces import LabelSpace, Space
@@ -21,7 +23,7 @@ MAX_CELLS_AT_ONCE = 2**15
 
 
 class Fault(NamedTuple):
-    """An exception in the objective. Only its text leaves a worker: not all of them pickle."""
+    """What the objective did wrong. Only text leaves a worker: not all exceptions pickle."""
 
     summary: str
     trace: str
@@ -29,13 +31,13 @@ class Fault(NamedTuple):
 
     @classmethod
     def of(cls, error: BaseException) -> "Fault":
-        return cls(f"{type(error).__name__}: {error}", traceback.format_exc(), error)
+        return cls(f"raised {type(error).__name__}: {error}", traceback.format_exc(), error)
 
     def as_error(self, solution: Any) -> BaseException:
         """What to raise, given the decoded solution that caused it."""
         if isinstance(self.error, KeyboardInterrupt):
             return self.error
-        error = ObjectiveError(f"the objective raised {self.summary}, on {solution!r}")
+        error = ObjectiveError(f"the objective {self.summary}, on {solution!r}")
         error.solution, error.__cause__ = solution, self.error
         if self.error is None:
             error.add_note(self.trace)
@@ -46,7 +48,10 @@ class Fault(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """The results of a chunk's first rows. A fault belongs to the row after them."""
+    """The results of a chunk's first rows. A fault belongs to the row after them.
+
+    With neither results nor a fault, the chunk's worker was lost to one of its rows.
+    """
 
     values: Floats
     violations: Floats
@@ -82,6 +87,21 @@ class Objective:
             return self._find_culprit(solutions, Fault.of(error), began)
         values = as_values(answers, len(solutions), "the objective")
         return Outcome(values, total_violations(amounts), time.perf_counter() - began)
+
+    def lost(self, solutions: Solutions, error: Exception) -> Outcome:
+        """The outcome of a chunk whose worker died or was stopped."""
+        none, failure = np.empty(0), np.full(1, math.nan)
+        if isinstance(error, BrokenExecutor):
+            summary = "or another task broke the executor (workers=N survives a crash)"
+            return Outcome(none, none, 0.0, Fault(summary, "", error))
+        if len(solutions) > 1:
+            return Outcome(none, none, 0.0)
+        if self.count_errors:
+            return Outcome(failure, failure, 0.0)
+        summary = str(error) if isinstance(error, WorkerLost) else "crashed its workers"
+        return Outcome(
+            none, none, 0.0, Fault(summary, 'errors="count" goes on past such solutions')
+        )
 
     def _failed(self, error: Exception, began: float) -> Outcome:
         values = np.full(int(self.count_errors), math.nan)

@@ -4,7 +4,7 @@ import math
 import secrets
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from edakit.answers import as_values
 from edakit.arrays import Floats, Integers, Solutions
 from edakit.cache import Cache
-from edakit.checks import check_whole
+from edakit.checks import check_flag, check_whole
 from edakit.compiled import clock
 from edakit.context import Best, Context
 from edakit.population import Population, Proposal
@@ -25,6 +25,7 @@ from edakit.run.result import Result
 from edakit.run.samples import NO_SAMPLES, Samples, is_sampled
 from edakit.spaces import Space
 from edakit.storage import Migration, stored
+from edakit.storage.journal import Journal
 
 if TYPE_CHECKING:
     from edakit.algorithms.base import Algorithm
@@ -86,6 +87,7 @@ class Run:
         keeps_samples: bool = False,
     ) -> None:
         given: Any = _ToldProblem(problem, direction) if isinstance(problem, Space) else problem
+        check_flag("noisy", noisy)
         if seed is not None:
             check_whole("seed", seed, least=0)
         self.seed = secrets.randbits(32) if seed is None else int(seed)
@@ -123,12 +125,15 @@ class Run:
         self.search = algorithm.begin(self.context)
         self.state = RunState()
         self.between_steps = True
+        self.journal: Journal | None = None
 
-    def open(self) -> Integers:
+    def open(self, solutions: Solutions | None = None) -> Integers:
         """Make the next generation unless one is open, and give its rows that await a value."""
         if self.state.batch is None:
             self.between_steps = False
-            self.state.batch = self.next_batch()
+            self.state.batch = self.next_batch(solutions)
+            if self.journal:
+                self.journal.note("open", solutions=self.batch.solutions)
             self.between_steps = True
         return self.batch.waiting.nonzero()[0]
 
@@ -141,6 +146,8 @@ class Run:
         """Note the outcomes of some open rows. Their order of arrival makes no difference."""
         self.between_steps = False
         batch, state = self.batch, self.state
+        if self.journal:
+            self.journal.note("record", rows=rows, values=values, violations=violations)
         state.failures += fill(batch.outcomes, batch.waiting, rows, values, violations)
         state.recorded += len(rows)
         self.context.evaluations += len(rows)
@@ -155,6 +162,8 @@ class Run:
         self.update_best(batch, state.recorded)
         state.batch, state.recorded = None, 0
         self.learn(batch)
+        if self.journal:
+            self.journal.note("close")
         self.between_steps = True
 
     def start_last_race(self, most: float) -> bool:
@@ -162,6 +171,8 @@ class Run:
         noise, context = self.state.noise, self.context
         is_done = noise.leaders is None or noise.settled_at == context.evaluations
         if context.noisy and noise.race is None and not is_done:
+            if self.journal:
+                self.journal.break_off()
             noise.start_race(
                 context, int(min(noise.reserve(context), most)), self._recommended(), True
             )
@@ -178,6 +189,8 @@ class Run:
             noise.is_probed, noise.probe = True, (best.solution[None], np.array([best.value]), 0.0)
         if noise.probe is None or self.state.batch or self.room < len(noise.probe[0]):
             return 0
+        if self.journal:
+            self.journal.break_off()
         probe = Batch.repeating(noise.probe[0])
         probe.outcomes[:] = evaluate(probe.solutions)
         self.learn(probe)
@@ -299,25 +312,36 @@ class Run:
         decode = self.hooks.decode or self.context.space.decode
         return decode(solution.astype(self.context.space.dtype))
 
-    def next_batch(self) -> Batch:
+    def next_batch(self, saved: Solutions | None = None) -> Batch:
+        """A journal's `saved` solutions stand, though another machine or release finds others."""
+        proposal, kind = self._next_proposal()
+        if saved is not None and saved.shape == proposal.solutions.shape:
+            proposal = Proposal(saved, proposal.memo)
+        elif saved is not None:
+            proposal, kind, self.state.noise.is_out = Proposal(saved), "initial", False
+        if kind == "repeats":
+            return Batch.repeating(proposal.solutions)
+        return Batch.of(proposal, self.context, is_initial=kind == "initial")
+
+    def _next_proposal(self) -> tuple[Proposal, Literal["initial", "repeats", "generation"]]:
         """The known solutions, repeats that measure noise, or else a new generation."""
         state, context = self.state, self.context
         if not state.started:
             state.started, initial = True, getattr(context.problem, "initial", None)
             if initial is not None and len(initial):
-                return Batch.of(self._candidates(initial), context, is_initial=True)
+                return self._candidates(initial), "initial"
         if context.noisy or state.noise.probe:
             repeats = state.noise.repeats(context, self.room, self._recommended)
             if repeats is not None:
-                return Batch.repeating(repeats)
+                return Proposal(repeats), "repeats"
         proposal = self._candidates(None)
         spare = self.room - state.noise.reserve(context) if context.noisy else math.inf
         if self.watches_for_noise and state.noise.owes_first_probe(context):
             spare = self.room - 1
         spare = spare if spare > 0 else self.room
         if 0 < spare < len(proposal.solutions):  # the rest of the budget is for repeats
-            return Batch.of(Proposal(proposal.solutions[: int(spare)]), context, is_initial=True)
-        return Batch.of(proposal, context, is_initial=False)
+            return Proposal(proposal.solutions[: int(spare)]), "initial"
+        return proposal, "generation"
 
     def _recommended(self) -> Solutions | None:
         context = self.context

@@ -42,7 +42,8 @@ class Bisection:
         largest: A bisection gives up if this population fails.
         evaluations: Each run's limit on evaluations.
         generations: Each run's limit on generations.
-        errors: "raise" stops at an exception in the objective; "count" takes it as a failure.
+        errors: "raise" stops at an exception, a crash or a timeout; "count" takes it as a failure.
+        timeout: The most seconds for one evaluation. Each run then evaluates in a process apart.
     """
 
     problems: tuple[Case, ...] = attrs.field(converter=as_cases)
@@ -56,6 +57,7 @@ class Bisection:
     evaluations: int | None = attrs.field(default=None, kw_only=True)
     generations: int | None = attrs.field(default=None, kw_only=True)
     errors: str = attrs.field(default="raise", validator=one_of(*ERROR_POLICIES), kw_only=True)
+    timeout: float | None = attrs.field(default=None, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if self.largest < self.smallest:
@@ -106,7 +108,7 @@ class Bisection:
         return Results.of(entries, plan.store)
 
     def _limits(self) -> Limits:
-        return Limits(self.evaluations, self.generations, None, None)
+        return Limits(self.evaluations, self.generations, None, None, self.timeout)
 
     def _runner(self) -> Runner:
         return Runner.of(

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 
 from edakit.algorithms.base import Algorithm
-from edakit.checks import one_of
+from edakit.checks import flag, one_of
 from edakit.loop import ERROR_POLICIES
 from edakit.progress import progress_bar
 from edakit.run.limits import Limits
@@ -35,7 +35,8 @@ class Study:
         generations: Each run's limit on generations.
         seconds: Each run's limit on time.
         traces: A dict of name: function of the `Run`. Its answer is kept for every generation.
-        errors: "raise" stops at an exception in the objective; "count" takes it as a failure.
+        errors: "raise" stops at an exception, a crash or a timeout; "count" takes it as a failure.
+        timeout: The most seconds for one evaluation. Each run then evaluates in a process apart.
         arcs: Keep the arcs of the fitted model in every generation.
         noisy: Whether a solution gets another value each time. By default each run finds that out.
     """
@@ -48,8 +49,9 @@ class Study:
     seconds: float | None = None
     traces: Mapping[str, Callable[[Run], Any]] = attrs.field(factory=dict)
     errors: str = attrs.field(default="raise", validator=one_of(*ERROR_POLICIES))
-    arcs: bool = attrs.field(default=False, converter=bool, kw_only=True)
-    noisy: bool | None = attrs.field(default=None, kw_only=True)
+    arcs: bool = attrs.field(default=False, validator=flag, kw_only=True)
+    noisy: bool | None = attrs.field(default=None, validator=flag, kw_only=True)
+    timeout: float | None = attrs.field(default=None, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.traces, Mapping) or not all(map(callable, self.traces.values())):
@@ -119,7 +121,7 @@ class Study:
         raise ValueError("that row was made under other settings, or by another version of edakit")
 
     def _limits(self) -> Limits:
-        return Limits(self.evaluations, self.generations, self.seconds, None)
+        return Limits(self.evaluations, self.generations, self.seconds, None, self.timeout)
 
     def _runner(self) -> Runner:
         return Runner.of(

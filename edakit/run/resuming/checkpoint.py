@@ -2,32 +2,39 @@
 
 import json
 import os
+import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 import attrs
 
+from edakit.checks import flag
 from edakit.run.evaluation import Evaluator
 from edakit.run.result import CheckpointError, ObjectiveError
 from edakit.run.resuming.generators import GLOBAL, generators_in, restoring
 from edakit.run.resuming.recheck import Verdict, recheck
+from edakit.run.resuming.replay import replay
 from edakit.run.run import Run
-from edakit.storage.checkpoint_file import CheckpointFile
+from edakit.storage.checkpoint_file import VERSION, CheckpointFile, Snapshot
 from edakit.storage.files import check_writable, remove_stray_drafts
 from edakit.storage.identity import Identity
+from edakit.storage.journal import Entry, Journal
 from edakit.storage.state import Packer, Unpacker, settings_of
 
-MIN_SECONDS_BETWEEN_SAVES = 0.2
-MAX_SHARE_OF_TIME = 0.05
+MIN_SECONDS_BETWEEN_SNAPSHOTS = 0.2
+MAX_SHARE_OF_TIME = 0.05  # for snapshots, so a larger state is written more rarely
+APPEND_SECONDS = 0.3  # a step is written within twice this
+JOURNAL_BYTES = 2**24  # beyond the snapshot's size; only very cheap evaluations fill them
 UNDER_NOISE = "algorithm under noise"  # the one that takes over when a run notices it
 VOUCH = "If the saved values are still right, resume with Checkpoint(path, edited=True)"
 
 
 @runtime_checkable
 class HasChanged(Protocol):
-    """A problem, an algorithm or a part of one whose defaults are not those of earlier releases."""
+    """A problem, a space or an algorithm's part whose defaults are not an earlier release's."""
 
     former_defaults: Mapping[int, str]
     """For each such version of the checkpoint, the options that resume its runs, in a sentence."""
@@ -51,11 +58,14 @@ class Checkpoint:
     """
 
     path: Path = attrs.field(converter=Path)
-    edited: bool = False
+    edited: bool = attrs.field(default=False, validator=flag)
 
 
 class Checkpointer:
-    """Resumes a run from its file, and saves it from then on. A refused file is never written."""
+    """Resumes a run from its file, and saves it from then on. A refused file is never written.
+
+    Each step goes in the file's journal. Now and then a snapshot of the whole run replaces both.
+    """
 
     def __init__(
         self,
@@ -68,14 +78,13 @@ class Checkpointer:
         check_writable(self.path)
         self.things = {"problem": problem}
         self.identity = Identity.of(**self.things)
-        self.due, self.has_written = 0.0, False
-        self.saved = CheckpointFile.read(self.path) if self.path.exists() else None
-        if self.saved:
-            if seed not in (None, self.saved.seed):
-                raise ValueError(
-                    f"the checkpoint {self.path} has seed {self.saved.seed}, not {seed}"
-                )
-            self.seed = self.saved.seed
+        self.file = CheckpointFile(self.path)
+        self.mutex = threading.RLock()
+        self.interval = MIN_SECONDS_BETWEEN_SNAPSHOTS
+        self.snapshot_at = time.monotonic()
+        self.stepped = 0.0  # seconds in steps by hand since the snapshot: the cost of reopening
+        self.is_outdated = False  # whether the snapshot has another version or identity
+        self.saved, self.entries = self._read()
 
     def resume(self, run: Run, evaluator: Evaluator | None) -> Verdict | None:
         """Put a new run where the saved one was, and give the check's verdict if one was made."""
@@ -88,46 +97,135 @@ class Checkpointer:
         }
         self.things |= coding
         self.identity = Identity(self.identity.parts | Identity.of(**coding).parts)
-        verdict, saved, self.saved = None, self.saved, None
-        if saved is None:
-            self.save_if_due(run)
-        else:
-            verdict = self._take_up(run, saved, evaluator)
-            run.began -= saved.seconds
-            run.context.deadline -= saved.seconds
-        remove_stray_drafts(self.path.resolve().parent)
+        if self.saved is None:
+            with self.file.locked():
+                self.saved, self.entries = self._read()  # another handle may have come first
+                if self.saved is None:
+                    with self._naming_the_file(run):
+                        self._write_snapshot(run)
+        verdict, saved, entries = None, self.saved, self.entries
+        self.saved, self.entries = None, []
+        if saved:
+            verdict = self._take_up(run, saved, entries, evaluator)
+            seconds = (entries[-1] if entries else saved).seconds
+            run.began -= seconds
+            run.context.deadline -= seconds
+        if evaluator and self.is_outdated:
+            with self._writing(run):
+                self._write_snapshot(run)
+        remove_stray_drafts(self.file.path.parent)
         return verdict
 
+    @contextmanager
+    def saving(self, run: Run) -> Iterator[None]:
+        """For a search. A thread writes its steps, since the next evaluation may take hours."""
+        has_ended = threading.Event()
+
+        def append_now_and_then() -> None:
+            while not has_ended.wait(APPEND_SECONDS):
+                with self.mutex:
+                    if time.monotonic() - self.snapshot_at >= APPEND_SECONDS:
+                        self._try_to_append(run)
+
+        threading.Thread(target=append_now_and_then, daemon=True).start()
+        try:
+            yield
+        finally:
+            has_ended.set()
+            with self.mutex, ExitStack() as finish:
+                finish.callback(self.file.remove_lock)
+                has_changed = self._note_changes_by_run()
+                if not run.between_steps:  # it is not whole, but its steps so far are
+                    self._try_to_append(run, even_if_empty=has_changed)
+                elif has_changed or not _journal(run).is_blank:
+                    with self._writing(run):
+                        self._write_snapshot(run)
+
+    def save_if_due(self, run: Run) -> None:
+        if time.monotonic() - self.snapshot_at >= self.interval:
+            with self._writing(run):
+                self._write_snapshot(run)
+
+    @contextmanager
+    def step(self, run: Run) -> Iterator[None]:
+        """For a step by hand. It starts from all that other handles have saved, and is saved."""
+        with ExitStack() as held:
+            held.enter_context(self.mutex)
+            with self._naming_the_file(run):
+                held.enter_context(self.file.locked())
+            self.catch_up(run)
+            began = time.monotonic()
+            try:
+                yield
+            except KeyboardInterrupt:
+                run.between_steps = False  # so the next step starts from the file
+                raise
+            self._note_changes_by_run()
+            self.stepped += time.monotonic() - began
+            journal, is_due = _journal(run), self.stepped >= self.interval
+            with self._naming_the_file(run):
+                if is_due or self.is_outdated or not (journal.is_whole and self.file.has_journal):
+                    self._write_snapshot(run)
+                elif journal.steps:
+                    self._append(run)
+
+    def catch_up(self, run: Run) -> None:
+        with self.mutex:
+            is_broken, journal = not run.between_steps, _journal(run)
+            run.between_steps = False
+            saved, entries = self._read(anew=is_broken)
+            if entries and not saved and (journal.steps or not journal.is_whole):
+                saved, entries = self._read(anew=True)  # a step that failed to save gives way
+            if saved:
+                self._take_up(run, saved, entries, None)
+            else:
+                self._replay(run, entries)
+
+    def _read(self, anew: bool = False) -> tuple[Snapshot | None, list[Entry]]:
+        began = time.monotonic()
+        saved, entries = self.file.read(anew)
+        if saved:
+            self._note_snapshot(began)
+            if self.seed not in (None, saved.seed):
+                self.file.forget()
+                raise ValueError(
+                    f"the checkpoint {self.path} has seed {saved.seed}, not {self.seed}"
+                )
+            self.seed = saved.seed
+        return saved, entries
+
     def _take_up(
-        self, run: Run, saved: CheckpointFile, evaluator: Evaluator | None
+        self, run: Run, saved: Snapshot, entries: list[Entry], evaluator: Evaluator | None
     ) -> Verdict | None:
+        run.between_steps = False
+        self.identity = self.identity.with_state([n for each in entries for n in each.changing])
         try:
             self._refuse_changes(saved, run.algorithm)
             self._restore(run, saved)
+            self._start_journal(run)
+            self._replay(run, entries)
             return None if self.edited or evaluator is None else self._recheck(run, evaluator)
         except ValueError as error:
-            for part in (self.things["problem"], *settings_of(run.algorithm).values()):
+            for part in (
+                self.things["problem"],
+                run.context.space,
+                *settings_of(run.algorithm).values(),
+            ):
                 if isinstance(part, HasChanged) and saved.version in part.former_defaults:
                     raise ValueError(f"{error}. {part.former_defaults[saved.version]}") from error
             raise
 
-    def save_if_due(self, run: Run) -> None:
-        if (began := time.monotonic()) >= self.due:
-            self._write(run)
-            ended = time.monotonic()
-            self.due = ended + max(MIN_SECONDS_BETWEEN_SAVES, (ended - began) / MAX_SHARE_OF_TIME)
+    def _replay(self, run: Run, entries: list[Entry]) -> None:
+        began = time.monotonic()
+        replay(run, entries)
+        self.stepped += time.monotonic() - began
 
-    def save_last(self, run: Run) -> None:
-        """A run that broke off inside a step is not whole: then the last save stands."""
-        changed_by_run = self.identity.differences(Identity.of(**self.things))
-        self.identity = self.identity.with_state(changed_by_run)
-        if run.between_steps:
-            self._write(run)
-        elif changed_by_run and self.has_written:
-            last = CheckpointFile.read(self.path)
-            last._replace(identity=attrs.asdict(self.identity)).write(self.path)
+    def _note_changes_by_run(self) -> bool:
+        changed = self.identity.differences(Identity.of(**self.things))
+        self.identity = self.identity.with_state(changed)
+        return bool(changed)
 
-    def _refuse_changes(self, file: CheckpointFile, algorithm: Any) -> None:
+    def _refuse_changes(self, file: Snapshot, algorithm: Any) -> None:
         today = self.identity
         if (writer := _writer(file, algorithm)) is not algorithm:
             today = attrs.evolve(today, parts=today.parts | Identity.of(algorithm=writer).parts)
@@ -143,6 +241,7 @@ class Checkpointer:
             was = f" (it was {old!r})" if is_readable else ""
             raise self._refusal(f"{other}: {name} differs{was}", is_problem)
         self.identity = self.identity.with_state(saved.state)
+        self.is_outdated = file.version < VERSION or bool(saved.differences(today))
 
     def _recheck(self, run: Run, evaluator: Evaluator) -> Verdict | None:
         if (best := run.best) is None:
@@ -167,7 +266,7 @@ class Checkpointer:
             error.add_note(VOUCH)
         return error
 
-    def _restore(self, run: Run, saved: CheckpointFile) -> None:
+    def _restore(self, run: Run, saved: Snapshot) -> None:
         context, settings = run.context, settings_of(_writer(saved, run.algorithm))
         if saved.version > 1:
             settings |= settings_of(run.under_noise, UNDER_NOISE)
@@ -177,7 +276,7 @@ class Checkpointer:
         except (ValueError, LookupError, TypeError) as error:
             raise ValueError(f"the checkpoint {self.path} cannot be resumed: {error}") from error
         run.state = state["tally" if saved.version == 1 else "run"]
-        context.rng.bit_generator.state = state["rng"]
+        run.seed, context.rng.bit_generator.state = saved.seed, state["rng"]
         context.generation, context.evaluations = state["generation"], state["evaluations"]
         context.best, context.cache = state["best"], state["cache"]
         if run.state.noise.is_found:
@@ -191,7 +290,8 @@ class Checkpointer:
         if state["problem"] is not None:
             context.problem.state = state["problem"]
 
-    def _write(self, run: Run) -> None:
+    def _write_snapshot(self, run: Run) -> None:
+        began = time.monotonic()
         name = UNDER_NOISE if run.state.noise.is_found else "algorithm"
         context, packer = run.context, Packer(settings_of(run.algorithm, name))
         state = {
@@ -204,21 +304,60 @@ class Checkpointer:
             "cache": context.cache,
             "problem": context.problem.state if run.problem_has_state else None,
         }
+        packed, identity = packer.pack(state), attrs.asdict(self.identity)
+        run.journal = Journal(-1, is_blank=False)  # if this is cut short, no entry may follow
+        self.file.write(Snapshot(run.seed, run.seconds, identity, packed, packer.arrays))
+        self._note_snapshot(began)
+        self._start_journal(run)
+        self.is_outdated = False
+
+    def _note_snapshot(self, began: float) -> None:
+        self.snapshot_at, self.stepped = time.monotonic(), 0.0
+        cost = self.snapshot_at - began
+        self.interval = max(MIN_SECONDS_BETWEEN_SNAPSHOTS, cost / MAX_SHARE_OF_TIME)
+
+    def _start_journal(self, run: Run) -> None:
+        """A problem's state may change what a code means, and only a snapshot holds that."""
+        run.journal = Journal(-1 if run.problem_has_state else self.file.end + JOURNAL_BYTES)
+
+    def _append(self, run: Run) -> None:
+        context, journal = run.context, _journal(run)
+        limits = float(context.budget), context.has_target
         try:
-            packed = packer.pack(state)
-            file = CheckpointFile(
-                run.seed, run.seconds, attrs.asdict(self.identity), packed, packer.arrays
-            )
-            file.write(self.path)
-            self.has_written = True
+            self.file.append(Entry(journal.take(), run.seconds, *limits, self.identity.state))
+        except BaseException:
+            self.file.has_journal = False  # later steps must not follow a gap
+            journal.break_off()
+            raise
+
+    def _try_to_append(self, run: Run, even_if_empty: bool = False) -> None:
+        """If it fails, so will the next snapshot, which reports the cause."""
+        if self.file.has_journal and (_journal(run).steps or even_if_empty):
+            with suppress(OSError, ValueError), self.file.locked():
+                self._append(run)
+
+    @contextmanager
+    def _writing(self, run: Run) -> Iterator[None]:
+        with self.mutex, self._naming_the_file(run), self.file.locked():
+            yield
+
+    @contextmanager
+    def _naming_the_file(self, run: Run) -> Iterator[None]:
+        try:
+            yield
         except (OSError, ValueError, TypeError) as cause:
-            if isinstance(cause, TypeError) and not context.evaluations:
+            if isinstance(cause, TypeError) and not run.context.evaluations:
                 raise
             error = CheckpointError(f"the checkpoint {self.path} could not be written: {cause}")
             error.result = attrs.evolve(run.result, stop_reason="error")
             raise error from cause
 
 
-def _writer(saved: CheckpointFile, algorithm: Any) -> Any:
+def _journal(run: Run) -> Journal:
+    assert run.journal is not None
+    return run.journal
+
+
+def _writer(saved: Snapshot, algorithm: Any) -> Any:
     """The algorithm that the same call ran when the file was written."""
     return algorithm.in_version(saved.version) if isinstance(algorithm, WasReplaced) else algorithm

@@ -4,6 +4,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -92,18 +93,27 @@ class Plan:
     def pool(self, workers: int | None, runs: int) -> Iterator[Workers[Trial, Record]]:
         """Workers for so many runs, with the editions saved before and after them."""
         if self.executor is None:
-            workers = min(workers or thread_count(), runs)
-            workers = workers if workers > 1 else None
+            # Workers that were asked for serve even one run, which might crash this process.
+            wanted = workers or min(thread_count(), runs)
+            workers = min(wanted, runs) if wanted > 1 and runs else None
         for editions in (self.problems, self.algorithms):
             editions.save()
         try:
-            with Workers(self.runner.record, self.executor, workers) as pool:
+            with Workers(self.runner.record, self.executor, workers, on_loss=self._redo) as pool:
                 yield pool
         finally:
             for editions in (self.problems, self.algorithms):
                 if editions.folder:
                     editions.note_state()
                     editions.save()
+
+    def _redo(self, trial: Trial, error: Exception) -> Record:
+        """A run whose worker died goes again with its evaluations apart, to find the fatal one."""
+        if isinstance(error, BrokenExecutor):
+            raise error
+        with Workers(attrs.evolve(self.runner, workers=1).record, workers=1) as pool:
+            ((_, record),) = pool.map([trial])
+        return record
 
     def save(self, trial: Trial, record: Record) -> None:
         key = self.key(trial)

@@ -53,6 +53,8 @@ class Runner:
     variants: dict[str, Variant]
     arcs: bool
     noisy: bool | None
+    workers: int | None = None
+    """For each run's evaluations."""
     _at_first_run: dict[int, Identity] = attrs.field(factory=dict, init=False)
 
     @classmethod
@@ -100,8 +102,8 @@ class Runner:
                 keeps_samples=True,
             )
             if self.noisy is None:
-                watch_for_signs_of_noise(run, is_in_line=True)
-            return run, drive(run, limits, callbacks, self.errors)
+                watch_for_signs_of_noise(run, is_in_line=not (self.workers or limits.timeout))
+            return run, drive(run, limits, callbacks, self.errors, workers=self.workers)
 
     def record(self, trial: Trial) -> Record:
         case = self.cases[trial.case]
