@@ -1,5 +1,7 @@
 """The steps of a run whose evaluations go out one by one, and come back in any order."""
 
+from typing import Any
+
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Solutions
@@ -22,10 +24,10 @@ def hand_out(run: Run, most: int) -> tuple[QueuedBatch, Integers] | None:
     return rows
 
 
-def enqueue(run: Run, solutions: Solutions | None = None) -> None:
-    batch = run.next_batch(solutions)
+def enqueue(run: Run, **saved: Any) -> None:
+    batch = run.next_batch(**saved)
     if run.journal:
-        run.journal.note("enqueue", solutions=batch.solutions)
+        run.journal.note("enqueue", **batch.as_proposed)
     run.state.queue.add(batch, run.context)
     _learn_from_queue(run)
 

@@ -61,6 +61,11 @@ class Batch:
     def is_generation(self) -> bool:
         return not (self.is_initial or self.is_repeat)
 
+    @property
+    def as_proposed(self) -> dict[str, Any]:
+        """For a journal, which gives them back to `Run.next_batch`."""
+        return {"solutions": self.solutions, "is_repeat": np.bool_(self.is_repeat)}
+
     def part(self, rows: Integers) -> "Batch":
         """Some rows that have just got their outcomes, as a batch of their own."""
         return attrs.evolve(

@@ -127,13 +127,13 @@ class Run:
         self.between_steps = True
         self.journal: Journal | None = None
 
-    def open(self, solutions: Solutions | None = None) -> Integers:
+    def open(self, **saved: Any) -> Integers:
         """Make the next generation unless one is open, and give its rows that await a value."""
         if self.state.batch is None:
             self.between_steps = False
-            self.state.batch = self.next_batch(solutions)
+            self.state.batch = self.next_batch(**saved)
             if self.journal:
-                self.journal.note("open", solutions=self.batch.solutions)
+                self.journal.note("open", **self.batch.as_proposed)
             self.between_steps = True
         return self.batch.waiting.nonzero()[0]
 
@@ -312,13 +312,18 @@ class Run:
         decode = self.hooks.decode or self.context.space.decode
         return decode(solution.astype(self.context.space.dtype))
 
-    def next_batch(self, saved: Solutions | None = None) -> Batch:
-        """A journal's `saved` solutions stand, though another machine or release finds others."""
+    def next_batch(self, solutions: Solutions | None = None, is_repeat: bool = False) -> Batch:
+        """A journal's `solutions` stand, even where another machine or release proposes others."""
         proposal, kind = self._next_proposal()
-        if saved is not None and saved.shape == proposal.solutions.shape:
-            proposal = Proposal(saved, proposal.memo)
-        elif saved is not None:
-            proposal, kind, self.state.noise.is_out = Proposal(saved), "initial", False
+        if solutions is not None:
+            if (solutions.shape, is_repeat) != (proposal.solutions.shape, kind == "repeats"):
+                if kind == "repeats":
+                    self.state.noise.is_out = False  # so that they are proposed again
+                batch = Batch.of(Proposal(solutions), self.context, is_initial=True)
+                batch.new |= is_repeat
+                batch.waiting |= is_repeat
+                return batch
+            proposal = Proposal(solutions, proposal.memo)
         if kind == "repeats":
             return Batch.repeating(proposal.solutions)
         return Batch.of(proposal, self.context, is_initial=kind == "initial")

@@ -61,7 +61,7 @@ class Journal:
     def is_whole(self) -> bool:
         return self.room >= 0
 
-    def note(self, name: str, **fields: NDArray[Any] | np.integer[Any]) -> None:
+    def note(self, name: str, **fields: NDArray[Any] | np.generic) -> None:
         self.is_blank = False
         for field in fields.values():
             self.room -= field.nbytes

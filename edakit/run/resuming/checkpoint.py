@@ -27,7 +27,7 @@ from edakit.storage.state import Packer, Unpacker, settings_of
 MIN_SECONDS_BETWEEN_SNAPSHOTS = 0.2
 MAX_SHARE_OF_TIME = 0.05  # for snapshots, so a larger state is written more rarely
 APPEND_SECONDS = 0.3  # a step is written within twice this
-JOURNAL_BYTES = 2**24  # beyond the snapshot's size; only very cheap evaluations fill them
+JOURNAL_BYTES = 2**21  # beyond the snapshot's size; only very cheap evaluations fill them
 UNDER_NOISE = "algorithm under noise"  # the one that takes over when a run notices it
 VOUCH = "If the saved values are still right, resume with Checkpoint(path, edited=True)"
 
@@ -217,7 +217,10 @@ class Checkpointer:
 
     def _replay(self, run: Run, entries: list[Entry]) -> None:
         began = time.monotonic()
-        replay(run, entries)
+        try:
+            replay(run, entries)
+        except LookupError as error:
+            raise ValueError(f"the checkpoint {self.path} cannot be resumed: {error!r}") from error
         self.stepped += time.monotonic() - began
 
     def _note_changes_by_run(self) -> bool:

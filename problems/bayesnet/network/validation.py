@@ -29,7 +29,7 @@ def as_parents(parents: Iterable[Iterable[int]]) -> Parents:
 
 def as_graph(given: Iterable[Iterable[Any]], names: Sequence[str]) -> Parents:
     """From each variable's parents by index, or from (parent, child) edges by name."""
-    entries = [entry if isinstance(entry, str) else tuple(entry) for entry in given]
+    entries: list[Any] = [entry if isinstance(entry, str) else tuple(entry) for entry in given]
     if entries and not any(isinstance(end, str) for entry in entries for end in entry):
         return as_parents(entries)
     parents: dict[str, set[int]] = {name: set() for name in names}

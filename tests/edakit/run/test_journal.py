@@ -218,6 +218,7 @@ def test_evaluations_that_end_together_are_saved_while_the_next_go_on(
                 is_copied.set()
         elif call > 8:
             is_copied.wait()
+        time.sleep(0.02)  # quicker ones would share a chunk with those that wait
         return x.sum()
 
     algorithm = ek.pbil(population=8)
@@ -242,3 +243,25 @@ def test_a_run_resumed_from_its_journal_ends_as_an_unbroken_one(path, no_snapsho
     assert ek.optimize(problem, evaluations=1, checkpoint=copy).evaluations > 50
     resumed = ek.optimize(problem, evaluations=200, checkpoint=copy)
     np.testing.assert_equal((resumed.history, resumed.best), (whole.history, whole.best))
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_a_searchs_journal_opens_by_hand_with_its_probes_for_noise(
+    path, no_snapshots, asynchronous
+):
+    copy, counts = path.with_name("copy"), []
+
+    def copy_at_last(run):
+        if run.context.evaluations < 150:
+            return False
+        wait_for_journal(path, run.context.evaluations)
+        counts.append((run.context.evaluations, run.result.value))
+        return shutil.copy(path, copy)
+
+    problem = ek.FunctionProblem(lambda x: np.sin(9 * x).sum(), ek.Real(0, 1, 3), "max")
+    options = {"asynchronous": asynchronous, "checkpoint": path, "callbacks": copy_at_last}
+    ek.optimize(problem, evaluations=400, seed=1, **options)
+    entries = CheckpointFile(copy).read()[1]
+    assert any(fields.get("is_repeat") for entry in entries for _, fields in entry.steps)
+    result = ek.black_box().start(problem, checkpoint=copy).result
+    assert (result.evaluations, result.value) == counts[-1]
