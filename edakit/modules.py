@@ -5,6 +5,9 @@ import sysconfig
 from functools import cache
 from pathlib import Path
 
+REGISTRATION = "__edakit_registration__"
+"""The attribute that `@inner` gives a function, which is no part of the user's code."""
+
 _ROOT = Path(__file__).parents[1]
 _LIBRARIES = (Path(sysconfig.get_path("stdlib")), _ROOT / "edakit", _ROOT / "problems")
 

@@ -16,7 +16,8 @@ import numpy as np
 from numba import from_dtype, types
 
 from edakit.compiled.disk import DiskCache
-from edakit.compiled.kernels import kernel
+from edakit.compiled.kernels import check_compiler, kernel
+from edakit.compiled.pipeline import full_name
 from edakit.progress import progress_bar
 
 Call = str
@@ -39,6 +40,7 @@ def compile_all(progress: bool | None = None) -> None:
     Raises:
         OSError: If there is no writable folder for the compiled code.
     """
+    check_compiler()
     calls = listed_calls()
     with progress_bar("compiling", len(calls), progress) as bar:
         for done, call in enumerate(calls):
@@ -72,7 +74,7 @@ def _jobs(path: Path) -> list[list[Call]]:
 
 def describe_call(files: DiskCache, arguments: Any) -> Call:
     """The text from which `compile_call` compiles the kernel of these files for these types."""
-    return json.dumps([_path_of(files.function), files.serving, list(map(_describe, arguments))])
+    return json.dumps([full_name(files.function), files.serving, list(map(_describe, arguments))])
 
 
 def compile_call(call: Call) -> None:
@@ -101,7 +103,7 @@ def _describe(kind: Any) -> Any:
             return {"fields": fields, "aligned": kind.dtype.aligned, "shape": shape}
         return f"{kind.dtype} {shape}"
     if isinstance(kind, types.BaseTuple):
-        return [_path_of(getattr(kind, "instance_class", tuple)), *map(_describe, kind)]
+        return [full_name(getattr(kind, "instance_class", tuple)), *map(_describe, kind)]
     return str(kind)
 
 
@@ -116,10 +118,6 @@ def _type_of(description: Any) -> Any:
         name, *shape = description.split()
         element = types.none if name == "none" else from_dtype(np.dtype(name))
     return types.Array(element, int(shape[0]), shape[1], "readonly" in shape) if shape else element
-
-
-def _path_of(definition: Any) -> str:
-    return f"{definition.__module__}:{definition.__qualname__}"
 
 
 def _at(path: str) -> Any:

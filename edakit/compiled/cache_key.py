@@ -1,11 +1,10 @@
-"""A hash of all that a kernel is built from.
+"""A hash of all that one of edakit's kernels is built from.
 
 Numba watches a kernel's own file only, and would keep an old callee or an old constant.
 """
 
 import hashlib
 import os
-import re
 import sys
 import time
 from collections.abc import Iterator
@@ -17,12 +16,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from edakit.modules import is_users
+from edakit.modules import is_own
 
 KEY_LENGTH = 16  # 64 bits tell editions apart, and keep paths short for Windows
 _NUMBERS = (int, float, complex, np.number, np.bool_)
 _CONSTANTS = (*_NUMBERS, np.ndarray, tuple)
-_FROM_DOT = re.compile(rb"from[\s\\]*\.")
 _STARTED = time.time()  # it differs at every start, so no key covers this module
 
 
@@ -40,21 +38,19 @@ def cache_key(module: str) -> str | None:
     It covers the source of the module and of all that it imports from the same project, the
     versions of other libraries, and the values of constants, which may come from anywhere.
     """
+    if not is_own(module):
+        return None
     sources: dict[str, _Source] = {}
     versions: dict[str, Any] = {}
-    own_packages = ("edakit", module.partition(".")[0], *_packages_around(module)[:1])
     waiting = {module}
     while waiting:
         name = waiting.pop()
         package = name.partition(".")[0]
         path = _global(name, "__file__")
-        if package in own_packages or _is_users(name):
-            if path is None and name != module:  # a package with no __init__.py
-                continue
-            if path is None or not _is_as_imported(path):
+        if is_own(name):
+            if path is None or not path.endswith(".py") or not _is_as_imported(path):
                 return None
-            # The kernel's module is still running, and may import more before its next kernel.
-            sources[name] = _read(name, path) if name == module else _read_once(name, path)
+            sources[name] = _read(name, path)
             waiting |= set(sources[name].imports) - sources.keys() - {__name__}
         elif package not in sys.stdlib_module_names:
             versions[package] = _global(package, "__version__")
@@ -82,41 +78,20 @@ def _is_as_imported(path: str) -> bool:
         return False
 
 
+@cache
 def _read(module: str, path: str) -> _Source:
-    digest, top_names, reads, has_relative_imports = _parse(path)
-    named = [name for name in top_names if name in sys.modules]
-    # `from package import module` and relative imports name a module by its last parts.
-    parents = _packages_around(module) if has_relative_imports else []
-    imports = named + _submodules(parents, top_names)
-    if "" in top_names:  # `from . import name`
-        imports += [parent for parent in parents if parent in sys.modules]
-    return _Source(digest, imports + _submodules(imports, top_names), reads)
-
-
-def _packages_around(module: str) -> list[str]:
-    """Outermost first. Under `python -m`, only the module's spec tells them."""
-    spec = _global(module, "__spec__")
-    parts = spec.parent.split(".") if spec and spec.parent else []
-    return [".".join(parts[:length]) for length in range(1, len(parts) + 1)]
+    """The names come from Python's stored bytecode, as parsing the source would slow each start."""
+    code = SourceFileLoader(module, path).get_code(module)
+    assert code is not None
+    named = [name for name in code.co_names if name in sys.modules]
+    imports = named + _submodules(named, code.co_names)  # `from package import module`
+    return _Source(hashlib.sha256(Path(path).read_bytes()).digest(), imports, _inner_names(code))
 
 
 def _submodules(packages: list[str], names: tuple[str, ...]) -> list[str]:
     packages = [package for package in packages if _global(package, "__path__")]
     joined = (f"{package}.{name}" for package in packages for name in names)
     return [name for name in joined if name in sys.modules]
-
-
-@cache
-def _parse(path: str) -> tuple[bytes, tuple[str, ...], set[str], bool]:
-    """The file's hash, the names outside and inside its functions, and whether it has `from .`.
-
-    The names come from Python's stored bytecode, as parsing the source would slow every start.
-    """
-    source = Path(path).read_bytes()
-    digest, is_relative = hashlib.sha256(source).digest(), bool(_FROM_DOT.search(source))
-    code = SourceFileLoader("source", path).get_code("source") if path.endswith(".py") else None
-    names = (code.co_names, _inner_names(code)) if code else ((), set())
-    return digest, *names, is_relative
 
 
 def _inner_names(code: CodeType) -> set[str]:
@@ -139,7 +114,3 @@ def _constant_bytes(value: Any) -> Iterator[bytes]:
         for member in value:
             yield from _constant_bytes(member)
         yield b")"
-
-
-_is_users = cache(is_users)
-_read_once = cache(_read)

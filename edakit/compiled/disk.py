@@ -11,20 +11,23 @@ import pickle
 import re
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba import types
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.misc.appdirs import user_cache_dir
 
 from edakit.compiled.cache_key import cache_key
+from edakit.compiled.pipeline import BODIES
 from edakit.modules import is_own
+from edakit.progress import notice
 
 MAX_EDITIONS = 3
 """Of one kernel on disk: enough to undo an edit, or to switch branches, without compiling."""
@@ -34,18 +37,14 @@ on_miss: list[Callable[["DiskCache", Any], None]] = []
 
 
 class DiskCache:
-    """The files of one kernel, with the methods that numba calls on a cache."""
+    """The files of one of edakit's kernels, with the methods that numba calls on a cache."""
 
     def __init__(self, function: Callable[..., Any], serving: str | None) -> None:
         self.function, self.serving = function, serving
-        self.is_own = is_own(function.__module__)
-        if not self.is_own:  # later, a script has more variables, which would change the key
-            self.key = self._new_key()
 
-    def _new_key(self) -> str | None:
+    @cached_property
+    def key(self) -> str | None:
         return cache_key(self.serving or self.function.__module__)
-
-    key = cached_property(_new_key)
 
     @property
     def folders(self) -> list[Path]:
@@ -67,50 +66,66 @@ class DiskCache:
         return next(map(str, self.folders), None)
 
     def holds(self, signature: Any, context: Any) -> bool:
-        name = self._file_name(signature, context)
-        return any(os.access(folder / name, os.R_OK) for folder in self.folders)
+        return any(os.access(path, os.R_OK) for path in self._paths(signature, context))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         if not self.holds(signature, context):
             for listener in on_miss:
                 listener(self, signature)
-        name = self._file_name(signature, context)
-        for folder in self.folders:
+        for path in self._paths(signature, context):
             try:
-                stored_signature, parts = pickle.loads((folder / name).read_bytes())
+                stored_signature, parts = pickle.loads(path.read_bytes())
             except Exception:  # absent or damaged, so it is compiled again
                 continue
             if stored_signature == signature:  # two classes may share a name
-                if self.is_own:
-                    rtsys.initialize(context)  # the rest takes longer than a small job does
-                else:
-                    context.refresh()
+                rtsys.initialize(context)  # a full refresh takes longer than a small job does
                 return CompileResult._rebuild(context, *parts)
+        if self._paths(signature, context):
+            _announce()
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:  # addresses that hold in this process only
             return
-        name = self._file_name(signature, compiled.target_context)
-        content = dumps((signature, compiled._reduce()))
-        for folder in self.folders:
+        for path in self._paths(signature, compiled.target_context):
             with suppress(OSError):
-                _write(folder / name, content)
+                _write(path, dumps((signature, compiled._reduce())))
                 return
 
     def flush(self) -> None:
         for folder in self.folders:
             shutil.rmtree(folder, ignore_errors=True)
 
-    def _file_name(self, signature: Any, context: Any) -> str:
+    def _paths(self, signature: Any, context: Any) -> list[Path]:
+        keys = [key for kind in signature for key in _keys_of_bodies(kind)]
+        if None in keys:
+            return []
         function, code = self.function, self.function.__code__
         identity = (
-            (function.__module__, code.co_firstlineno, code.co_code, str(signature)),
+            (function.__module__, code.co_firstlineno, code.co_code, str(signature), keys),
             (sys.version, numba.__version__, numba.config.BOUNDSCHECK),
             context.codegen().magic_tuple(),
-            dumps([cell.cell_contents for cell in function.__closure__ or ()]),
         )
-        return _digest(repr(identity).encode()) + ".nbc"
+        return [folder / f"{_digest(repr(identity).encode())}.nbc" for folder in self.folders]
+
+
+def _keys_of_bodies(kind: Any) -> Iterator[str | None]:
+    """A class brings implementations of generic functions, which the kernel need not import."""
+    if isinstance(kind, types.BaseNamedTuple):
+        if not is_own(kind.instance_class.__module__):
+            yield None
+        bodies = getattr(kind.instance_class, BODIES, {}).values()
+        yield from map(_key_once, sorted({body.__module__ for body in bodies}))
+    for member in kind if isinstance(kind, types.BaseTuple) else ():
+        yield from _keys_of_bodies(member)
+
+
+_key_once = cache(cache_key)
+
+
+@cache
+def _announce() -> None:
+    notice("compiling for this machine; later runs start at once")
 
 
 def _digest(content: bytes) -> str:

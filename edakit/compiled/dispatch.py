@@ -7,11 +7,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from edakit.compiled.kernels import inner
-from edakit.compiled.pipeline import register_helper
+from edakit.compiled.pipeline import BODIES, full_name
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_implementations: dict[Callable[..., Any], dict[type, Callable[..., Any]]] = {}
 
 
 def generic(default: Function) -> Function:
@@ -19,15 +17,14 @@ def generic(default: Function) -> Function:
 
     Its own body serves the classes for which no function `implements` it.
     """
-    register_helper(default, _implementations.setdefault(default, {}))
-    return default
+    return inner(default)
 
 
 def implements(function: Callable[..., Any], kind: type) -> Callable[[Function], Function]:
     """Mark an `inner` function as what the generic `function` does for this class."""
 
     def register(implementation: Function) -> Function:
-        _implementations[function][kind] = implementation
+        setattr(kind, BODIES, getattr(kind, BODIES, {}) | {full_name(function): implementation})
         return inner(implementation)
 
     return register

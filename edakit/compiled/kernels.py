@@ -1,6 +1,7 @@
 """The decorators for compiled kernels."""
 
 from collections.abc import Callable
+from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
 import numba
@@ -8,6 +9,8 @@ import numpy as np
 
 from edakit.compiled.disk import DiskCache
 from edakit.compiled.pipeline import Pipeline, register_helper
+from edakit.compiled.watching import off_the_clock
+from edakit.modules import REGISTRATION, is_own
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,7 +21,10 @@ as_int64 = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(function: Function, serving: str | None = None) -> Function:
-    """Compile a function at its first call, to run without the GIL, and keep it on disk.
+    """Compile a function at its first call, to run without the GIL.
+
+    Only edakit's own kernels are kept on disk. Numba builds in whatever global or callee a function
+    uses, and no key can be sure to cover those of a user's program.
 
     Args:
         function: A function that numba can compile.
@@ -26,10 +32,12 @@ def kernel(function: Function, serving: str | None = None) -> Function:
             does not import, the name of a module that imports both.
     """
     if numba.config.DISABLE_JIT:
-        return function
-    register_helper(function, {}, may_allocate=True)
+        return cast(Function, wraps(function)(lambda *_, **__: check_compiler()))
+    register_helper(function, may_allocate=True)
     compiled = numba.njit(pipeline_class=Pipeline, **_OPTIONS)(function)
-    compiled._cache = DiskCache(function, serving)
+    if is_own(function.__module__):
+        compiled._cache = DiskCache(function, serving)
+        compiled.compile = partial(off_the_clock, compiled.compile)
     return cast(Function, compiled)
 
 
@@ -39,5 +47,25 @@ def inner(function: Function) -> Function:
     It has no entry from Python and counts no references, and it is inlined unless it is large. For
     a tuple of arrays, these would cost more than the function itself.
     """
-    register_helper(function, {})
+    vars(function)[REGISTRATION] = _Registration(function)
     return function
+
+
+class _Registration:
+    """Numba knows a helper by its identity. Pickled with a helper, this registers the copy too."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        register_helper(function)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Registration, (self.function,)
+
+
+def check_compiler() -> None:
+    """Run as Python, kernels would overflow, and could give wrong answers without an error."""
+    if numba.config.DISABLE_JIT:
+        raise ValueError(
+            "edakit's kernels run only when compiled, but NUMBA_DISABLE_JIT is set: "
+            "unset it before Python starts"
+        )

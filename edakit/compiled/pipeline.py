@@ -24,18 +24,27 @@ from edakit.compiled.lowering import Fragment, Lowering, link
 
 Body = Callable[..., Any]
 
+BODIES = "__edakit_bodies__"
+"""The attribute in which a class keeps its implementations, so that they are pickled with it."""
+
 _helpers: set[Body] = set()
 
 
-def register_helper(function: Body, bodies: dict[type, Body], may_allocate: bool = False) -> None:
+def full_name(function: Body) -> str:
+    """A worker may get two copies of a function, as numba pickles each kernel apart."""
+    return f"{function.__module__}:{function.__qualname__}"
+
+
+def register_helper(function: Body, may_allocate: bool = False) -> None:
     """Let compiled code call `function`.
 
-    `bodies` has the functions that take its place, by the class of the first argument. One that
+    The class of the first argument may have a body to take its place. A function that
     `may_allocate` counts references if its caller does.
     """
 
     def translated(arguments: tuple[Any, ...]) -> Any:
-        body = bodies.get(arguments[0].instance_class, function) if bodies else function
+        kind = getattr(arguments[0], "instance_class", None) if arguments else None
+        body = getattr(kind, BODIES, {}).get(full_name(function), function)
         return _translate(body, arguments, may_allocate and ConfigStack().top().nrt)
 
     class Typing(AbstractTemplate):  # type: ignore[misc]

@@ -1,71 +1,44 @@
-"""While numba compiles or loads code, the clock stands still, and the user is told why."""
+"""While edakit compiles or loads its own kernels, the clock of time limits stands still."""
 
-import gc
-import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
-from numba.core import event
-
-from edakit.modules import is_own
-from edakit.progress import notice
+from numba.core.compiler_lock import global_compiler_lock
 
 
-class _CompilerTime(event.Listener):  # type: ignore[misc]
-    """The time in which any thread wants numba's lock, which covers compiling and loading.
-
-    The garbage collector rests meanwhile, as it would take an eighth of that time.
-    """
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.depth = 0
-        self.began = self.ended = 0.0
-        self.seconds = 0.0
-        self.was_collecting = False
-
-    def on_start(self, _: Any) -> None:
-        with self.lock:
-            if self.depth == 0:
-                self.began, self.was_collecting = time.perf_counter(), gc.isenabled()
-                gc.disable()
-            self.depth += 1
-
-    def on_end(self, _: Any) -> None:
-        with self.lock:
-            if self.depth == 1:
-                self.ended = time.perf_counter()
-                self.seconds += self.ended - self.began
-                if self.was_collecting:
-                    gc.enable()
-            self.depth = max(self.depth - 1, 0)  # edakit may have been imported under the lock
+class _Stopwatch:
+    stopped_at: float | None = None
+    seconds_stopped = 0.0
+    restarted = 0.0
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says once why the first run is slow."""
-
-    has_announced = False
-
-    def on_start(self, started: Any) -> None:
-        if is_own(started.data["dispatcher"].py_func.__module__) and not self.has_announced:
-            self.has_announced = True
-            notice("compiling for this machine; later runs start at once")
-
-    def on_end(self, _: Any) -> None:
-        pass
+_watch = _Stopwatch()  # as globals, its numbers would be part of every kernel's key
 
 
-_compiler_time = _CompilerTime()
-event.register("numba:compiler_lock", _compiler_time)
-event.register("numba:compile", _Announcer())
+def off_the_clock(compile_for: Callable[[Any], Any], signature: Any) -> Any:
+    """Compile with the clock stopped. A wait for someone else's compiling is not taken off."""
+    with global_compiler_lock:
+        if _watch.stopped_at is not None:  # for the kernel that calls this one
+            return compile_for(signature)
+        reading = clock()
+        try:
+            _watch.stopped_at = reading
+            return compile_for(signature)
+        finally:
+            try:
+                _watch.restarted = time.perf_counter()
+                _watch.seconds_stopped = _watch.restarted - reading
+            finally:  # Ctrl-C may strike at any call, so this makes none
+                _watch.stopped_at = None
 
 
 def seconds_since_compiling() -> float:
-    """Zero while any thread compiles or loads code."""
-    return 0.0 if _compiler_time.depth else time.perf_counter() - _compiler_time.ended
+    """Zero while any thread compiles or loads one of edakit's kernels."""
+    return time.perf_counter() - _watch.restarted if _watch.stopped_at is None else 0.0
 
 
 def clock() -> float:
-    """Seconds since an arbitrary moment, not counting compiling and loading compiled code."""
-    now = _compiler_time.began if _compiler_time.depth else time.perf_counter()
-    return now - _compiler_time.seconds
+    """Seconds since an arbitrary moment, but for compiling and loading edakit's own kernels."""
+    reading = _watch.stopped_at
+    return time.perf_counter() - _watch.seconds_stopped if reading is None else reading

@@ -38,7 +38,7 @@ class _Helper:
 
     def before_compiling(self, files: disk.DiskCache, arguments: Any) -> None:
         """Set the helper to the calls that follow this one, and wait if it is busy with this."""
-        if not files.is_own or files.key is None or os.getpid() != self.owner or not _may_start():
+        if files.key is None or os.getpid() != self.owner or not _may_start():
             return
         call = ahead.describe_call(files, arguments)
         with self.lock:

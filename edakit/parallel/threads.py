@@ -4,11 +4,11 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
-from threading import current_thread
+from threading import Lock, current_thread
 from typing import Any, TypeVar
 
 from edakit.parallel.waiting import result_of
@@ -20,6 +20,7 @@ POOL_NAME = "edakit"
 MIN_PART_NANOSECONDS = 200_000  # several times what it takes to wake a thread
 
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
+_blas_lock = Lock()
 
 
 @cache
@@ -31,8 +32,14 @@ def cores() -> int:
 
 
 def thread_count() -> int:
-    """The threads that the current run may use."""
-    return _limit.get() or cores()
+    """The threads that the current run may use.
+
+    By default, `OMP_NUM_THREADS` limits them: joblib and Dask give each worker its share by it.
+    """
+    if limit := _limit.get():
+        return limit
+    share = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(int(share) or cores(), cores()) if share.isdecimal() else cores()
 
 
 def may_use_other_cores() -> bool:
@@ -50,14 +57,22 @@ def using_threads(count: int | None) -> Iterator[None]:
         _limit.reset(token)
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
     """A context in which NumPy and SciPy each use one thread for linear algebra.
 
     Each has a pool of BLAS threads. On small matrices the two pools compete for the cores, which
-    can make a fit several times slower.
+    can make a fit several times slower. The limit is the whole process's, so only one thread at a
+    time sets it: a second would take it for the original, and restore it last.
     """
-    limiter: AbstractContextManager[Any] = _libraries().limit(limits=1)
-    return limiter
+    if not _blas_lock.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _libraries().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _blas_lock.release()
 
 
 @cache

@@ -18,7 +18,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from edakit.modules import is_users, is_users_file
+from edakit.modules import REGISTRATION, is_users, is_users_file
 
 MAX_LISTED = 20  # a longer collection is described by its hash
 MAX_DEPTH = 60  # which keeps within Python's limit of recursion
@@ -114,7 +114,8 @@ def _function_parts(function: FunctionType) -> dict[str, Any]:
     constants = [[each for each in code.co_consts if each not in codes] for code in codes]
     steps = [[code.co_code, code.co_names] for code in codes]
     parts["its code"] = fingerprint([steps, constants, _imported_sources(codes)])
-    parts["its defaults"] = function.__defaults__, function.__kwdefaults__, vars(function)
+    attributes = {name: value for name, value in vars(function).items() if name != REGISTRATION}
+    parts["its defaults"] = function.__defaults__, function.__kwdefaults__, attributes
     names = {name for code in codes for name in code.co_names} & function.__globals__.keys()
     return parts | {f"global {name}": function.__globals__[name] for name in sorted(names)}
 

@@ -46,6 +46,7 @@ def second():
 def start(folder, script, **variables):
     (folder / "script.py").write_text(JOB + script)
     environment = os.environ | {
+        "OMP_NUM_THREADS": "",
         "PYTHONPATH": str(Path(edakit.__file__).parents[1]),
         "NUMBA_CACHE_DIR": str(folder / "cache"),
         "NUMBA_NUM_THREADS": "2",

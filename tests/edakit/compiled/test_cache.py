@@ -9,23 +9,37 @@ import numba
 import pytest
 
 import edakit
-from edakit.compiled import cache_key, disk, kernel
+from edakit.compiled import cache_key, disk, kernel, kernels
 
 HEADER = "import os\nimport numpy as np\nfrom edakit.compiled import inner, kernel\n"
 CALLEES = {
     "code": "@kernel\ndef one(): return {}",
     "pair": "PAIR = ({}, 0)\n@inner\ndef one(): return PAIR[0]",
     "table": "TABLE = np.array([{}])\n@kernel\ndef one(): return TABLE[0]",
-    "dotted": "from . import limits\n@inner\ndef one(): return limits.LIMIT",
+    "dotted": "from own import limits\n@inner\ndef one(): return limits.LIMIT",
     "setting": "PAIR = (int(os.environ['VALUE']), 0)\n@inner\ndef one(): return PAIR[0]",
 }
 
 
-def launch(folder, script, **variables):
+# Makes edakit take the modules in the folder for its own.
+ADOPT = """
+from edakit.compiled import cache_key, disk, kernels
+for module in (cache_key, disk, kernels):
+    module.is_own = lambda name: name.split(".")[0] in ("edakit", "own", "caller", "callee")
+"""
+
+
+def launch(folder, script, is_own=True, **variables):
     root = str(Path(edakit.__file__).parents[1])
     environment = os.environ | {"PYTHONPATH": root} | variables
-    command = [sys.executable, "-Bc", script]
+    command = [sys.executable, "-Bc", ADOPT + script if is_own else script]
     return subprocess.check_output(command, cwd=folder, env=environment, text=True).split()
+
+
+@pytest.fixture(autouse=True)
+def _adopt(monkeypatch):
+    monkeypatch.setattr(kernels, "is_own", lambda _: True)
+    monkeypatch.setattr(disk, "cache_key", lambda _: "key")
 
 
 def test_a_kernel_is_compiled_again_only_when_what_it_is_built_from_changes(tmp_path):
@@ -52,14 +66,49 @@ for name in {list(CALLEES)}:
     assert run(10, unrelated=2) == ["11/0"] * len(CALLEES)
 
 
-def test_a_module_run_as_a_script_follows_its_relative_imports(tmp_path):
-    (package := tmp_path / "own").mkdir()
-    caller = "from .callee import one\n@kernel\ndef two(): return one() + 1\nprint(two())"
-    (package / "caller.py").write_text(HEADER + caller)
-    script = "import runpy; runpy.run_module('own.caller', run_name='__main__', alter_sys=True)"
-    for value in (1, 10):
-        (package / "callee.py").write_text(HEADER + CALLEES["code"].format(value))
-        assert launch(tmp_path, script) == [str(value + 1)]
+def test_a_users_kernel_never_gives_the_answers_of_an_earlier_launch(tmp_path):
+    module = """
+import enum, types
+MODE = os.environ["VALUE"]
+Level = enum.IntEnum("Level", {"TOP": int(MODE)})
+settings = types.ModuleType("settings")
+settings.limit = int(MODE)
+@kernel
+def by_text(): return 1 if MODE == "1" else 5
+@kernel
+def by_member(): return Level.TOP.value
+@kernel
+def by_attribute(): return settings.limit
+@kernel
+def by_later_array(): return LATER[0]
+LATER = np.array([int(MODE)])
+"""
+    (tmp_path / "mine.py").write_text(HEADER + module)
+    script = "from mine import *; print(by_text(), by_member(), by_attribute(), by_later_array())"
+    for value in "15":
+        assert launch(tmp_path, script, is_own=False, VALUE=value) == [value] * 4
+
+
+@pytest.mark.parametrize("module", ["mine", "callee"])
+def test_a_kernel_follows_an_implementation_that_it_does_not_import(tmp_path, module):
+    ours = """
+from edakit.compiled import generic
+@generic
+def size(shape): return 0
+@kernel
+def first_size(shapes): return size(shapes[0])
+"""
+    (tmp_path / "own.py").write_text(HEADER + ours)
+    script = """
+import collections, os, own
+from edakit.compiled import implements
+Shape, SIZE = collections.namedtuple("Shape", "side"), int(os.environ["VALUE"])
+implements(own.size, Shape)(lambda shape: SIZE)
+print(own.first_size((Shape(1),)))
+"""
+    (tmp_path / f"{module}.py").write_text(script)
+    for value in "15":
+        assert launch(tmp_path, f"import {module}", VALUE=value) == [value]
 
 
 def test_an_edit_under_a_running_process_leaves_no_old_code_on_disk(tmp_path):

@@ -99,7 +99,10 @@ def test_a_called_kernel_may_recur_or_yield():
     assert kernel(call)(4) == 24 + 6 + 2 + 1
 
 
-def test_a_helper_may_print_and_raise(capsys):
+def test_a_helper_may_print_and_raise(capsys, monkeypatch):
+    monkeypatch.setattr("edakit.compiled.kernels.is_own", lambda _: True)
+    monkeypatch.setattr("edakit.compiled.disk.cache_key", lambda _: "key")
+
     def call(number):
         return checked(number)
 
