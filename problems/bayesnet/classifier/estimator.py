@@ -9,6 +9,7 @@ import numpy as np
 
 from edakit.arrays import Floats
 from edakit.checks import check_whole
+from edakit.parallel import thread_count, using_threads
 from problems.bayesnet.classifier import reading
 from problems.bayesnet.classifier.structure import STRUCTURES, classifying_network
 from problems.sheets import Sheet, as_text, frame_sheet, suggestion
@@ -38,6 +39,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             listed, or with "auto" in those that are not blank at random.
         generations: The limit on each search for a graph. None lets a search end by itself.
         random_state: The seed of the searches.
+        n_jobs: The number of threads. None and -1 mean all that the process may use, which in a
+            worker of joblib is its share of the cores. -2 means all but one.
 
     Attributes:
         network_: The fitted `Network`, of the features and the target.
@@ -59,6 +62,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         keep_missing: bool | Columns = "auto",
         generations: int | None = 5,
         random_state: Any = 0,
+        n_jobs: int | None = None,
     ) -> None:
         self.structure = structure
         self.categorical = categorical
@@ -66,6 +70,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.keep_missing = keep_missing
         self.generations = generations
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the network, and return the classifier.
@@ -100,12 +105,13 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             kept = reading.telling_blanks(table)
         else:
             kept = _names("keep_missing", self.keep_missing, features)
-        self.network_, self.structure_ = classifying_network(
-            reading.with_blanks_as_states(table, kept),
-            self.structure,
-            generations=self.generations,
-            seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
-        )
+        with using_threads(_threads(self.n_jobs)):
+            self.network_, self.structure_ = classifying_network(
+                reading.with_blanks_as_states(table, kept),
+                self.structure,
+                generations=self.generations,
+                seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
+            )
         self.classes_, self.target_, self._header = classes, target, features.header
         self._categorical = categorical
         return self
@@ -114,7 +120,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Return the probability of each of `classes_`, for each row of `X`."""
         check_is_fitted(self, "network_")
         rows = reading.new_rows(self._sheet(X, reset=False), self.network_, self._categorical)
-        return np.array(self.network_.predict_probabilities(self.target_, rows))
+        with using_threads(_threads(self.n_jobs)):
+            return np.array(self.network_.predict_probabilities(self.target_, rows))
 
     def predict_log_proba(self, X: Any) -> Floats:
         """Return the logarithm of `predict_proba`."""
@@ -140,6 +147,15 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _threads(n_jobs: Any) -> int | None:
+    if n_jobs is None:
+        return None
+    if not isinstance(n_jobs, Integral) or isinstance(n_jobs, bool) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+    count = int(n_jobs)
+    return count if count > 0 else max(thread_count() + 1 + count, 1)
 
 
 def _classes_and_codes(y: Any) -> tuple[Any, Any]:

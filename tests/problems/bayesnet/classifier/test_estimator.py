@@ -16,6 +16,7 @@ from sklearn.utils.estimator_checks import (
     parametrize_with_checks,
 )
 
+from edakit.parallel import thread_count, threads
 from problems.bayesnet import Network, NetworkClassifier
 
 
@@ -234,3 +235,23 @@ def test_scikit_learn_is_optional():
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout == "imported\n"
     assert "pip install -U scikit-learn" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("n_jobs", "share", "count"),
+    [(None, "", 8), (None, "2", 2), (-1, "2", 2), (-2, "", 7), (3, "2", 3)],
+)
+def test_n_jobs_and_a_workers_share_limit_the_threads(monkeypatch, n_jobs, share, count):
+    monkeypatch.setattr(threads, "cores", lambda: 8)
+    monkeypatch.setenv("OMP_NUM_THREADS", share)
+    monkeypatch.setattr(
+        "problems.bayesnet.classifier.estimator.classifying_network",
+        lambda *_, **__: (thread_count(), None),
+    )
+    assert NetworkClassifier(n_jobs=n_jobs).fit([["a"], ["b"]] * 5, [0, 1] * 5).network_ == count
+
+
+@pytest.mark.parametrize("n_jobs", [0, 1.5, "all", True])
+def test_a_bad_n_jobs_is_refused(n_jobs):
+    with pytest.raises(ValueError, match="n_jobs must be"):
+        NetworkClassifier(n_jobs=n_jobs).fit([["a"], ["b"]] * 5, [0, 1] * 5)
