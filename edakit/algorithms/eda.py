@@ -1,6 +1,7 @@
 """The estimation-of-distribution algorithm: a model and operators, composed."""
 
 import copy
+import math
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, cast
@@ -12,12 +13,15 @@ from edakit.arrays import Solutions
 from edakit.checks import check_methods, having, number, whole
 from edakit.context import Context
 from edakit.models.base import GenerationModel, Model, ModelHooks, check_serves
+from edakit.models.deadline import OutOfTime, until
 from edakit.operators.base import OperatorHooks, Search
 from edakit.operators.repeated_search import ConvergenceTest
 from edakit.operators.replacement import Elitist, Replacement, ReplaceWorst
 from edakit.operators.selection import Selection, Truncation
 from edakit.population import Population, Proposal
 from edakit.spaces import Space
+
+UNLEARNED = "unlearned"  # in a search's memory: time ran out while the model learned the selection
 
 
 def _as_tuple(operators: Iterable[Any]) -> tuple[Any, ...]:
@@ -95,6 +99,8 @@ class EDA(Algorithm[Search]):
         return Search(self.model, self.model.start(context.space, copy.copy(prior)), prior)
 
     def propose(self, state: Search, context: Context) -> Solutions | Proposal:
+        if state.memory.pop(UNLEARNED, False):
+            self._update(state, context, math.inf)
         sampled = self.model.sample(state.distribution, self._offspring(state), context.rng)
         solutions, memo = Proposal.of(sampled)
         for operator in self._operator_hooks:
@@ -123,9 +129,25 @@ class EDA(Algorithm[Search]):
         if hooks.update_from_generation:
             ranked = population.ranked()
             updated = hooks.update_from_generation(state.distribution, ranked, selected, context)
+            self._adapt(state, updated, context)
         else:
-            model = cast(Model, self.model)
-            updated = model.update(state.distribution, selected.solutions, context.rng)
+            self._update(state, context, context.deadline)
+
+    def _update(self, state: Search, context: Context, deadline: float) -> None:
+        """One that is given up leaves no trace, so a resumed run goes on as an unbroken one."""
+        assert state.selected is not None
+        model, rng = cast(Model, self.model), context.rng
+        before = rng.bit_generator.state
+        try:
+            with until(deadline):
+                updated = model.update(state.distribution, state.selected.solutions, rng)
+        except OutOfTime:
+            rng.bit_generator.state, state.memory[UNLEARNED] = before, True
+            return
+        self._adapt(state, updated, context)
+
+    def _adapt(self, state: Search, updated: Any, context: Context) -> None:
+        hooks = state.hooks
         if updated is None:
             raise TypeError(f"{type(self.model).__name__}.update must return the distribution")
         state.distribution = updated

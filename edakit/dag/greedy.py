@@ -1,5 +1,7 @@
 """A graph by greedy search: add the best arc until none gains."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Words
@@ -9,14 +11,20 @@ from edakit.dag.scorer import FamilyScorer, Workspace, extension_scores, family_
 
 # Gains this small are rounding. They are also told apart no finer, so ties fall alike everywhere.
 MIN_GAIN = 1e-7
+SCORES_PER_CALL = 20_000  # of a kernel, for which Ctrl-C and a time limit must wait
+UNCHOSEN = -2
 
 
-def greedy_parents(scorer: FamilyScorer, most: int) -> list[list[int]]:
+def greedy_parents(
+    scorer: FamilyScorer, most: int, between_steps: Callable[[], None] = lambda: None
+) -> list[list[int]]:
     """Each variable's parents, `most` at most, after adding the best arc until none gains."""
     variables = len(scorer)
     parents, counts = np.empty((variables, most), np.int64), np.zeros(variables, np.int64)
-    gains = np.empty((variables, variables))
-    _grow(scorer.workspace, new_reach(variables), gains, parents, counts)
+    gains, reach = np.empty((variables, variables)), new_reach(variables)
+    choices, steps = np.full(variables, UNCHOSEN, np.int64), max(1, SCORES_PER_CALL // variables)
+    while _grow(scorer.workspace, reach, gains, parents, counts, choices, steps):
+        between_steps()
     return [row[:count] for row, count in zip(parents.tolist(), counts.tolist(), strict=True)]
 
 
@@ -61,15 +69,23 @@ def _choose(
 
 @kernel
 def _grow(
-    workspace: Workspace, reach: Words, gains: Floats, parents: Integers, counts: Integers
-) -> None:
-    choices = np.empty(len(counts), np.int64)
+    workspace: Workspace,
+    reach: Words,
+    gains: Floats,
+    parents: Integers,
+    counts: Integers,
+    choices: Integers,
+    steps: int,
+) -> bool:
+    """Take so many steps, each a first choice or an arc, and tell whether more may be left."""
     for child in range(len(counts)):
-        choices[child] = _choose(workspace, reach, child, parents[child, :0], gains[child])
-    while True:
+        if steps and choices[child] == UNCHOSEN:
+            choices[child] = _choose(workspace, reach, child, parents[child, :0], gains[child])
+            steps -= 1
+    for _ in range(steps):
         child = _best_child(gains, reach, choices)
         if child < 0:
-            return
+            return False
         connect(reach, choices[child], child)
         parents[child, counts[child]] = choices[child]
         counts[child] += 1
@@ -77,3 +93,4 @@ def _grow(
         if counts[child] < parents.shape[1]:
             own = parents[child, : counts[child]]
             choices[child] = _choose(workspace, reach, child, own, gains[child])
+    return True

@@ -12,8 +12,9 @@ from edakit.dag import Score, as_score
 from edakit.dag.gaussian import GaussianScorer
 from edakit.dag.greedy import arcs_of, greedy_parents
 from edakit.dag.scores.base import rule_for_measurements
+from edakit.models.deadline import check_time
 from edakit.models.drawing.graph import draw_graph
-from edakit.models.numeric.normal import MAX_CORRELATED, FittedGaussian, Gaussian, Normal
+from edakit.models.numeric.normal import FittedGaussian, Gaussian, Normal, check_correlated
 from edakit.spaces import BoxSpace
 from edakit.storage import stored
 
@@ -67,17 +68,15 @@ class FullGaussian(FromSelected):
     """
 
     def start(self, space: BoxSpace, prior: Solutions | None) -> Normal:
-        if len(space) > MAX_CORRELATED:
-            raise ValueError(
-                f"{type(self).__name__} takes at most {MAX_CORRELATED:,} variables, "
-                f"not {len(space):,}: use IndependentGaussian or CMA"
-            )
+        check_correlated(self, space)
         return super().start(space, prior)
 
     def fit(self, normal: Normal, points: Floats) -> Normal:
         fitted = Normal(normal.cube, points.mean(axis=0), normal.deviations)
         centred = points - fitted.mean
-        fitted.set_covariance(centred.T @ centred / len(points))
+        covariance = centred.T @ centred / len(points)
+        check_time()
+        fitted.set_covariance(covariance)
         return fitted
 
 
@@ -123,14 +122,16 @@ class GaussianNetwork(FullGaussian):
     def fit(self, normal: Normal, points: Floats) -> Network:
         rows, variables = points.shape
         most = max(1, min(self.max_parents or variables, variables, rows // 2))
-        parents = greedy_parents(GaussianScorer(points, self.score), most)
+        parents = greedy_parents(GaussianScorer(points, self.score), most, check_time)
         mean = points.mean(axis=0)
         centred, slopes = points - mean, np.zeros((variables, variables))
         for child, own in enumerate(parents):
+            check_time()
             slopes[own, child] = np.linalg.lstsq(centred[:, own], centred[:, child])[0]
         noises = (centred - centred @ slopes).std(axis=0)
         effects = noises[:, None] * np.linalg.inv(np.eye(variables) - slopes)
         network = Network(normal.cube, mean, noises, parents=parents)
+        check_time()
         network.set_covariance(effects.T @ effects)
         return network
 

@@ -104,6 +104,14 @@ class FittedGaussian:
         return draw_intervals(self.names, self.point, self.deviations, axes)
 
 
+def check_correlated(model: object, space: BoxSpace) -> None:
+    if len(space) > MAX_CORRELATED:
+        raise ValueError(
+            f"{type(model).__name__} takes at most {MAX_CORRELATED:,} variables, "
+            f"not {len(space):,}: use IndependentGaussian or CMA"
+        )
+
+
 def names_of(space: BoxSpace) -> Sequence[object]:
     """The variables' names if each has one of its own, and else their positions."""
     if isinstance(space, Mixed) and len(space.names) == len(space):
@@ -145,7 +153,7 @@ class Gaussian:
         return space.from_unit(normal.mean)
 
     def inspect(self, normal: Normal, space: BoxSpace) -> FittedGaussian:
-        correlations = None if normal.root is None else normal.root @ normal.root
+        correlations = None if normal.root is None else normal.root.T @ normal.root
         mean = space.decode(self.mode(normal, space))
         return FittedGaussian(
             mean, normal.deviations.copy(), correlations, names_of(space), normal.mean.copy()

@@ -7,6 +7,7 @@ from edakit.arrays import Integers, Solutions
 from edakit.checks import whole
 from edakit.dag import Score, Scorer, as_score
 from edakit.dag.greedy import greedy_parents
+from edakit.models.deadline import check_time
 
 
 def _as_score(given: str | Score) -> Score:
@@ -31,7 +32,7 @@ class GreedySearch:
     ) -> list[list[int]]:
         # BIC never pays for as many parent configurations as there are rows.
         most = min(self.max_parents or len(sizes), len(selected).bit_length() + 1)
-        return greedy_parents(Scorer(selected, sizes, self.score), most)
+        return greedy_parents(Scorer(selected, sizes, self.score), most, check_time)
 
 
 @attrs.frozen

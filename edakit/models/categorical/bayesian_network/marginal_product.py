@@ -10,6 +10,7 @@ from edakit.compiled import kernel
 from edakit.dag import merge_duplicates
 from edakit.dag.greedy import MIN_GAIN
 from edakit.models.categorical.pairs import PairStatistics, check_pairs, entropy_terms
+from edakit.models.deadline import check_time
 
 
 @attrs.frozen
@@ -31,7 +32,7 @@ class MarginalProduct:
         order = rng.permutation(len(sizes))  # so that the variables' order decides no tie
         partition = _Partition(selected[:, order], sizes[order])
         while partition.merge_best():
-            pass
+            check_time()
         parents: list[list[int]] = [[] for _ in sizes]
         for members in partition.members:
             group = sorted(order[members].tolist())

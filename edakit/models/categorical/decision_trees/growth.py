@@ -10,6 +10,7 @@ from edakit.compiled import kernel, popcount
 from edakit.dag import connect, new_reach, reaches
 from edakit.dag.greedy import MIN_GAIN
 from edakit.models.categorical.pairs import as_bits
+from edakit.models.deadline import check_time
 
 LEAF = -1
 
@@ -69,6 +70,7 @@ class Growth:
         self._queue_best_split(len(self.nodes) - 1, rows)
 
     def _queue_best_split(self, leaf: int, rows: Words) -> None:
+        check_time()
         variable = self.nodes[leaf][0]
         having = self.having[self.firsts[variable] :][: self.sizes[variable]]
         test, gain = _best_split(
