@@ -59,6 +59,7 @@ from edakit.models.mixed.natural_gradient import NaturalGradient
 from edakit.models.mixed.product import Product
 from edakit.models.numeric.cma import CMA
 from edakit.models.numeric.fitted import FullGaussian, GaussianNetwork, IndependentGaussian
+from edakit.models.numeric.standard_cma import StandardCMA
 from edakit.models.permutation.histograms import EdgeHistogram, PositionHistogram
 from edakit.models.permutation.mallows import Mallows
 from edakit.operators.ageing import Ageing
@@ -162,6 +163,7 @@ __all__ = [
     "Search",
     "ShiftMutation",
     "Space",
+    "StandardCMA",
     "SteadyStateGA",
     "StopWhenConverged",
     "SurrogateSearch",

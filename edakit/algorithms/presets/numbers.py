@@ -9,6 +9,7 @@ from edakit.algorithms.presets.settings import with_settings
 from edakit.dag import Score
 from edakit.models.numeric.cma import CMA, usual_population
 from edakit.models.numeric.fitted import FullGaussian, GaussianNetwork
+from edakit.models.numeric.standard_cma import StandardCMA
 from edakit.operators.replacement import Elitist
 from edakit.spaces import Space
 
@@ -23,10 +24,17 @@ def egna(score: str | Score = "bic", **settings: Any) -> EDA:
     return emna(**{"model": GaussianNetwork(score), **settings})
 
 
-def cma_es(deviation: float = 0.2, **settings: Any) -> EDA:
-    """One run of CMA-ES from the centre. The population is 4 + 3 ln n, unless it is given."""
+def cma_es(deviation: float = 0.2, *, accelerated: bool = False, **settings: Any) -> EDA:
+    """One run of CMA-ES from the centre. The population is 4 + 3 ln n, unless it is given.
+
+    Args:
+        deviation: The first standard deviation, as a share of each variable's range.
+        accelerated: Use `CMA`, the default search's faster model, in place of the published one.
+        **settings: Any argument of `EDA`.
+    """
+    model = CMA(deviation) if accelerated else StandardCMA(deviation)
     kind = EDA if "population" in settings else SizedBySpace
-    usual = kind(CMA(deviation), selected=1)
+    usual = kind(model, selected=1)
     algorithm = attrs.evolve(usual, **settings)
     if algorithm.population < 2:
         raise ValueError("population must be at least 2: CMA-ES learns from ranks")

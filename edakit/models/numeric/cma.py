@@ -92,7 +92,7 @@ def _constants(variables: int, population: int) -> Constants:
 
 @attrs.frozen
 class CMA(Gaussian):
-    """The Gaussian model of CMA-ES, which adapts its covariance matrix and its step size.
+    """The Gaussian model of CMA-ES with diagonal acceleration, which the default search uses.
 
     It weighs the whole generation by rank, and ignores the selection.
 
@@ -122,15 +122,7 @@ class CMA(Gaussian):
         return normal
 
     def sample(self, normal: Adapting, count: int, rng: np.random.Generator) -> Proposal:
-        """The memo's rows hold the draws, the solution as sampled, and the number of updates."""
-        draws = rng.standard_normal((count, len(normal.mean)))
-        points = normal.mean + normal.steps(draws)
-        if abs(points - 0.5).max() > 0.5 + RIM:
-            points = _mirrored(points)
-            draws = _likely(normal.draws(points - normal.mean))
-        solutions = normal.cube.from_unit(points)
-        born = np.full((count, 1), normal.updates)
-        return Proposal(solutions, np.concatenate([draws, solutions, born], axis=1))
+        return sample_with_draws(normal, normal.updates, count, rng)
 
     def update_from_generation(
         self, normal: Adapting, ranked: Population, selected: Population, context: Context
@@ -140,7 +132,7 @@ class CMA(Gaussian):
         n = len(normal.mean)
         constants = _constants(n, len(ranked))
         lag = abs(normal.updates - int(ranked.memo[0, -1]))
-        draws = _draws(normal, ranked, selected)
+        draws = ranked_draws(normal, ranked, selected)
         shift = constants.weights @ draws[: len(constants.weights)]
         trust = 1 / (1 + LAG_DAMPING * lag)
         normal.mean = normal.mean + trust * normal.steps(shift)
@@ -153,6 +145,20 @@ class CMA(Gaussian):
         normal.keep_margin()
         normal.updates += 1
         return normal
+
+
+def sample_with_draws(
+    normal: Normal, updates: int, count: int, rng: np.random.Generator
+) -> Proposal:
+    """The memo's rows hold the draws, the solution as sampled, and the number of updates."""
+    draws = rng.standard_normal((count, len(normal.mean)))
+    points = normal.mean + normal.steps(draws)
+    if abs(points - 0.5).max() > 0.5 + RIM:
+        points = _mirrored(points)
+        draws = _likely(normal.draws(points - normal.mean))
+    solutions = normal.cube.from_unit(points)
+    born = np.full((count, 1), updates)
+    return Proposal(solutions, np.concatenate([draws, solutions, born], axis=1))
 
 
 def _mirrored(points: Floats) -> Floats:
@@ -169,14 +175,17 @@ def _likely(draws: Floats) -> Floats:
     return np.asarray(draws * (longest / np.maximum(lengths, longest)))
 
 
-def _draws(normal: Adapting, ranked: Population, selected: Population) -> Floats:
+def ranked_draws(
+    normal: Normal, ranked: Population, selected: Population, is_stale: bool = False
+) -> Floats:
     """The draws behind the solutions, best first.
 
     A repaired or mutated solution gets the draws that would have given it, within a likely length.
-    So does a survivor or a known solution that beats the generation, in place of the worst.
+    So does a survivor or a known solution that beats the generation, in place of the worst, and
+    every solution of a stale generation, which an earlier distribution gave.
     """
     n, solutions = len(normal.mean), ranked.solutions
-    draws, changed = ranked.memo[:, :n], ranked.memo[:, n:-1] != solutions
+    draws, changed = ranked.memo[:, :n], (ranked.memo[:, n:-1] != solutions) | is_stale
     if selected.fitness[0] > ranked.fitness[0]:
         solutions = np.vstack([selected.solutions[0], solutions[:-1]])
         draws, changed = np.roll(draws, 1, axis=0), np.vstack([np.ones(n, bool), changed[:-1]])

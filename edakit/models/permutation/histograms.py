@@ -92,7 +92,8 @@ class Histogram(ABC):
     ) -> Solutions:
         items, stream = len(shares), streams(rng, 1)[0]
         counts = np.minimum(np.ceil(lengths), items).astype(np.int64)
-        _resample(orders, counts, shares, self.bias / items, self.follows_edges, stream)
+        cells = max(items - 1, 1) if self.follows_edges else items  # no item follows itself
+        _resample(orders, counts, shares, self.bias / cells, self.follows_edges, stream)
         return orders
 
 

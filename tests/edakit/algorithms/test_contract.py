@@ -38,6 +38,7 @@ ON_NUMBERS = {
 }
 ON_MIXTURES = {
     "default": ek.black_box(),
+    "accelerated": ek.cat_cma(accelerated=True, operators=[ek.RepeatedSearch()]),
     "cat-cma": ek.cat_cma(operators=[ek.RepeatedSearch()]),
 }
 ON_ORDERS = {

@@ -7,7 +7,7 @@ from edakit.models.numeric.cma import CMA
 from edakit.models.numeric.fitted import FullGaussian, GaussianNetwork, IndependentGaussian
 from edakit.operators.gaussian_mutation import GaussianMutation
 
-MODELS = [IndependentGaussian(), FullGaussian(), GaussianNetwork(), CMA()]
+MODELS = [IndependentGaussian(), FullGaussian(), GaussianNetwork(), CMA(), ek.StandardCMA()]
 
 
 def sphere(rows):
@@ -63,13 +63,15 @@ def test_the_presets_converge_on_a_sphere(algorithm):
     np.testing.assert_allclose(result.model.mean, 1, atol=1e-3)
 
 
-def test_cma_es_learns_a_rotated_ellipsoid():
+@pytest.mark.parametrize(("accelerated", "budget"), [(True, 4500), (False, 5000)])
+def test_cma_es_learns_a_rotated_ellipsoid(accelerated, budget):
     rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(8, 8)))[0]
 
     def ellipsoid(rows):
         return ((rows - 1) @ rotation) ** 2 @ np.logspace(0, 6, 8)
 
-    assert minimize(ellipsoid, ek.Real(-5, 5, 8), cma_es(), evaluations=4500).value < 1e-8
+    algorithm = cma_es(accelerated=accelerated)
+    assert minimize(ellipsoid, ek.Real(-5, 5, 8), algorithm, evaluations=budget).value < 1e-8
 
 
 def test_cma_without_correlations_learns_the_scales():
@@ -84,10 +86,11 @@ def test_cma_without_correlations_learns_the_scales():
     assert result.model.correlations is None
 
 
-def test_cma_es_ends_exactly_on_bounds_and_whole_numbers():
+@pytest.mark.parametrize("algorithm", [cma_es(), cma_es(accelerated=True)])
+def test_cma_es_ends_exactly_on_bounds_and_whole_numbers(algorithm):
     space = ek.Mixed({"x": ek.Real(2, 5, 3), "y": ek.Real(-5, 5, 3), "k": ek.Integer(-9, 9, 6)})
     result = minimize(
-        lambda rows: sum(sphere(rows[name]) for name in "xyk"), space, cma_es(), evaluations=4000
+        lambda rows: sum(sphere(rows[name]) for name in "xyk"), space, algorithm, evaluations=4000
     )
     assert result.solution[:3].tolist() == [2, 2, 2]
     assert result.value == pytest.approx(3, abs=1e-9)
