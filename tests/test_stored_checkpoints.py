@@ -126,8 +126,11 @@ def test_version_2_opens_whole_and_resumes(name, tmp_path):
 
 def test_version_2_of_a_preset_opens_whole_and_resumes(tmp_path):
     path = shutil.copy(STORED / "cma-es-2.checkpoint", tmp_path)
-    assert_is_as_saved(ek.optimize(DISTANCE, ek.cma_es(), evaluations=1, checkpoint=path), "cma-es")
-    assert ek.optimize(DISTANCE, ek.cma_es(), evaluations=900, checkpoint=path).value < 1e-3
+    with pytest.raises(ValueError, match="resumes with accelerated=True"):
+        ek.optimize(DISTANCE, ek.cma_es(), checkpoint=path)
+    resume = partial(ek.optimize, DISTANCE, ek.cma_es(accelerated=True), checkpoint=path)
+    assert_is_as_saved(resume(evaluations=1), "cma-es")
+    assert resume(evaluations=900).value < 1e-3
 
 
 def test_version_2_keeps_its_pending_trials(tmp_path):
