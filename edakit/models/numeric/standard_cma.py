@@ -124,6 +124,7 @@ class StandardCMA(Gaussian):
         )
         mu, chi = len(weights), math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n))
         z = ranked_draws(normal, ranked, selected, is_stale=ranked.memo[0, -1] != normal.updates)
+        assert normal.root is not None
         y = z @ normal.root * normal.scales
         normal.updates += 1
         z_w = weights @ z[:mu]
