@@ -38,7 +38,9 @@ class Identity:
     def differences(self, other: "Identity") -> list[str]:
         """The parts that were added, removed or changed, but for state such as a count of calls."""
         state = tuple(f"{name}." for name in self.state + other.state)
-        names = [n for n in self.parts | other.parts if self.parts.get(n) != other.parts.get(n)]
+        unset = dict.fromkeys(self.parts | other.parts, "null")  # as is a setting added since
+        ours, theirs = unset | self.parts, unset | other.parts
+        names = [name for name in unset if ours[name] != theirs[name]]
         return [name for name in names if not f"{name}.".startswith(state)]
 
     def changes(self, other: "Identity") -> list[str]:

@@ -1,9 +1,14 @@
 """`edakit knapsack`: the items of most profit within the capacities."""
 
+import csv
 import dataclasses
+import io
 import json
 import math
+import os
 import secrets
+import shlex
+import subprocess
 import time
 from decimal import Decimal
 from pathlib import Path
@@ -17,7 +22,9 @@ from problems.cli.options import RunOptions, notice, print_answer
 from problems.cli.table_flags import Texts, describe_decisions, split_commas
 from problems.knapsack import ExactInterrupted, Knapsack, Packing
 from problems.knapsack.formats.chosen import check_destination
+from problems.knapsack.formats.table.doubts import Doubts
 from problems.knapsack.instance import gap_to
+from problems.knapsack.rules import COUNTS
 from problems.sheets import counted, parse_numbers
 
 
@@ -36,6 +43,13 @@ class RuleFlags:
     """ITEM=B,C: the item can be chosen only with all of these."""
     quantity: Texts = ()
     """ITEM=N: up to so many copies of the item can be chosen; inf for any number."""
+    exactly: Texts = ()
+    """The number of items to choose: N in all; COLUMN=N from each of the column's groups; or
+    COLUMN=A:2,B:3 from these groups."""
+    at_least: Texts = ()
+    """The same, for at least so many."""
+    at_most: Texts = ()
+    """The same, for at most so many."""
 
     def options(self) -> dict[str, Any]:
         needs = _pairs("needs", "ITEM=OTHER", self.needs)
@@ -46,6 +60,7 @@ class RuleFlags:
             "exactly_one": [split_commas(group) for group in self.exactly_one],
             "needs": [(item, split_commas(needed)) for item, needed in needs],
             "quantities": _amounts("quantity", "ITEM=N", self.quantity, None),
+            **{kind: _counts(kind.replace("_", "-"), getattr(self, kind)) for kind in COUNTS},
         }
 
 
@@ -62,7 +77,7 @@ class ItemFlags:
     """The column of item names."""
     rule: Texts = ()
     """COLUMN=RULE, if the heading does not say it: mandatory, excluded, at-most-one, exactly-one,
-    needs or quantity."""
+    needs, excludes or quantity."""
     ignore: Texts = ()
     """Columns that have no bearing on the choice: A,B."""
     ignore_lines: Texts = ()
@@ -100,6 +115,23 @@ class ItemFlags:
             given[option] = list(map(int, lines))
         return given
 
+    def settled(self, options: dict[str, Any]) -> "ItemFlags":
+        """With the options that the reader added to those of these flags."""
+        given, changes = self.options(), dict[str, Any]()
+        for option in ("profit", "header_line", "first_line", "last_line"):
+            changes[option] = options.get(option)
+        for option in options.keys() & {"ignore", "ignore_lines"}:
+            cells = io.StringIO()
+            csv.writer(cells).writerow(options[option])
+            changes[option] = (cells.getvalue().removesuffix("\r\n"),)
+        changes["rule"] = tuple(map("=".join, options.get("rules", {}).items()))
+        changes["capacity"] = self.capacity + tuple(
+            f"{column}={amount}"
+            for column, amount in options.get("capacities", {}).items()
+            if column not in given.get("capacities", ())
+        )
+        return dataclasses.replace(self, **changes)
+
 
 def _pairs(flag: str, form: str, texts: Texts) -> list[tuple[str, str]]:
     pairs = [(text.rpartition("=")[0].strip(), text.rpartition("=")[2].strip()) for text in texts]
@@ -107,6 +139,23 @@ def _pairs(flag: str, form: str, texts: Texts) -> list[tuple[str, str]]:
         if not all(pair):
             raise ValueError(f"--{flag} takes {form}, not {text!r}")
     return pairs
+
+
+def _counts(flag: str, texts: Texts) -> dict[str | None, Any]:
+    counts: dict[str | None, Any] = {}
+    for text in texts:
+        column, _, wanted = text.partition("=") if "=" in text else ("", "", text)
+        pairs = [each.rpartition(":")[::2] for each in split_commas(wanted)]
+        by_group = {group.strip(): number.strip() for group, number in pairs}
+        is_whole = all(number.isdecimal() for number in by_group.values())
+        is_listed = bool(column and by_group) and all(by_group)
+        if not is_whole or len(by_group) < len(pairs) or not (is_listed or [*by_group] == [""]):
+            raise ValueError(f"--{flag} takes N, COLUMN=N or COLUMN=A:2,B:3, not {text!r}")
+        if (key := column.strip() or None) in counts:
+            raise ValueError(f"--{flag} is given twice for {key or 'all items'}")
+        numbers = {group: int(number) for group, number in by_group.items()}
+        counts[key] = numbers if is_listed else numbers[""]
+    return counts
 
 
 def _amounts(flag: str, form: str, texts: Texts, decimal: str | None) -> dict[str, float]:
@@ -161,11 +210,18 @@ def knapsack(
     exact
         Prove the optimum by integer programming. --seconds limits the attempt.
     """
-    run, options = run or RunOptions(), (reading or ItemFlags()).options()
-    options |= {name: rule for name, rule in (rules or RuleFlags()).options().items() if rule}
+    run, rules, reading = run or RunOptions(), rules or RuleFlags(), reading or ItemFlags()
+    options = reading.options() | {name: rule for name, rule in rules.options().items() if rule}
     options |= {"layout": layout} if layout else {}
     if file is not None and random is None and constraints is None:
-        problem = Knapsack.read(file, index, **options)
+        try:
+            problem = Knapsack.read(file, index, **options)
+        except Doubts as doubts:
+            flags = vars(reading.settled(doubts.options)) | vars(rules) | vars(run)
+            command = _command(file, flags | {"layout": layout, "out": out, "exact": exact})
+            for text in doubts.texts:
+                notice(_one_line(text))
+            raise ValueError(f"to take the first advice for each doubt, run: {command}") from None
     elif file is None and random is not None and not index and not options:
         if run.seed is None:
             run = dataclasses.replace(run, seed=secrets.randbits(32))
@@ -189,6 +245,19 @@ def knapsack(
     fields, text = _answer(problem, result.best, result.value, result.feasible)
     unsaved = _save(problem, result.best if result.feasible else None, out)
     run.report(result, fields, text, failure or unsaved)
+
+
+def _command(file: Path, flags: dict[str, Any]) -> str:
+    """As it is typed in this system's shell."""
+    words = ["edakit", "knapsack", f"./{file}" if str(file).startswith("-") else str(file)]
+    for name, given in flags.items():
+        flag = "--" + name.replace("_", "-")
+        for value in given if isinstance(given, tuple) else [given]:
+            if value is True:
+                words.append(flag)
+            elif value is not None and value is not False:
+                words += [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def _save(problem: Knapsack, packing: Packing | None, out: Path | None) -> Exception | None:

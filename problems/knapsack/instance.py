@@ -129,6 +129,18 @@ class Instance:
     at_most_one: rules.Groups = attrs.field(default=None, converter=rules.as_groups, kw_only=True)
     exactly_one: rules.Groups = attrs.field(default=None, converter=rules.as_groups, kw_only=True)
     needs: rules.Needs = attrs.field(default=(), converter=rules.as_needs, kw_only=True)
+    groups: dict[str, rules.Groups] | None = attrs.field(
+        default=None, converter=rules.as_groupings, kw_only=True
+    )
+    exactly: rules.Counts | None = attrs.field(
+        default=None, converter=rules.as_counts, kw_only=True
+    )
+    at_least: rules.Counts | None = attrs.field(
+        default=None, converter=rules.as_counts, kw_only=True
+    )
+    at_most: rules.Counts | None = attrs.field(
+        default=None, converter=rules.as_counts, kw_only=True
+    )
     penalty_factor: float = attrs.field(default=10.0, validator=number(0), kw_only=True)
     decisions: tuple[Decision, ...] = attrs.field(default=(), eq=False, kw_only=True)
     origin: Origin | None = attrs.field(default=None, eq=False, kw_only=True)
@@ -260,7 +272,11 @@ class Instance:
     @cached_property
     def _rules(self) -> list[rules.Rule]:
         given = self.mandatory, self.excluded, self.at_most_one, self.exactly_one, self.needs
-        return list(rules.Catalogue(len(self.profits), self.names).rules(*given))
+        catalogue = rules.Catalogue(len(self.profits), self.names)
+        found = list(catalogue.rules(*given))
+        for kind in rules.COUNTS:
+            found += catalogue.counts(kind, getattr(self, kind) or {}, self.groups or {})
+        return found
 
     @cached_property
     def _total_profit(self) -> float:

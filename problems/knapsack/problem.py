@@ -40,6 +40,11 @@ class Knapsack(Instance):
         at_most_one: Groups of items, of which at most one each is chosen.
         exactly_one: Groups of items, of which exactly one each is chosen.
         needs: A map from an item to the items that must be chosen with it.
+        groups: Ways to group the items, each with a label for each item: `{"team": [...]}`.
+        exactly: The number of items to choose. `{"team": 2}` asks for two of each team,
+            `{"team": {"a": 2}}` for two of one team, and the key None for a number in all.
+        at_least: The least number of items to choose, in the same forms.
+        at_most: The most items to choose, in the same forms.
         penalty_factor: The factor on the squared overweight, for algorithms that have no repair.
         decisions: What the reader of a file skipped or assumed. `read` sets it.
         origin: The file that the knapsack came from. `read` sets it.
@@ -78,6 +83,11 @@ class Knapsack(Instance):
                 but `quantities` maps items to numbers. A table also takes `capacities` and
                 `minimums` by column, `profit`, `name`, `rules`, `ignore`, `ignore_lines` and
                 `item_lines`, and the options for a table's file, such as `sheet` and `encoding`.
+                `exactly`, `at_least` and `at_most` take a table's columns as groupings.
+
+        Raises:
+            ValueError: The file is not understood. For a table, the message lists every doubt,
+                and a call that settles them.
         """
         return cls(**read_fields(path, index, **options))
 

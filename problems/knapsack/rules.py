@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edakit.arrays import Floats, Integers
+from edakit.checks import check_whole
 from problems.knapsack.integer.program import Sparse, sparse
-from problems.sheets import suggestion
+from problems.sheets import counted, suggestion
 
 MAX_SHOWN = 4
 """The members of a group that a message names."""
@@ -18,6 +19,11 @@ Item = str | int
 Items = tuple[Item, ...]
 Groups = dict[str, Items]
 Needs = tuple[tuple[Item, Item], ...]
+Counts = dict[str | None, int | dict[str, int]]
+"""Under None, a number of items in all. Under the name of a grouping, a number for each of its
+groups, or numbers by group."""
+
+COUNTS = ("exactly", "at_least", "at_most")
 
 
 def as_items(given: Item | Iterable[Any] | None) -> Items:
@@ -54,6 +60,37 @@ def as_needs(given: Mapping[Any, Any] | Iterable[Any] | None) -> Needs:
         if isinstance(pair, str) or np.shape(np.array(pair, object))[:1] != (2,):
             raise ValueError(f"needs maps an item to those it needs, as in {{'a': 'b'}}: {pair!r}")
     return tuple((a, b) for item, needed in pairs for a in as_items(item) for b in as_items(needed))
+
+
+def as_groupings(given: Mapping[str, Any] | None) -> dict[str, Groups] | None:
+    """Each grouping has its groups by name, or a label for each item, of which None is no group."""
+    if not isinstance(given, Mapping | None):
+        raise ValueError("groups maps a name to each item's label, as in {'team': ['a', 'b', 'a']}")
+    groupings = {}
+    for name, groups in (given or {}).items():
+        if not isinstance(groups, Mapping):
+            labels, groups = groups, {}
+            for item, label in enumerate(labels):
+                if label is not None and label == label:
+                    groups.setdefault(label, []).append(item)
+        groupings[str(name)] = as_groups(groups)
+    return groupings or None
+
+
+def as_counts(given: int | Mapping[Any, Any] | None) -> Counts | None:
+    def whole(number: Any) -> int:
+        check_whole("a number of items", number, 0)
+        return int(number)
+
+    if given is None:
+        return None
+    counts: Counts = {}
+    for key, own in (given if isinstance(given, Mapping) else {None: given}).items():
+        if key is not None and isinstance(own, Mapping):
+            counts[str(key)] = {str(group): whole(number) for group, number in own.items()}
+        else:
+            counts[key if key is None else str(key)] = whole(own)
+    return counts or None
 
 
 class Links(NamedTuple):
@@ -118,6 +155,28 @@ class Catalogue:
             if self.place(item) != self.place(needed):
                 signs = {self.place(item): 1, self.place(needed): -1}
                 yield Rule(f"{self.label(item)} needs {self.label(needed)}", signs, most=0)
+
+    def counts(self, kind: str, counts: Counts, groupings: Mapping[str, Groups]) -> Iterator[Rule]:
+        def rule(number: int, members: Iterable[Item], where: str) -> Rule:
+            text = f"{kind.replace('_', ' ')} {counted(number, 'item')} {where}"
+            least, most = (None if kind == other else number for other in ("at_most", "at_least"))
+            return Rule(text, dict.fromkeys(map(self.place, members), 1), least, most)
+
+        for key, own in counts.items():
+            if key is None:
+                assert isinstance(own, int)
+                yield rule(own, range(self.count), "in all")
+                continue
+            if key not in groupings:
+                hint = suggestion(key, groupings) if groupings else "set groups"
+                raise ValueError(f"{kind} counts by {key!r}, which is no grouping: {hint}")
+            groups = groupings[key]
+            for name, number in (
+                dict.fromkeys(groups, own) if isinstance(own, int) else own
+            ).items():
+                if name not in groups:
+                    raise ValueError(f"{key!r} has no group {name!r}: {suggestion(name, groups)}")
+                yield rule(number, groups[name], f"of {key} {name!r}")
 
 
 def as_links(rules: Sequence[Rule], count: int) -> Links:

@@ -5,7 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from problems.knapsack.rules import Catalogue, Item, as_groups, as_items, as_needs
+from problems.knapsack.rules import (
+    COUNTS,
+    Catalogue,
+    Item,
+    as_counts,
+    as_groupings,
+    as_groups,
+    as_items,
+    as_needs,
+)
 
 
 def _as_quantities(given: Any) -> Mapping[Item, float]:
@@ -21,7 +30,21 @@ RULE_OPTIONS: dict[str, Callable[[Any], Any]] = {
     "exactly_one": as_groups,
     "needs": as_needs,
     "quantities": _as_quantities,
+    "groups": as_groupings,
+    **dict.fromkeys(COUNTS, as_counts),
 }
+
+
+def split_rules(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Every kind of rule, and the other options."""
+    rules = {name: convert(options.get(name)) for name, convert in RULE_OPTIONS.items()}
+    return rules, {name: option for name, option in options.items() if name not in rules}
+
+
+def counted_columns(rules: Mapping[str, Any]) -> list[str]:
+    """The headings of the columns whose groups are counted."""
+    keys = [key for kind in COUNTS for key in rules[kind] or ()]
+    return [key for key in keys if key is not None and key not in (rules["groups"] or ())]
 
 
 def with_rules(fields: dict[str, Any], rules: Mapping[str, Any]) -> dict[str, Any]:
@@ -35,6 +58,8 @@ def with_rules(fields: dict[str, Any], rules: Mapping[str, Any]) -> dict[str, An
             while name in groups:
                 name += " again"
             groups[name] = members
+    fields["groups"] = fields.get("groups", {}) | (rules["groups"] or {})
+    fields |= {kind: rules[kind] for kind in COUNTS}
     if rules["quantities"]:
         catalogue = Catalogue(count, fields.get("names"))
         fields["quantities"] = np.array(fields.get("quantities", np.ones(count)))

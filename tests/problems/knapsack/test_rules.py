@@ -1,5 +1,6 @@
 import itertools
 import re
+from operator import eq, ge, le
 
 import attrs
 import numpy as np
@@ -13,6 +14,7 @@ from problems.knapsack.formulation import Formulation
 from problems.knapsack.integer.relaxation import relax
 from problems.knapsack.quantities import Lots
 from problems.knapsack.solver.moves import Moves
+from problems.sheets import counted
 
 seeds = st.integers(0, 99_999).map(np.random.default_rng)
 
@@ -29,6 +31,14 @@ def small_knapsack(rng):
     def groups(most, size):
         return [rng.choice(items, min(size, items), False) for _ in range(rng.integers(most + 1))]
 
+    labels = rng.choice(["a", "b", None], items)
+
+    def count():
+        in_all, in_each = rng.integers(items + 1), rng.integers(3)
+        in_one = {label: in_each for label in labels[:1] if label}
+        forms = [in_all, {"team": in_each}, {"team": in_one}, {None: in_all, "team": in_each}]
+        return forms[rng.integers(4)] if rng.random() < 0.3 else None
+
     return Knapsack(
         numbers[0] * rng.choice([1, 1, 1, -1], items),
         numbers[1:],
@@ -40,6 +50,10 @@ def small_knapsack(rng):
         at_most_one=groups(2, 3),
         exactly_one=groups(1, 3),
         needs=groups(3, 2),
+        groups={"team": labels},
+        exactly=count(),
+        at_least=count(),
+        at_most=count(),
     )
 
 
@@ -56,6 +70,14 @@ def rules_kept(knapsack, counts):
         kept[f"at most one of group {name!r}"] = chosen[:, members].sum(axis=1) <= 1
     for name, members in knapsack.exactly_one.items():
         kept[f"exactly one of group {name!r}"] = chosen[:, members].sum(axis=1) == 1
+    teams = knapsack.groups["team"]
+    for kind, holds in {"exactly": eq, "at least": ge, "at most": le}.items():
+        for key, own in (getattr(knapsack, kind.replace(" ", "_")) or {}).items():
+            numbers = own if isinstance(own, dict) else dict.fromkeys(teams if key else [""], own)
+            for team, number in numbers.items():
+                members, where = (teams[team], f"of team {team!r}") if key else (..., "in all")
+                count = chosen[:, members].sum(axis=1)
+                kept[f"{kind} {counted(number, 'item')} {where}"] = holds(count, number)
     return kept | {
         f"item {a} needs item {b}": chosen[:, a] <= chosen[:, b] for a, b in knapsack.needs
     }
@@ -65,7 +87,7 @@ def is_feasible(knapsack, counts):
     return np.all(list(rules_kept(knapsack, counts).values()), axis=0)
 
 
-@settings(max_examples=250)
+@settings(max_examples=400)
 @given(seeds)
 def test_both_solvers_prove_the_optimum_of_brute_force_or_name_a_least_clash(rng):
     knapsack = small_knapsack(rng)

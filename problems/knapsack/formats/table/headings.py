@@ -8,14 +8,24 @@ RULES = {
     "at_most_one": r"((mutually )?exclusive |exclusion )?groups?|at most one( of)?( group)?",
     "exactly_one": r"exactly one( of)?( group)?",
     "needs": r"needs|requires|depends( on)?|dependenc(y|ies)|prerequisites?",
+    "excludes": r"excludes|alternatives?( to)?|rivals?|not with"
+    r"|(conflicts?|incompatible)( with)?|(mutually )?exclusive with",
     "quantity": r"(max(imum)? )?(quantity|qty|copies|stock)( available)?|in stock",
 }
 _OTHERS = {
     "name": r"((item|project|product) ?)?names?|items?|projects?|products?",
     "profit": r"(profit|value|benefit)s?",
-    "id": r"|((item|project|product) ?)?(id|no|nr|code)|sku|index|row|(column|unnamed) ?\d+",
-    "notes": r"notes?|comments?|remarks?|descriptions?|details|url|link",
+    "id": r"|(item|project|product|player)(id|no)|(\w+ )?(id|no|nr|code|ref)|sku|"
+    r"(item|project|product) number|index|row|(column|unnamed) ?\d+",
+    "notes": r"notes?|comments?|remarks?|url|link|(first|last|nick|sur) ?name",
+    "description": r"(\w+ )?(desc|descriptions?|details|summary)",
 }
+_GAIN = re.compile(
+    r"((total|net|annual|expected|estimated|projected|average|avg|fantasy|business) ?)*"
+    r"((profit|value|benefit|vote|point|score|return|revenue|saving)s?|utility|npv|f?pts|fppg"
+    r"|proj(ection)?)( ?per ?game)?"
+)
+_COUNT_WORDS = re.compile(r"\b(units|count|copies|qty|quantity|stock|number of|groups?)\b")
 _LIMITS = {
     "capacity": {"capacity", "capacities", "limit", "limits", "available", "budget", "max"}
     | {"maximum", "most", "upper"},
@@ -62,6 +72,23 @@ def limit_words(text: str) -> tuple[str | None, str]:
 
 def names_a_total(name: str) -> bool:
     return bool(_TOTAL.fullmatch(plain(name)))
+
+
+def names_a_gain(heading: str) -> bool:
+    return bool(_GAIN.fullmatch(plain(heading)))
+
+
+def names_a_cost(heading: str) -> bool:
+    return bool(re.search(r"cost|price|salary|weight|budget", heading, re.I))
+
+
+def may_head_a_rule(heading: str) -> bool:
+    words = plain(heading)
+    return bool(speaks_of_a_rule(words) or limit_words(words)[0] or _COUNT_WORDS.search(words))
+
+
+def opens_with_a_rule(text: str) -> bool:
+    return bool(_RULE_WORDS.match(text))
 
 
 def speaks_of_a_rule(text: str) -> bool:

@@ -6,10 +6,16 @@ from collections.abc import Mapping
 import numpy as np
 
 from edakit.arrays import Flags
-from problems.knapsack.formats.columns import Columns
-from problems.knapsack.formats.grid import UNLIMITED, Grid
-from problems.knapsack.formats.headings import limit_words, plain, role_of
-from problems.knapsack.formats.rule_columns import NO
+from problems.knapsack.formats.table.columns import Columns
+from problems.knapsack.formats.table.doubts import Doubt
+from problems.knapsack.formats.table.grid import NO, UNLIMITED, Grid
+from problems.knapsack.formats.table.headings import (
+    RULES,
+    limit_words,
+    names_a_cost,
+    plain,
+    role_of,
+)
 
 Limits = dict[str, dict[int, float]]
 """For "capacity" and for "minimum", the amount by column."""
@@ -67,9 +73,10 @@ def stated_limits(
             )
         ]
         if len(resources) != 1:
-            raise ValueError(
+            raise Doubt(
                 f"{grid.source}: cannot tell whose {kind} column {grid.header[holder]!r} is: "
-                f"head it '{kind} COLUMN', or set ignore to {grid.header[holder]!r}"
+                f"ignore it, or head it '{kind} COLUMN'",
+                ignore=[grid.header[holder]],
             )
         state(kind, resources[0], int((is_item & grid.filled(holder)).argmax()), holder)
         grid.decide("limits", f"holds the {kind} of {grid.header[resources[0]]!r}", holder)
@@ -86,12 +93,35 @@ def resource_capacities(limits: Limits) -> dict[int, float]:
     }
 
 
+def check_capacities(
+    grid: Grid, spare: list[int], is_item: Flags, rows: dict[int, str], has_resources: bool
+) -> None:
+    """Some column needs a capacity, and a gap in a row of capacities may be a slip."""
+    numeric = [at for at in spare if not grid.is_text(at) and role_of(grid.header[at]) != "id"]
+    if not has_resources and not numeric:
+        raise ValueError(f"{grid.source} has no resource column with a capacity")
+    if not has_resources:
+        column = next((at for at in numeric if names_a_cost(grid.header[at])), numeric[0])
+        heading, total = grid.header[column], np.nansum(grid.loose_numbers(column)[is_item])
+        raise Doubt(
+            f"{grid.source}: column {heading!r} has no capacity, nor has any other: set capacity "
+            f"{heading}=AMOUNT, with your own amount in place of the total of all items",
+            capacities={heading: max(math.ceil(total), 0)},
+        )
+    for column in numeric if "capacity" in rows.values() else ():
+        raise Doubt(
+            f"{grid.source}: column {grid.header[column]!r} has no capacity: ignore it, give it "
+            f"one, or set rule {grid.header[column]}=RULE ({', '.join(RULES)})",
+            ignore=[grid.header[column]],
+        )
+
+
 def _states_an_amount(grid: Grid, row: int, column: int) -> bool:
     """A remark, or the row's number, is none."""
     text, role = grid.text(row, column), role_of(grid.header[column])
     if UNLIMITED.fullmatch(text):
         return True
-    if not grid.filled(column)[row] or role == "notes":
+    if not grid.filled(column)[row] or role in ("notes", "description"):
         return False
     if role == "id" and (grid.is_text(column) or (np.diff(grid.loose_numbers(column)) > 0).all()):
         return False

@@ -1,24 +1,33 @@
 """A user's own table: a row an item, with its name, its profit, its resources and its rules."""
 
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from problems.knapsack.formats.added_rules import named_items
-from problems.knapsack.formats.columns import assign_columns, leave_out
-from problems.knapsack.formats.grid import Grid
-from problems.knapsack.formats.headings import limit_words, role_of, speaks_of_a_rule
-from problems.knapsack.formats.limits import given_limits, resource_capacities, stated_limits
-from problems.knapsack.formats.rows import Rows
-from problems.knapsack.formats.rule_columns import read_rules
+from edakit.arrays import Flags
+from problems.knapsack.formats.added_rules import counted_columns, named_items
+from problems.knapsack.formats.table.columns import assign_columns
+from problems.knapsack.formats.table.doubts import Doubt
+from problems.knapsack.formats.table.grid import Grid
+from problems.knapsack.formats.table.headings import limit_words, role_of, speaks_of_a_rule
+from problems.knapsack.formats.table.limits import (
+    check_capacities,
+    given_limits,
+    resource_capacities,
+    stated_limits,
+)
+from problems.knapsack.formats.table.mentions import Mentions
+from problems.knapsack.formats.table.rows import Rows
+from problems.knapsack.formats.table.rule_columns import labelled_groups, read_rules
+from problems.knapsack.formats.table.spare_columns import leave_out
 from problems.knapsack.instance import Origin
-from problems.sheets import read_sheet
+from problems.sheets import Sheet
 
 
 def read_items(
-    path: str | os.PathLike[str],
+    sheet_with: Callable[..., Sheet],
+    path: str,
     added_rules: Mapping[str, Any],
     *,
     capacities: Mapping[str, float] | None = None,
@@ -32,13 +41,14 @@ def read_items(
     **sheet_options: Any,
 ) -> dict[str, Any]:
     """A knapsack's arguments. Each column and row is understood, ignored as asked, or refused."""
-    grid = Grid(read_sheet(path, **sheet_options))
+    grid = Grid(sheet_with(**sheet_options))
     ignore = [ignore] if isinstance(ignore, str) else list(ignore)
     _check_skipped(grid, ignore)
     ignore = [each for each in ignore if each not in _stray_columns(grid)]
     given = given_limits(grid, capacity=capacities, minimum=minimums)
     limited = {*given["capacity"], *given["minimum"]}
-    columns = assign_columns(grid, name, profit, rules or {}, ignore, limited)
+    counted = {heading: grid.find(heading) for heading in counted_columns(added_rules)}
+    columns = assign_columns(grid, name, profit, rules or {}, ignore, limited, {*counted.values()})
     rows = Rows(grid, columns, grid.rows_on(ignore_lines), grid.rows_on(item_lines))
     spoken_of = named_items(added_rules)
     rows.is_sure |= [name in spoken_of for name in rows.names]
@@ -50,30 +60,30 @@ def read_items(
     if not len(items):
         raise ValueError(f"{grid.source} has no items")
 
-    names = [rows.names[row] or grid.line(row) for row in items.tolist()]
-    for column in columns.others:
-        if column not in {*holders, *limits["capacity"], *resources}:
-            leave_out(grid, column, is_item, names)
-    if not resources:
-        raise ValueError(f"{grid.source} has no resource column with a capacity")
+    spare = [at for at in columns.others if at not in {*holders, *limits["capacity"], *resources}]
+    check_capacities(grid, spare, is_item, limit_rows, bool(resources))
+    keys = [columns.name, *_identifiers(grid, spare, is_item)]
+    mentions = Mentions(grid, is_item, [key for key in keys if key is not None])
+    for column in spare:
+        leave_out(mentions, column)
     # The limits are read with the items, since they may settle a decimal mark, and share the unit.
     is_limit = np.isin(np.arange(len(grid)), list(limit_rows))
     weights = [
-        grid.amounts(column, is_item | (is_limit & np.isfinite(grid.loose_numbers(column))))[items]
+        rows.read(column, grid.amounts, is_limit & np.isfinite(grid.loose_numbers(column)))
         for column in resources
     ]
     minimums_by_column = [limits["minimum"].get(column, 0.0) for column in resources]
-    keys = [columns.name, *(c for c in columns.others if role_of(grid.header[c]) == "id")]
     return {
-        "profits": grid.numbers(columns.profit, is_item)[items],
+        "profits": rows.read(columns.profit, grid.numbers, is_item),
         "weights": weights,
         "capacities": list(resources.values()),
         "minimums": minimums_by_column if any(minimums_by_column) else None,
-        "names": names,
+        "names": [rows.names[row] or grid.line(row) for row in items.tolist()],
         "resources": [grid.header[column] for column in resources],
-        **read_rules(grid, columns.rules, is_item, [key for key in keys if key is not None]),
+        **read_rules(mentions, columns.rules),
+        "groups": {key: labelled_groups(mentions, at) for key, at in counted.items()},
         "decisions": tuple(grid.decisions),
-        "origin": Origin(str(path), grid.sheet, items),
+        "origin": Origin(path, grid.sheet, items),
     }
 
 
@@ -85,14 +95,24 @@ def _check_skipped(grid: Grid, ignore: list[str]) -> None:
     """What the reader of sheets passes over, as cells and notes around a table, may be a rule."""
     for column in _stray_columns(grid):
         if column not in ignore:
-            raise ValueError(
+            raise Doubt(
                 f"{grid.source}: {column} has no heading, and its cells may be a rule: "
-                f"give it a heading, or set ignore to {column!r}"
+                "ignore it, or give it a heading",
+                ignore=[column],
             )
     for decision in grid.decisions:
         is_rule = speaks_of_a_rule(decision.text) or limit_words(decision.text)[0] == "minimum"
         if decision.kind == "skipped rows" and is_rule:
-            raise ValueError(
+            first, last = grid.sheet.lines[[0, -1]].tolist()
+            lines = {"header_line": first - 1, "first_line": first, "last_line": last}
+            raise Doubt(
                 f"{grid.source}: a rule may have been lost, as the reader {decision.text}. "
-                f"Put the rule in the table, or set {decision.option} to leave that out"
+                f"Set {decision.option} to leave that out, or put the rule in the table",
+                **{option: line for option, line in lines.items() if option == decision.option},
             )
+
+
+def _identifiers(grid: Grid, spare: list[int], is_item: Flags) -> list[int]:
+    """The columns that are headed so, and the first if it tells the items apart."""
+    is_distinct = len(set(grid.texts(0)[is_item & grid.filled(0)])) == is_item.sum()
+    return [at for at in spare if role_of(grid.header[at]) == "id" or (at == 0 and is_distinct)]

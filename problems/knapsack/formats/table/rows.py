@@ -1,13 +1,15 @@
 """Which rows of a table are items, and which are limits or totals."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from edakit.arrays import Flags, Floats
-from problems.knapsack.formats.columns import Columns
-from problems.knapsack.formats.grid import Grid
-from problems.knapsack.formats.headings import limit_words, names_a_total, plain
-from problems.knapsack.formats.rule_columns import NO
-from problems.knapsack.formats.totals import sums_of_others
+from problems.knapsack.formats.table.columns import Columns
+from problems.knapsack.formats.table.doubts import Doubt
+from problems.knapsack.formats.table.grid import NO, Grid
+from problems.knapsack.formats.table.headings import limit_words, names_a_total, plain
+from problems.knapsack.formats.table.totals import sums_of_others
 
 
 class Rows:
@@ -69,18 +71,33 @@ class Rows:
             else:
                 raise self.doubt(row, "a total, though it is not the sum of the items")
             self.is_item[row] = False
-        for row in np.flatnonzero(self.is_item & ~grid.filled(self.columns.profit))[:1].tolist():
-            raise ValueError(
-                f"{grid.sheet.where(row)}: {self.names[row]!r} has no profit. Write 0 for an item; "
-                "name a row of limits 'capacity' or 'minimum'; "
-                f"or else set ignore_lines to {grid.sheet.lines[row]}"
+        is_empty = self.is_item & ~grid.filled(self.columns.profit)
+        for row in np.flatnonzero(is_empty)[:1].tolist():
+            raise grid.rows_doubt(
+                f"{grid.sheet.where(row)}: {self.names[row]!r} has no profit. Set ignore_lines to "
+                f"{grid.sheet.lines[row]}, write 0 for an item, or name a row of limits "
+                "'capacity' or 'minimum'",
+                is_empty,
             )
 
-    def doubt(self, row: int, meaning: str) -> ValueError:
-        line = self.grid.sheet.lines[row]
-        return ValueError(
+    def read(self, column: int, reader: Callable[[int, Flags], Floats], others: Flags) -> Floats:
+        """The items' numbers, read beside those of other rows. An item with none can be ignored."""
+        try:
+            return reader(column, self.is_item | others)[self.is_item]
+        except ValueError as error:
+            numbers = self.grid.loose_numbers(column)
+            is_sound = np.isfinite(numbers) if column == self.columns.profit else numbers >= 0
+            if len(set(is_sound[self.is_item])) == 1:  # the fault is not that of some items
+                raise
+            text = f"{error}. Set ignore_lines to leave the item out, or correct the cell"
+            raise self.grid.rows_doubt(text, self.is_item & ~is_sound) from None
+
+    def doubt(self, row: int, meaning: str) -> Doubt:
+        line = int(self.grid.sheet.lines[row])
+        return Doubt(
             f"{self.grid.sheet.where(row)}: {self.names[row]!r} may be an item or {meaning}. "
-            f"Set item_lines to {line} if it is an item, or ignore_lines to {line} to leave it out"
+            f"Set ignore_lines to {line} to leave it out, or item_lines to {line} if it is an item",
+            ignore_lines=[line],
         )
 
     def _numbers(self, *columns: int) -> Floats:

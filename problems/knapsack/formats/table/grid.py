@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Flags, Floats
-from problems.sheets import Decision, Sheet, suggestion
+from problems.knapsack.formats.table.doubts import Doubt
+from problems.sheets import Decision, Sheet, listed, suggestion
 
 UNLIMITED = re.compile(r"inf(inity|inite)?|unlimited|no limit|\u221e", re.I)
 NOTHING = re.compile(r"[-\u2013\u2014/.]*|n/?a|none", re.I)
 """What people write in a cell to leave it empty."""
+NO = re.compile(rf"no?|f(alse)?|0(\.0)?|\u2610|optional|{NOTHING.pattern}", re.I)
 
 
 class Grid:
@@ -35,6 +37,16 @@ class Grid:
     ) -> None:
         heading = None if column is None else self.header[column]
         self.decisions.append(Decision(kind, text, heading, option))
+
+    def column_doubt(self, row: int, column: int, fault: str) -> Doubt:
+        text = f"{self.fault(row, column, fault)}: ignore the column, or correct the cell"
+        return Doubt(text, ignore=[self.header[column]])
+
+    def rows_doubt(self, text: str, rows: Flags) -> Doubt:
+        """The text is about the first of the rows."""
+        lines = self.sheet.lines[rows].tolist()
+        others = f" (likewise {listed(list(map(str, lines[1:])), 8)})" if lines[1:] else ""
+        return Doubt(f"{text}{others}", ignore_lines=lines)
 
     def find(self, name: str) -> int:
         if name in self.header:

@@ -1,14 +1,12 @@
 """Which column of a table of items holds what."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-import numpy as np
-
-from edakit.arrays import Flags
-from problems.knapsack.formats.grid import Grid
-from problems.knapsack.formats.headings import RULES, limit_words, role_of, speaks_of_a_rule
+from problems.knapsack.formats.table.doubts import Doubt
+from problems.knapsack.formats.table.grid import Grid
+from problems.knapsack.formats.table.headings import RULES, limit_words, names_a_gain, role_of
+from problems.sheets import listed
 
 
 class Columns(NamedTuple):
@@ -27,14 +25,17 @@ def assign_columns(
     rules: Mapping[str, str],
     ignore: Iterable[str],
     limited: set[int],
+    counted: set[int],
 ) -> Columns:
-    """What the user said of a column comes before its heading. `limited` are resources."""
-    roles = {grid.find(column): _rule(role) for column, role in rules.items()}
+    """What the user said of a column comes before its heading. `limited` are resources, and
+    `counted` hold groups whose items are counted."""
     ignored = {grid.find(column) for column in ignore}
+    roles = {grid.find(column): _rule(role) for column, role in rules.items()}
+    roles = {column: role for column, role in roles.items() if column not in ignored}
     for column in sorted(ignored):
         grid.decide("left out", "is ignored, as asked", column)
     given = [None if each is None else grid.find(each) for each in (name, profit)]
-    taken = {*roles, *ignored, *limited, *given}
+    taken = {*roles, *ignored, *limited, *counted, *given}
     free = {column: role_of(text) for column, text in enumerate(grid.header) if column not in taken}
     roles |= {column: role for column, role in free.items() if role in RULES}
     free = {column: role for column, role in free.items() if column not in roles}
@@ -66,47 +67,21 @@ def _name_column(grid: Grid, free: dict[int, str | None]) -> int | None:
 
 
 def _profit_column(grid: Grid, free: dict[int, str | None], name_column: int | None) -> int:
-    """Failing a heading, it is the one column of numbers that has no capacity."""
-    headed = [column for column, role in free.items() if role == "profit"]
-    if len(headed) == 1:
-        return headed[0]
-    found = [column for column, role in free.items() if role != "id" and not grid.is_text(column)]
+    """Failing a heading, it is the one column of numbers that has no capacity, or the one of
+    those that is headed as a gain."""
+    found = [column for column, role in free.items() if role == "profit"]
+    if len(found) == 1:
+        return found[0]
+    found = found or [at for at, role in free.items() if role != "id" and not grid.is_text(at)]
     if len(found) > 1 and name_column is not None:
         names = enumerate(grid.texts(name_column))
         for row in [row for row, name in names if limit_words(name) == ("capacity", "")][-1:]:
             found = [column for column in found if not grid.loose_numbers(column)[row] > 0]
+    found = [column for column in found if names_a_gain(grid.header[column])] or found
     if len(found) != 1:
-        raise ValueError(
-            f"{grid.source}: cannot tell which column is the profit: "
-            "head one column 'profit', or set profit"
-        )
+        text = f"{grid.source}: cannot tell which column is the profit: "
+        if not (headings := [grid.header[column] for column in found]):
+            raise ValueError(text + "head one column 'profit', or set profit")
+        raise Doubt(f"{text}set profit to one of {listed(headings, 8)}", profit=headings[0])
     grid.decide("profit", "is the profit", found[0], "profit")
     return found[0]
-
-
-def leave_out(grid: Grid, column: int, is_item: Flags, names: Iterable[str]) -> None:
-    """Pass over a column that surely holds no rule, and refuse any other."""
-    heading, role = grid.header[column], role_of(grid.header[column])
-    rows = np.flatnonzero(is_item & grid.filled(column))
-    texts = grid.texts(column)[rows].tolist()
-    is_distinct = len(set(texts)) == is_item.sum()
-    ignoring = f"set ignore to {heading!r}"
-    if role == "notes" or (role is None and is_distinct and grid.is_text(column)):
-        known = set(names)
-        for row, text in zip(rows.tolist(), texts, strict=True):
-            is_amount = role is None and re.match(r"\W*\d|[A-Z]{3} ?\d", text)
-            if is_amount or speaks_of_a_rule(text) or (role is None and text in known):
-                advice = f"may be a rule or an amount: give it a column of its own, or {ignoring}"
-                raise grid.fault(row, column, advice)
-    elif not grid.is_text(column) and not (role == "id" and is_distinct):
-        raise ValueError(
-            f"{grid.source}: column {heading!r} has no capacity: put it in a row named 'capacity' "
-            f"with no profit, set capacity {heading}=AMOUNT, or {ignoring}. If it holds quantities "
-            f"or another rule, set rule {heading}=RULE, one of {', '.join(RULES)}"
-        )
-    elif texts and not (role in ("id", "name") and is_distinct):
-        raise ValueError(
-            f"{grid.source}: column {heading!r} may hold a rule, and is not understood: "
-            f"{ignoring}, or set rule {heading}=RULE, one of {', '.join(RULES)}"
-        )
-    grid.decide("left out", "holds no amounts and no rule, so is left out", column)
