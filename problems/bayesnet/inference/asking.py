@@ -14,10 +14,10 @@ from edakit.checks import check_whole
 from edakit.parallel import thread_map
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.inference.answers import Answer, AnswerWarning, Estimate, chances
+from problems.bayesnet.inference.engine.sampling import Effort
 from problems.bayesnet.inference.engine.solving import (
     FOR_A_QUESTION,
     FOR_A_ROW,
-    Effort,
     Engine,
     Scope,
     Solution,

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import edakit as ek
+from edakit.storage.identity import Identity
 from problems.knapsack import Knapsack
 from problems.knapsack.formulation import Formulation
 from problems.knapsack.integer.relaxation import relax
@@ -192,3 +193,13 @@ def test_with_no_time_at_all_nothing_false_is_claimed():
     assert (result.feasible, result.best.proven) == (False, False)
     with pytest.raises(ValueError, match="before it found a choice"):
         knapsack.optimum(seconds=1e-9)
+
+
+def test_work_that_was_saved_before_there_were_counts_still_matches():
+    plain = Knapsack.random(5, 1, seed=1)
+    today = Identity.of(problem=plain)
+    added = {f"problem.{name}" for name in ("groups", "exactly", "at_least", "at_most")}
+    assert added <= today.parts.keys()
+    saved = Identity({name: part for name, part in today.parts.items() if name not in added})
+    assert not saved.differences(today)
+    assert saved.differences(Identity.of(problem=attrs.evolve(plain, exactly=2)))

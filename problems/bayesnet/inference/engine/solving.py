@@ -183,8 +183,9 @@ class _Job:
                     target == len(nodes), informs[origins], target == np.arange(len(nodes))
                 )
                 is_wanted &= rows.is_wanted[origins]
-                copies = Rows(*(each[origins] if len(each) else each for each in rows))
-                copies = copies._replace(is_wanted=is_wanted)
+                known = rows.states[origins], rows.is_blank[origins]
+                guesses = rows.guesses[origins] if len(rows.guesses) else rows.guesses
+                copies = Rows(*known, is_wanted, rows.answers[origins], guesses)
                 group_of, groups = self.engine.groups(copies)
                 self.solve_exactly(copies, groups, groups.is_wanted, origins, share)
                 is_solved = is_wanted & ~np.isnan(groups.logs[group_of])
