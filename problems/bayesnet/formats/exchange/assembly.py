@@ -33,6 +33,8 @@ class Variable(NamedTuple):
     line: int
     name: str
     states: list[str]
+    kind: str = "chance"
+    """Or, in an influence diagram, "decision" or "utility"."""
 
 
 class Family(NamedTuple):
@@ -44,10 +46,11 @@ class Family(NamedTuple):
 
 
 def unsupported(line: int, name: str, kind: str) -> Fault:
-    return Fault(line, f"{name!r} is a node of kind {kind!r}; only discrete chance nodes are read")
+    return Fault(line, f"{name!r} is a node of kind {kind!r}; only discrete nodes are read")
 
 
 def assemble(declared: Sequence[Variable], families: Iterable[Family]) -> NetworkModel:
+    declared, families = _without_choices(declared, families)
     variables = _by_name(declared)
     index = {name: position for position, name in enumerate(variables)}
     parents: dict[str, list[int]] = {}
@@ -79,12 +82,34 @@ def assemble(declared: Sequence[Variable], families: Iterable[Family]) -> Networ
     )
 
 
+def _without_choices(
+    declared: Sequence[Variable], families: Iterable[Family]
+) -> tuple[list[Variable], list[Family]]:
+    """An influence diagram as a network. A decision's parents only say what is known by then."""
+    decisions = [each for each in declared if each.kind == "decision"]
+    utilities = [each for each in declared if each.kind == "utility"]
+    for nodes, notice in (
+        (decisions, "took the decisions as inputs, with no parents and equally likely options"),
+        (utilities, "left out the utilities"),
+    ):
+        if nodes:
+            warnings.warn(f"{notice}: {listed(each.name for each in nodes)}", stacklevel=1)
+    others = {each.name for each in decisions + utilities}
+    kept = [family for family in families if others.isdisjoint(family.names[:1])]
+    inputs = [Family(each.line, [each.name], _even) for each in decisions]
+    return [each for each in declared if each.kind != "utility"], kept + inputs
+
+
+def _even(child: Variable, _: list[Variable]) -> Floats:
+    return np.full((1, len(child.states)), 1 / len(child.states))
+
+
 def _by_name(declared: Sequence[Variable]) -> dict[str, Variable]:
     if not declared:
         raise ValueError("it declares no variables")
     variables: dict[str, Variable] = {}
     for variable in declared:
-        line, name, states = variable
+        line, name, states, _ = variable
         if not name:
             raise Fault(line, "a variable has no name")
         if variables.setdefault(name, variable) is not variable:

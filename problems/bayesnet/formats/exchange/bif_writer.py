@@ -1,4 +1,4 @@
-"""Writing BIF that pgmpy and pyAgrum both load."""
+"""Writing BIF that R's bnlearn, pgmpy and pyAgrum all load."""
 
 import re
 from itertools import product
@@ -19,19 +19,20 @@ KEYWORDS = {
 WORD = re.compile(r"[A-Za-z_][\w.-]*|\d+(?![eE])[A-Za-z_]\w*", re.ASCII)
 INTEGER = re.compile(r"-?[0-9]+")
 # pgmpy takes these for a keyword and a number, even inside a name such as "defaulted"
-FALSE_KEYWORD = re.compile(r"(table|default)(?=[0-9eE.-])")
+FALSE_KEYWORD = re.compile(r"(table|default)(?=[0-9eE])")
 
 
-def _word(label: str, fallback: str) -> str:
-    if WORD.fullmatch(label):
-        return label + "_" * (label in KEYWORDS)
-    word = ascii_words(label, r"[\w.-]+") or fallback
+def _word(label: str, fallback: str, letters: str = r"[\w.-]+") -> str:
+    if WORD.fullmatch(label) and re.fullmatch(letters, label):
+        return f"{label}_" if label in KEYWORDS else label
+    word = ascii_words(label, letters) or fallback
     return word if WORD.fullmatch(word) and word not in KEYWORDS else f"_{word}"
 
 
 SPELLING = Spelling(
     "BIF",
-    name=lambda name, fallback: FALSE_KEYWORD.sub(r"\1_", _word(name, fallback)),
+    # R's bnlearn ends a name at a full stop or a hyphen.
+    name=lambda name, fallback: FALSE_KEYWORD.sub(r"\1_", _word(name, fallback, r"\w+")),
     state=lambda state, fallback: state if INTEGER.fullmatch(state) else _word(state, fallback),
 )
 

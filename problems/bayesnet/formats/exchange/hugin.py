@@ -96,14 +96,15 @@ def _node(scanner: Scanner) -> Variable:
     opening = rf"((?:(?:{KINDS})\s+)++(?:node\s)?|node\s)([^{{}};:]*+)[{{:]"
     kinds, heading = scanner.expect(opening, "'net', 'node' or 'potential'").groups()
     name = unquoted(heading)
-    if others := [kind for kind in kinds.split() if kind not in ("discrete", "node")]:
-        raise unsupported(line, name, others[0])
+    kind = next((kind for kind in kinds.split() if kind not in ("discrete", "node")), "chance")
+    if kind not in ("chance", "decision", "utility"):
+        raise unsupported(line, name, kind)
     lists = {key: _items(value) for key, (_, value) in _attributes(scanner).items()}
     states, values = lists.get("states", []), lists.get("state_values", [])
     if values and not any(states):
         is_interval = lists.get("subtype") == ["interval"]
         states = [f"{low} - {high}" for low, high in pairwise(values)] if is_interval else values
-    return Variable(line, name, states)
+    return Variable(line, name, states, kind)
 
 
 def _items(value: str) -> list[str]:

@@ -1,5 +1,7 @@
 """GeNIe's XDSL, as GeNIe, SMILE, aGrUM and pgmpy write it."""
 
+import re
+import warnings
 from functools import partial
 from xml.etree import ElementTree
 
@@ -33,6 +35,8 @@ from problems.bayesnet.network.model import NetworkModel
 SPELLING = Spelling("XDSL", identifier, identifier)
 LABELS = Spelling("XDSL", plain_text, plain_text)
 APPLICATION = "edakit"
+CHOICES = {"decision": "decision", "utility": "utility", "mau": "utility"}
+LAST_REVERSED_AGRUM = (3, 3, 1)  # the newest that was tried
 
 
 def from_xdsl(text: str) -> NetworkModel:
@@ -44,8 +48,7 @@ def from_xdsl(text: str) -> NetworkModel:
         nodes.sort(key=lambda node: places.get(_id(node), len(places)))
     variables = list(map(_variable, nodes))
     names = {variable.name for variable in variables}
-    # Unlike GeNIe, aGrUM lets the first parent change fastest.
-    step = -1 if application.startswith("aGrUM") else 1
+    step = -1 if _is_reversed(application) else 1
     families = (
         Family(
             node.line,
@@ -53,8 +56,23 @@ def from_xdsl(text: str) -> NetworkModel:
             partial(TABLES[node.tag], node),
         )
         for node in nodes
+        if node.tag in TABLES
     )
     return restore_names(assemble(variables, families), text, SPELLING)
+
+
+def _is_reversed(application: str) -> bool:
+    """Unlike GeNIe, aGrUM has so far let the first parent change fastest."""
+    if not application.startswith("aGrUM"):
+        return False
+    if tuple(map(int, re.findall("[0-9]+", application)[:3])) <= LAST_REVERSED_AGRUM:
+        return True
+    warnings.warn(
+        f"read the tables of {application} in GeNIe's order, though earlier versions reversed "
+        "their parents: to be sure, save the network from aGrUM as .bif",
+        stacklevel=1,
+    )
+    return False
 
 
 def _id(element: Element) -> str:
@@ -62,11 +80,12 @@ def _id(element: Element) -> str:
 
 
 def _variable(node: Element) -> Variable:
-    if node.tag not in TABLES:
+    if node.tag not in (*TABLES, *CHOICES):
         raise unsupported(node.line, _id(node), node.tag)
     if "dynamic" in node.attributes:
         raise unsupported(node.line, _id(node), "temporal")
-    return Variable(node.line, _id(node), list(map(_id, node.all("state"))))
+    states = list(map(_id, node.all("state")))
+    return Variable(node.line, _id(node), states, CHOICES.get(node.tag, "chance"))
 
 
 def _listed(node: Element, child: Variable, parents: list[Variable]) -> Floats:

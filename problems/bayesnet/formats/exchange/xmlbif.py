@@ -26,6 +26,8 @@ from problems.bayesnet.formats.exchange.xml_tree import (
 from problems.bayesnet.network.model import NetworkModel
 
 SPELLING = Spelling("XMLBIF", plain_text, plain_text)
+KINDS = dict.fromkeys(["nature", "chance", "discrete"], "chance")
+KINDS |= {"decision": "decision", "utility": "utility"}
 
 
 def from_xmlbif(text: str) -> NetworkModel:
@@ -49,9 +51,10 @@ def from_xmlbif(text: str) -> NetworkModel:
 
 def _variable(element: Element) -> Variable:
     name, kind = element.first("name").text, element.attributes.get("type", "nature")
-    if kind.lower() not in ("nature", "chance", "discrete"):
+    if kind.lower() not in KINDS:
         raise unsupported(element.line, name, kind)
-    return Variable(element.line, name, [outcome.text for outcome in element.all("outcome")])
+    states = [outcome.text for outcome in element.all("outcome")]
+    return Variable(element.line, name, states, KINDS[kind.lower()])
 
 
 def _table(table: Element, child: Variable, parents: list[Variable]) -> Floats:

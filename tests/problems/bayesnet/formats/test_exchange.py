@@ -95,6 +95,54 @@ def test_a_hugin_class_and_its_intervals(read):
     assert network.states[1] == ("0 - 1", "1 - 2.5", "2.5 - inf")
 
 
+DIAGRAMS = {
+    "net": """node rain { states = ("yes" "no"); }
+        decision go { states = ("out" "stay"); }
+        utility fun { label = "Fun"; }
+        node wet { states = ("yes" "no"); }
+        potential (rain) { data = (0.3 0.7); }
+        potential (go | rain) { }
+        potential (fun | wet go) { data = ((-5 1) (10 2)); }
+        potential (wet | rain go) { data = (((0.9 0.1) (0 1)) ((0.2 0.8) (0 1))); }""",
+    "xdsl": """<smile><nodes>
+        <cpt id="rain"><state id="yes"/><state id="no"/><probabilities>.3 .7</probabilities></cpt>
+        <decision id="go"><state id="out"/><state id="stay"/><parents>rain</parents></decision>
+        <cpt id="wet"><state id="yes"/><state id="no"/><parents>rain go</parents>
+            <probabilities>.9 .1 0 1 .2 .8 0 1</probabilities></cpt>
+        <utility id="fun"><parents>wet go</parents><utilities>-5 1 10 2</utilities></utility>
+        <mau id="all"><parents>fun</parents><weights>1</weights></mau>
+        </nodes></smile>""",
+    "xml": """<BIF><NETWORK>
+        <VARIABLE><NAME>rain</NAME><OUTCOME>yes</OUTCOME><OUTCOME>no</OUTCOME></VARIABLE>
+        <VARIABLE TYPE="decision"><NAME>go</NAME><OUTCOME>out</OUTCOME><OUTCOME>stay</OUTCOME>
+        </VARIABLE><VARIABLE TYPE="utility"><NAME>fun</NAME></VARIABLE>
+        <VARIABLE><NAME>wet</NAME><OUTCOME>yes</OUTCOME><OUTCOME>no</OUTCOME></VARIABLE>
+        <DEFINITION><FOR>rain</FOR><TABLE>.3 .7</TABLE></DEFINITION>
+        <DEFINITION><FOR>fun</FOR><GIVEN>wet</GIVEN><TABLE>-5 1</TABLE></DEFINITION>
+        <DEFINITION><FOR>wet</FOR><GIVEN>rain</GIVEN><GIVEN>go</GIVEN>
+            <TABLE>.9 .1 0 1 .2 .8 0 1</TABLE></DEFINITION></NETWORK></BIF>""",
+}
+
+
+@pytest.mark.parametrize("kind", DIAGRAMS)
+def test_decisions_are_inputs_and_utilities_are_left_out(read, kind):
+    with (
+        pytest.warns(UserWarning, match="decisions as inputs.*'go'"),
+        pytest.warns(UserWarning, match="left out the utilities: 'fun'"),
+    ):
+        network = read(kind, DIAGRAMS[kind])
+    assert network.edges == [("rain", "wet"), ("go", "wet")]
+    assert network.query("wet", {"go": "out"})["yes"] == pytest.approx(0.41)
+    assert network.query("rain", {"go": "stay"})["yes"] == pytest.approx(0.3)
+
+
+def test_only_the_versions_of_agrum_that_reverse_parents_are_read_so(read):
+    old = read("xdsl", XDSL.replace("GeNIe 2.0", "aGrUM 1.17.2"))
+    assert old.probabilities("c", {"a": "no", "b": "y"})["dry"] == pytest.approx(0.3)
+    with pytest.warns(UserWarning, match="in GeNIe's order"):
+        assert read("xdsl", XDSL.replace("GeNIe 2.0", "aGrUM 10.0.0")) == read("xdsl", XDSL)
+
+
 def with_node(tag, body):
     node = f'<{tag} id="d"><state id="high"/><state id="low"/><state id="none"/>'
     return XDSL.replace("</nodes>", f"{node}<parents>a b</parents>{body}</{tag}></nodes>")
@@ -139,22 +187,20 @@ def test_a_table_that_is_not_given_leaves_the_graph(read, kind, text, reason):
     ("kind", "old", "new", "message"),
     [
         ("net", "discrete node a", "continuous node a", "line 8: 'a' is a node of kind 'continu"),
-        ("net", "node c", "decision c", "line 14: 'c' is a node of kind 'decision'"),
-        ("net", "node c", "utility c", "'c' is a node of kind 'utility'"),
+        ("net", "node c", "function c", "line 14: 'c' is a node of kind 'function'"),
         ("net", "node c", "instance c : other ()", "'c' is a node of kind 'instance'"),
         ("net", "0.75 0.25", "0.75 0.15", "line 15: probabilities of 'a' sum to 0.9"),
         ("net", "0.75 0.25", "0,75 0,25", "line 15: '0,75' is not a number"),
         ("net", "( 1 0 )", "", "line 19: 'c' needs 12 numbers here, not 10"),
         ("net", "| a b", "| a d", "line 17: 'd' is not a declared variable"),
         ("net", "% saved by hand", "*Vertices 3", "line 1: expected 'net', 'node' or"),
-        ("xdsl", "</nodes>", '<utility id="u"/></nodes>', "line 11: 'u' is a node of kind 'util"),
         ("xdsl", "</nodes>", '<equation id="e"/></nodes>', "'e' is a node of kind 'equation'"),
         ("xdsl", 'id="b"', 'id="b" dynamic="plate"', "'b' is a node of kind 'temporal'"),
         ("xdsl", "0.5 1 0", "0.5", "line 10: 'c' needs 12 numbers here, not 10"),
         ("xdsl", "</nodes>", "", "line 15: not valid XML: mismatched tag"),
         ("xdsl", "smile", "html", "line 3: expected <smile>, found <html>"),
         ("xdsl", "ISO-8859-1", "martian", "cannot be read as martian"),
-        ("xml", "<VARIABLE>", '<VARIABLE TYPE="decision">', "line 7: 'a' is a node of kind 'deci"),
+        ("xml", "<VARIABLE>", '<VARIABLE TYPE="other">', "line 7: 'a' is a node of kind 'other"),
         ("xml", "<GIVEN>b", "<GIVEN>c", "line 11: the table of 'c' names a variable twice"),
         ("xml", "]>\n<BIF", '<!ENTITY e "x">]><BIF', "line 5: it has the entity 'e'"),
         ("xml", "]>\n<BIF", '<!ENTITY e SYSTEM "file.txt">]><BIF', "it has the entity 'e'"),

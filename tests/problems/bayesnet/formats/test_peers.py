@@ -1,6 +1,8 @@
 """Each exchange format both ways: against itself, pgmpy and pyAgrum."""
 
 import re
+import shutil
+import subprocess
 from itertools import product
 
 import numpy as np
@@ -13,6 +15,7 @@ from problems.bayesnet.files import EXCHANGED
 
 AWKWARD = [
     *["Age group", "Age_group", "age_group", "1", "01", "-1", "1.5", "1e5", "2nd", "e", "?"],
+    *["Sepal.Length", "a-b", "a.b", "table.1"],
     *["table", "defaulted", "stable1", "variable", "lymph node", "node status", "data", "net"],
     *["potential (a)", "states = (x);", "(1.5, 3]", "<5", ">5", "café", "e\u0301", "年齢", "性別"],
     *['a"b', "//", "/*", "a\nb", "% smokers", "a--b-->", "&amp;", " padded ", "bell\a", "a\\"],
@@ -101,6 +104,29 @@ def test_pyagrum_loads_what_we_write(written, kind):
     model = pytest.importorskip("pyagrum").loadBN(path)
     assert model.sizeArcs() == len(network.arcs)
     assert_same(network, lambda name, states: model.cpt(name)[states])
+
+
+@pytest.mark.parametrize("kind", [".bif", ".net"])
+def test_names_are_words_as_bnlearn_needs(written, kind):
+    assert all(re.fullmatch(r"\w+", name, re.ASCII) for name in written[1].names)
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
+@pytest.mark.parametrize("kind", [".bif", ".net"])
+def test_bnlearn_loads_what_we_write(written, kind):
+    path, network = written
+    script = f"""if (!requireNamespace("bnlearn")) quit(status = 77)
+        for (node in bnlearn::read{kind}(commandArgs(TRUE))) {{
+            reversed <- c(1, rev(seq_along(dim(node$prob))[-1]))
+            cat(node$node, aperm(node$prob, reversed), fill = 1e6)
+        }}"""
+    run = subprocess.run(["Rscript", "-e", script, path], capture_output=True, text=True)
+    if run.returncode == 77:
+        pytest.skip("needs R's bnlearn")
+    theirs = {name: numbers for name, *numbers in map(str.split, run.stdout.splitlines())}
+    assert list(theirs) == list(network.names), run.stderr
+    for name, table in zip(network.names, network.tables, strict=True):
+        np.testing.assert_allclose(np.array(theirs[name], float), table.ravel(), atol=2e-6)
 
 
 def test_pyagrum_misreads_xdsl_as_the_notice_says(tmp_path):
