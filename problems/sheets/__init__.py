@@ -11,6 +11,7 @@ from problems.sheets.numbers import (
     parse_numbers,
     singular,
     size,
+    split_flag,
     split_unit,
     usual_affixes,
 )
@@ -51,6 +52,7 @@ __all__ = [
     "read_text",
     "singular",
     "size",
+    "split_flag",
     "split_unit",
     "suggestion",
     "usual_affixes",

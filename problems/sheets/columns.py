@@ -19,6 +19,8 @@ class Declared(enum.Enum):
 
     CATEGORIES = enum.auto()
     ORDERED = enum.auto()
+    NESTED = enum.auto()
+    """Lists or records, which are not read: each cell is blank."""
 
 
 class Numbering(dict[Any, int]):
@@ -42,6 +44,8 @@ class LabelCells:
     declared: Declared | None = None
     originals: Mapping[str, Any] = attrs.field(factory=dict)
     """The value behind each text, where the source has types."""
+    codes: Mapping[str, Any] = attrs.field(factory=dict)
+    """The code behind each text, where the source labels its values."""
 
     @classmethod
     def merging(cls, texts: Sequence[str], positions: Positions, **fields: Any) -> Self:
@@ -67,7 +71,8 @@ class LabelCells:
 
     def renamed(self, texts: Sequence[str]) -> "LabelCells":
         """With a new text in place of each of `texts`."""
-        return self.merging(texts, self.positions, declared=self.declared, originals=self.originals)
+        merged = self.merging(texts, self.positions)
+        return attrs.evolve(self, texts=merged.texts, positions=merged.positions)
 
     def take(self, rows: Flags | Integers | slice) -> "LabelCells":
         positions = self.positions[rows]

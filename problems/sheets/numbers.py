@@ -34,6 +34,12 @@ _AFFIXED = re.compile(
     r"(?P<after>.*)"
 )
 _SIGN = re.compile(f"(?<![A-Z]){_CURRENCY}|%")
+# Eurostat's flags, which it writes in this order: p is provisional, e estimated, and so on.
+_LETTERS = r"(?=[a-z])b?c?d?e?f?n?p?r?s?u?z?"
+_FLAGGED = re.compile(
+    rf"(?P<number>[-+\u2212]?[0-9.,' ]*[0-9]|:)"
+    rf"(?P<flag> {_LETTERS}| ?\({_LETTERS}\)| ?\[{_LETTERS}\]| ?[*†‡]+|(?<=:))"
+)
 _SIGN_OF = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
 _PLAIN = re.compile(r"-?[0-9]+(\.([0-9]{1,2}|[0-9]{4,}))?")
 
@@ -78,6 +84,16 @@ def split_unit(text: str) -> tuple[str, str]:
     if parts := _WITH_UNIT.fullmatch(text):
         return parts["amount"] or parts["number"], parts["before"] or parts["after"]
     return text, ""
+
+
+def split_flag(text: str) -> tuple[str, str]:
+    """The number and the footnote's mark in "350 p" or "350*"; else the text and nothing.
+
+    Eurostat writes a colon where it has no number.
+    """
+    if not (parts := _FLAGGED.fullmatch(text)):
+        return text, ""
+    return ("", text) if parts["number"] == ":" else (parts["number"], parts["flag"].strip())
 
 
 def usual_affixes(texts: Iterable[str]) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 import os
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, dropwhile, islice, takewhile
 from typing import Any
 
@@ -17,6 +17,7 @@ from problems.sheets.decoding import decode, read_bytes
 from problems.sheets.layout.footer import without_copied_headers, without_notes, without_totals
 from problems.sheets.layout.header import OPENING_ROWS, Header, find_header
 from problems.sheets.layout.naming import HEADER_ADVICE, named, with_boxes
+from problems.sheets.layout.short_rows import damaged_rows
 from problems.sheets.options import SheetOptions
 from problems.sheets.sheet import Sheet
 from problems.sheets.sources.delimited import delimited_records, detect_delimiter
@@ -28,12 +29,18 @@ MAX_TEXTS = 20_000_000
 
 
 def read_sheet(
-    path: str | os.PathLike[str], *, totals: bool = True, has_header: bool = False, **options: Any
+    path: str | os.PathLike[str],
+    *,
+    totals: bool = True,
+    has_header: bool = False,
+    known: Mapping[str, Collection[str]] | None = None,
+    **options: Any,
 ) -> Sheet:
     """Read a file of any kind that holds a table. See `SheetOptions` for the options.
 
     With `totals` false, closing rows that add up the others are left out. With `has_header`, the
-    first row of the table is its header, however like the data it is.
+    first row of the table is its header, however like the data it is. So it is with `known`, which
+    gives the labels that named columns are known to hold.
     """
     settings, content, source = SheetOptions(**options), read_bytes(path), str(path)
     if kind := typed_format(content):
@@ -42,7 +49,7 @@ def read_sheet(
         ):
             raise ValueError(f"{source} is {kind.name} file, so it takes no {option}")
         return typed_sheet(content, kind, settings.encoding, source)
-    sheet = _Reader(content, source, settings).read(has_header)
+    sheet = _Reader(content, source, settings).read(has_header or bool(known), known or {})
     return sheet if totals else without_totals(sheet)
 
 
@@ -64,7 +71,7 @@ class _Reader:
         self.delimiter = options.delimiter or detect_delimiter(self.utf8)
         self.records = delimited_records(self.utf8, self.delimiter, source)
 
-    def read(self, has_header: bool) -> Sheet:
+    def read(self, has_header: bool, known: Mapping[str, Collection[str]]) -> Sheet:
         options, last = self.options, self.options.last_line or np.inf
         records = takewhile(lambda record: record.line <= last, self.records)
         opening = self.opening(records)
@@ -84,13 +91,13 @@ class _Reader:
             delimiter=self.delimiter or ",",
             may_have_totals=not options.last_line,
         )
-        sheet = without_copied_headers(_filled(sheet, last))
+        sheet = _filled(sheet, last)
+        if not all(name in known.get(name, ()) for name in sheet.header):
+            sheet = without_copied_headers(sheet)
         if not len(sheet.lines):
             raise ValueError(f"{self.source} has a header but no rows")
         sheet = sheet if options.last_line else without_notes(sheet)
-        for line, cells in self.short_rows.items():
-            if line in sheet.lines:
-                raise self.ragged(line, cells, header)
+        sheet = self.with_short_rows(sheet, header) if self.short_rows else sheet
         sheet = named(with_boxes(sheet, header), header, was_found=options.header_line is None)
         if len(sheet.header) == 1 and self.delimiter and not options.delimiter:
             text = "found no delimiter, so there is one column"
@@ -156,9 +163,28 @@ class _Reader:
             raise self.ragged(line, extent, header)
         if extent and len(cells) < needed:
             self.short_rows[line] = len(cells)
-        if len(self.short_rows) > OPENING_ROWS:
-            raise self.ragged(*next(iter(self.short_rows.items())), header)
         return (cells + [""] * width)[:width]
+
+    def with_short_rows(self, sheet: Sheet, header: Header) -> Sheet:
+        """People leave out the delimiters of a row's last cells, if these are empty."""
+        width, lines = _extent(header.names) or len(header.names), sheet.lines.tolist()
+        widths = np.array([self.short_rows.get(line, width) for line in lines])
+        if not len(short := np.flatnonzero(widths < width)):
+            return sheet
+        last_line = self.utf8.count(b"\n") + 1
+        columns = [cells.labelled() for cells in sheet.columns[:width]]
+        damaged = np.flatnonzero(damaged_rows(columns, widths, is_cut=lines[-1] == last_line))
+        # Between spaces, any cell that is empty leaves no trace.
+        for row in short if self.delimiter == " " else damaged:
+            error = self.ragged(lines[row], int(widths[row]), header)
+            ending = f", or set last_line to {lines[row - 1]} if the table ends there"
+            is_foot = row > 0 and (widths[row:] < width).all()
+            raise ValueError(f"{error}; add the cells that it lacks{ending if is_foot else ''}")
+        first = sheet.span(short[0], short[0])
+        text = (
+            f"took the last cells of {counted(len(short), 'short row')} as empty, first on {first}"
+        )
+        return attrs.evolve(sheet, decisions=(*sheet.decisions, Decision("short rows", text)))
 
     def check_size(self, cells: int, texts: int = 0) -> None:
         if cells > MAX_CELLS or texts > MAX_TEXTS:

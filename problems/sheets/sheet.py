@@ -31,6 +31,8 @@ class Sheet:
     """Whether the first column had no name of its own, as when R or pandas saves its index."""
     may_have_totals: bool = False
     """Whether people may have added totals: it is a text file or a workbook, read to its end."""
+    weights: str | None = None
+    """The column that holds the weights which the file itself gives its rows."""
 
     @cached_property
     def rows(self) -> list[tuple[str, ...]]:

@@ -1,6 +1,5 @@
 """From features and classes to a table, and from new rows to one in a network's states."""
 
-import re
 import warnings
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
@@ -11,18 +10,16 @@ from scipy.special import chdtrc, xlogy
 
 from edakit.arrays import Floats, Integers
 from problems.bayesnet.data.bins import parse_interval
-from problems.bayesnet.data.coding import MAX_FINE_BINS, USUAL_BINS, declared
-from problems.bayesnet.data.column import MISSING, Column
-from problems.bayesnet.data.kinds import FEW_LABELS, MIN_MEASURED, is_measurement
+from problems.bayesnet.data.coding import MAX_FINE_BINS, USUAL_BINS, declared, nearest_states
+from problems.bayesnet.data.column import Column
+from problems.bayesnet.data.kinds import MIN_MEASURED, is_measurement
 from problems.bayesnet.data.table import UNKNOWN, Table, TableWarning
 from problems.bayesnet.network.model import NetworkModel
-from problems.sheets import MARKERS, Cells, LabelCells, NumberCells, Sheet, as_text, parse_numbers
+from problems.sheets import MARKERS, Cells, LabelCells, NumberCells, Sheet, as_text
 
 MIN_TELLING_BLANKS = 10
 SIGNIFICANCE = 0.01  # of the link between being blank and the class
 ROWS_A_BIN = 20  # few, as neighbouring bins share their effects
-MAX_REACH = 3  # times the range of the numbers seen; one further off is a marker, such as -99
-_NUMERAL = re.compile("0|-?[1-9][0-9]*")
 
 
 def unused_name(wanted: str, taken: Collection[str]) -> str:
@@ -128,7 +125,8 @@ def new_rows(features: Sheet, network: NetworkModel, categorical: Collection[str
         else:
             labels = column.cells.labelled()
             if name not in categorical and not column.declared:
-                labels = _at_nearest_numbers(labels, states)
+                nearest = nearest_states(column, states)
+                labels = labels.renamed([nearest.get(text, text) for text in labels.texts])
             known = {"", *states, *MARKERS}
             is_new = [not (t in known or _is_respelled(column, t, states)) for t in labels.texts]
             cells[name] = labels.renamed(np.where(is_new, "", labels.texts).tolist())
@@ -138,18 +136,6 @@ def new_rows(features: Sheet, network: NetworkModel, categorical: Collection[str
     for place, rows in unseen.items():
         codes[rows, place] = UNKNOWN
     return attrs.evolve(table, codes=codes)
-
-
-def _at_nearest_numbers(labels: LabelCells, states: Sequence[str]) -> LabelCells:
-    """If the states are a few whole numbers. Many of them are codes, which have no neighbours."""
-    numerals = [state for state in states if state != MISSING]
-    if not 0 < len(numerals) <= FEW_LABELS or not all(map(_NUMERAL.fullmatch, numerals)):
-        return labels
-    seen, numbers = np.array(numerals, np.float64), parse_numbers(labels.texts).values
-    distances = abs(numbers[:, None] - seen)
-    is_near = distances.min(axis=1) <= MAX_REACH * np.ptp(seen)
-    nearest = np.array(numerals)[distances.argmin(axis=1)]
-    return labels.renamed(np.where(is_near, nearest, labels.texts).tolist())
 
 
 def _numbers_or_states(column: Column, states: Sequence[str]) -> Cells:

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from edakit.arrays import Floats, Integers
 from problems.bayesnet.data.bins import bin_labels, parse_interval, quantile_cuts, step_cuts
 from problems.bayesnet.data.column import MISSING, Column
-from problems.bayesnet.data.kinds import is_measurement, scale_order
+from problems.bayesnet.data.kinds import FEW_LABELS, in_rising_order, is_measurement, scale_order
 from problems.bayesnet.data.options import MAX_STATES, TableOptions
 from problems.bayesnet.data.spelling import is_one_word, similar_labels, spelling_key
-from problems.sheets import Decision, NumberCells, counted, listed, split_unit
+from problems.sheets import Decision, Declared, NumberCells, counted, listed, split_unit
 
 UNKNOWN = -1
 """The code of a cell whose value is not known."""
@@ -21,6 +21,9 @@ UNKNOWN = -1
 MANY_STATES = 100
 MAX_FINE_BINS, ROWS_A_FINE_BIN = 16, 50  # 16 bins keep about 98% of a normal column's variance
 USUAL_BINS = 4  # for a measurement that has to be a category, as when its blanks are a state
+
+_NUMERAL = re.compile("0|-?[1-9][0-9]*")
+_USUAL_CODE = re.compile(r"-[1789]|-?(99+[678]?|88+|77+|[0-9]999+)(\.9+)?")
 
 
 class Coding(NamedTuple):
@@ -117,6 +120,22 @@ def declared(column: Column, states: Sequence[str]) -> Coding:
     return Coding(states, _by_row(codes, column), decisions)
 
 
+def nearest_states(column: Column, states: Sequence[str]) -> dict[str, str]:
+    """For each number that is no state, the nearest one, if the states are a few whole numbers.
+
+    Many of them are codes, which have no neighbours. Nor has a code for a missing value.
+    """
+    numerals = [state for state in states if state != MISSING]
+    if not 0 < len(numerals) <= FEW_LABELS or not all(map(_NUMERAL.fullmatch, numerals)):
+        return {}
+    seen = np.array(numerals, np.float64)
+    return {
+        label: numerals[abs(seen - number).argmin()]
+        for label, number in zip(column.labels, column.numbers.values, strict=True)
+        if np.isfinite(number) and number not in seen and not _is_usual_code(number)
+    }
+
+
 def _as_truths(states: Sequence[str]) -> dict[str, int]:
     """As in Python, 1 is True and 0 is False, if the states are nothing else."""
     known = {state.lower(): place for place, state in enumerate(states) if state != MISSING}
@@ -190,8 +209,9 @@ def _doubts(column: Column, keeps_words: bool) -> list[Decision]:
         verb, role = ("kept", "a state of its own") if keeps_words else ("took", "unknown")
         text = f"{verb} what is not a number as {role}: {listed(words)}"
         decisions.append(Decision("not numbers", text, name, "missing"))
-    if marker := _lone_marker(column.by_row):
-        text = f"took {marker} as a number, though it looks like a code for a missing value"
+    if markers := _lone_markers(column.by_row):
+        looks = "a number, though it looks" if len(markers) == 1 else "numbers, though each looks"
+        text = f"took {', '.join(markers)} as {looks} like a code for a missing value"
         decisions.append(Decision("lone value", text, name, "missing"))
     if isinstance(column.cells, NumberCells):
         return decisions
@@ -204,15 +224,27 @@ def _doubts(column: Column, keeps_words: bool) -> list[Decision]:
     return decisions
 
 
-def _lone_marker(numbers: Floats) -> str | None:
-    """A number such as -99 or 9999, far outside the others, or negative alone among them."""
-    for value in (np.fmin.reduce(numbers), np.fmax.reduce(numbers)):
-        if re.fullmatch(r"-1|-9|-?(99+[78]?|88+|77+)", text := f"{value:.15g}"):
-            rest = numbers[np.isfinite(numbers) & (numbers != value)]
-            low, high = (rest.min(), rest.max()) if len(rest) else (value, value)
-            if max(low - value, value - high) > (high - low) / 2 or value < 0 < low:
-                return text
-    return None
+def _is_usual_code(number: float) -> bool:
+    return bool(_USUAL_CODE.fullmatch(f"{number:.15g}"))
+
+
+def _lone_markers(numbers: Floats) -> list[str]:
+    """Numbers such as -99 or 9999 that lie far outside the others, or are negative alone among
+    them; and any other that recurs further off, as an instrument's limit does."""
+    rest, usual, recurring = numbers[np.isfinite(numbers)], [], []
+    for outermost in (np.min, np.max):
+        while len(rest) and _is_usual_code(value := outermost(rest)):
+            usual.append(value)
+            rest = rest[rest != value]
+        if len(rest) and (value := outermost(rest)) and np.count_nonzero(rest == value) > 1:
+            recurring.append(value)
+    if not len(inner := rest[~np.isin(rest, recurring)] if recurring else rest):
+        return []
+    low, high = rest.min(), rest.max()
+    found = [x for x in usual if max(low - x, x - high) > (high - low) / 2 or x < 0 < low]
+    low, high = inner.min(), inner.max()
+    found += [x for x in recurring if max(low - x, x - high) > high - low > 0]
+    return [f"{value:.15g}" for value in sorted(found)]
 
 
 def _categories(column: Column, options: TableOptions, as_codes: bool) -> Coding:
@@ -267,6 +299,13 @@ def _few(parts: Sequence[str]) -> str:
 
 def _in_order(labels: list[str], column: Column) -> list[str]:
     """Numbers and intervals by size, then words, then the missing state."""
+    words = [label for label in labels if label != MISSING]
+    # Types that were given no order of their own, as by astype("category"), have the alphabet's.
+    is_free = not column.declared or (
+        column.declared is Declared.CATEGORIES and words == sorted(words)
+    )
+    if is_free and (rising := in_rising_order(words)):
+        return rising + [MISSING] * (len(labels) - len(words))
     if column.declared:
         return sorted(labels, key=lambda label: label == MISSING)
     numbers = dict(zip(column.labels, column.numbers.values.tolist(), strict=True))

@@ -1,13 +1,26 @@
 """One column of a sheet, and what its cells are as numbers."""
 
 import re
+from collections.abc import Set
 from functools import cached_property
 
 import attrs
 import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers
-from problems.sheets import Cells, Declared, LabelCells, NumberCells, Numbers, Positions, Sheet
+from problems.sheets import (
+    Cells,
+    Declared,
+    LabelCells,
+    NumberCells,
+    Numbers,
+    Positions,
+    Sheet,
+    as_text,
+    parse_numbers,
+    size,
+    split_flag,
+)
 
 MISSING = "(missing)"
 """The label of an empty cell, and the state that it becomes if blanks are kept as one."""
@@ -135,6 +148,38 @@ class Column:
     @property
     def observed(self) -> int:
         return (len(self.cells) if self.counts is None else int(self.counts.sum())) - self.missing
+
+    def without_markers(self, markers: Set[str]) -> "Column":
+        """With a blank for each marker. A number is matched by its value, however it is written."""
+        cells, sheet, texts = self.cells, self.sheet, list(markers)
+        # The user may write a number as Python does, or as the file does.
+        codes = np.append(parse_numbers(texts, ".").values, sheet.parse(texts).values)
+        codes = codes[np.isfinite(codes)]
+        if isinstance(cells, NumberCells):
+            is_code = np.isin(cells.numbers, codes.astype(np.result_type(cells.numbers, 0.0)))
+            return attrs.evolve(self, cells=NumberCells(np.where(is_code, np.nan, cells.numbers)))
+        texts = ["" if text in markers else text for text in cells.texts]
+        if len(codes):
+            written = (
+                [as_text(cells.codes.get(text, text)) for text in texts] if cells.codes else texts
+            )
+            is_code = np.isin(sheet.parse(written).values, codes)
+            texts = ["" if found else text for text, found in zip(texts, is_code, strict=True)]
+        return attrs.evolve(self, cells=cells.renamed(texts))
+
+    def without_flags(self) -> tuple["Column", list[str]]:
+        """Its bare numbers, and their flags. Letters after every number may be units."""
+        cells = self.cells
+        if not isinstance(cells, LabelCells) or cells.declared:
+            return self, []
+        parts = list(map(split_flag, cells.texts))
+        if not (flags := sorted({flag for _, flag in parts} - {""})):
+            return self, []
+        is_eurostat = "\\" in self.sheet.header[0]  # as in geo\TIME_PERIOD
+        may_be_units = all(map(str.isalpha, flags)) and not is_eurostat
+        if may_be_units and not any(not flag and np.isfinite(size(text)) for text, flag in parts):
+            return self, []
+        return attrs.evolve(self, cells=cells.renamed([text for text, _ in parts])), flags
 
     def first_with(self, label: str) -> str:
         """Where a label first occurs."""

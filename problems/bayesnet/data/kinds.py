@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from problems.bayesnet.data.column import Column
+from problems.bayesnet.data.column import MISSING, Column
 from problems.bayesnet.data.spelling import spelling_key
 from problems.sheets import Declared, LabelCells, listed, odd_unit, singular, split_unit
 
@@ -44,6 +44,20 @@ _WORDED_SCALES = [
     ["very poor", "poor", "fair", "average", "good", "very good", "excellent"],
     ["not at all", "slightly", "somewhat", "moderately", "very", "extremely"],
 ]
+# These only sort a column's states. Words of one rank are parted by a stroke.
+_RISING_WORDS = [
+    "none/zero/no lowest verylow low/lo lower medium/med/mid/middle/moderate/intermediate/normal"
+    "/average/avg higher high/hi veryhigh highest",
+    "none/absent minimal mild/minor/light moderate/medium severe/major/heavy verysevere critical",
+    "tiny verysmall small/little medium large/big verylarge huge",
+    "verybad bad/poor ok/fair/medium/average/neutral good verygood great/excellent",
+    "no/false/off/absent/negative/fail neutral/maybe yes/true/on/present/positive/pass",
+    "cold cool mild warm hot",
+    "short/slow/weak/young/early/few/narrow medium/middle/moderate/normal/average/adult"
+    " tall/long/fast/strong/old/late/many/wide",
+    "less/down/below/under/decrease/worse/before/pre same/equal/unchanged"
+    " more/up/above/over/increase/better/after/post",
+]
 
 
 def reason_to_leave_out(column: Column) -> str | None:
@@ -75,10 +89,12 @@ def reason_to_leave_out(column: Column) -> str | None:
     return f"left out as an identifier, a date or free text ({found})" if is_identifier else None
 
 
-def names_subjects(column: Column) -> bool:
-    """Whether it is an identifier that repeats, as when each person has several rows."""
+def repeated_identifiers(column: Column) -> list[str]:
+    """Those that occur more than once, as when each person has several rows."""
     is_named_so = _IDENTIFIER_NAME.fullmatch(column.name) or _SUBJECT_NAME.fullmatch(column.name)
-    return bool(is_named_so) and FEW_LABELS < column.variety < column.observed
+    if not (is_named_so and FEW_LABELS < column.variety < column.observed):
+        return []
+    return [label for label, rows in column.weights.items() if rows > 1 and label != MISSING]
 
 
 def check_one_unit(column: Column) -> None:
@@ -119,6 +135,17 @@ def may_be_codes(column: Column) -> bool:
         and values[-1] - values[0] <= 2 * len(values)
         and column.observed >= 3 * len(values)
     )
+
+
+def in_rising_order(states: Sequence[str]) -> list[str] | None:
+    """The states from lowest to highest, if all are words of one known scale."""
+    keys = [re.sub("[ _-]", "", spelling_key(state)) for state in states]
+    worded = [[word.replace(" ", "") for word in scale] for scale in _WORDED_SCALES]
+    for scale in [*worded, *map(str.split, _RISING_WORDS)]:
+        ranks = {word: rank for rank, words in enumerate(scale) for word in words.split("/")}
+        if ranks.keys() >= set(keys):
+            return [state for _, state in sorted(zip(map(ranks.get, keys), states, strict=True))]
+    return None
 
 
 def scale_order(states: Sequence[str], column: Column) -> list[str] | None:

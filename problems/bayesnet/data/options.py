@@ -89,6 +89,7 @@ class TableOptions(SheetOptions):
     like: Variables | None = None
     unknown: tuple[str, ...] = attrs.field(default=(), converter=_texts)
     optional: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    nearest: bool = False
 
     def __attrs_post_init__(self) -> None:
         named = self.named_columns()
@@ -132,6 +133,12 @@ class TableOptions(SheetOptions):
             "keep_spelling": self.keep_spelling,
             "merge_spelling": self.merge_spelling,
         }
+
+    def known_columns(self) -> dict[str, tuple[str, ...]]:
+        """The states of each column that a file's header is expected to name."""
+        if self.like is None or self.names:
+            return {}
+        return dict(zip(_texts(self.like.names), map(_texts, self.like.states), strict=True))
 
     def for_files(self) -> dict[str, Any]:
         """The options given that `read_sheet` takes."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,22 +21,23 @@ from problems.bayesnet.data.coding import (
     code_column,
     declared,
     measured,
+    nearest_states,
 )
 from problems.bayesnet.data.column import MISSING, Column
 from problems.bayesnet.data.kinds import (
     check_one_unit,
     is_measurement,
     may_be_codes,
-    names_subjects,
     reason_to_leave_out,
+    repeated_identifiers,
 )
 from problems.bayesnet.data.options import CHOOSING, TableOptions, Variables
 from problems.bayesnet.data.skips import Skip, find_skips
 from problems.bayesnet.data.warps.bends import u_shapes
 from problems.sheets import (
     MARKERS,
-    Cells,
     Decision,
+    Declared,
     LabelCells,
     NumberCells,
     Sheet,
@@ -94,6 +96,7 @@ class Reader:
         options = self.options
         for option, names in options.named_columns().items():
             self.check_present(names, f" (named in {option})")
+        self.take_own_weights()
         self.group_rows()
         self.weigh_rows()
         variables = self.encode_anew() if options.like is None else self.encode_like(options.like)
@@ -193,11 +196,21 @@ class Reader:
                 coding = Coding(own_states, np.full(rows, UNKNOWN, np.int16), [])
             else:
                 column, states = self.column(name), self.known_states[name]
+                column = self.at_nearest_states(column) if self.options.nearest else column
                 coding = declared(column, states) if states else measured(column)
             self.decisions += coding.decisions
             variable = Variable.of(column, coding._replace(states=own_states))
             variables.append(variable._replace(name=own_name))
         return variables
+
+    def at_nearest_states(self, column: Column) -> Column:
+        if not (nearest := nearest_states(column, self.known_states[column.name])):
+            return column
+        states = listed(dict.fromkeys(nearest.values()))
+        text = f"has no state {listed(nearest)}, so the nearest was used: {states}"
+        self.decisions.append(Decision("nearest", text, column.name))
+        cells = column.cells.labelled()
+        return attrs.evolve(column, cells=cells.renamed([nearest.get(t, t) for t in cells.texts]))
 
     def check_present(self, names: Sequence[str], why: str = "") -> None:
         for name in names:
@@ -217,15 +230,16 @@ class Reader:
         usual -= {*options.missing, *self.known_states.get(name, ())}
         self.markers_met |= usual
         markers = usual.union(options.missing)
-        return Column(
-            self.sheet, name, self.blanked(cells, markers) if markers else cells, self.counts
-        )
-
-    def blanked(self, cells: Cells, markers: frozenset[str]) -> Cells:
-        if isinstance(cells, LabelCells):
-            return cells.renamed(["" if text in markers else text for text in cells.texts])
-        codes = self.sheet.parse(list(markers)).values.astype(np.result_type(cells.numbers, 0.0))
-        return NumberCells(np.where(np.isin(cells.numbers, codes), np.nan, cells.numbers))
+        column = Column(self.sheet, name, cells, self.counts)
+        column = column.without_markers(markers) if markers else column
+        if is_labelled or name == options.subject or self.known_states.get(name):
+            return column
+        plain, flags = column.without_flags()
+        if flags and (name in (*self.known_states, *options.numeric) or is_measurement(plain)):
+            text = f"took it as numbers, without the flags {listed(flags)}"
+            self.decisions.append(Decision("flags", text, name, "categorical"))
+            return plain.without_markers(markers)
+        return column
 
     def chosen_columns(self) -> Iterator[Column]:
         options, named = self.options, self.options.named_columns()
@@ -235,11 +249,19 @@ class Reader:
             if name in unwanted:
                 continue
             column = self.column(name)
+            if column.declared is Declared.NESTED:
+                text = "left out, as its cells are lists or records"
+                self.decisions.append(Decision("nested", text, name))
+                continue
             if not (column.observed or options.keeps_missing(name) or name in options.states):
                 self.decisions.append(Decision("empty", "left out, as it has no values", name))
                 continue
-            if options.subject is None and names_subjects(column):
-                text = f"repeats {column.variety:,} values: rows on one subject are not independent"
+            if options.subject is None and (repeated := repeated_identifiers(column)):
+                times = "twice" if column.observed == column.variety + 1 else "more than once"
+                text = (
+                    f"has {counted(len(repeated), 'identifier')} {times} ({listed(repeated, 3)}): "
+                    "rows on one subject are not independent"
+                )
                 self.decisions.append(Decision("subject", text, name, "subject"))
             if not any(name in named[option] for option in ("categorical", "ordered", "states")):
                 check_one_unit(column)
@@ -247,6 +269,19 @@ class Reader:
                 self.decisions.append(Decision("identifier", reason, name, "categorical"))
             else:
                 yield column
+
+    def take_own_weights(self) -> None:
+        """Whole ones are counts, as Weka takes them. An option that names their column wins."""
+        name, options = self.sheet.weights, self.options
+        named = {each for names in options.named_columns().values() for each in names}
+        if name is None or name in named or options.like or options.counts or options.weights:
+            return
+        if (self.sheet.numbers(self.places[name]) % 1).any():
+            self.options, option = attrs.evolve(options, weights=name), "weights"
+        else:
+            self.options, option = attrs.evolve(options, counts=name), "counts"
+        text = f"took the file's own weights as {option}"
+        self.decisions.append(Decision("own weights", text, name, "exclude"))
 
     def group_rows(self) -> None:
         if self.options.subject is not None:

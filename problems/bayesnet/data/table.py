@@ -352,12 +352,15 @@ class Table:
 
 
 def _file_sheet(path: str | os.PathLike[str], settings: TableOptions) -> Sheet:
-    sheet, names = read_sheet(path, totals=False, **settings.for_files()), settings.names
+    names, known = settings.names, settings.known_columns()
+    sheet = read_sheet(path, totals=False, known=known, **settings.for_files())
     if not names:
         return sheet
     if len(names) != len(sheet.header):
         raise ValueError(f"names has {len(names)} entries, for {len(sheet.header)} columns")
-    return attrs.evolve(sheet, header=names, has_row_names=False)
+    return attrs.evolve(
+        sheet, header=names, has_row_names=False, weights=sheet.weights and names[-1]
+    )
 
 
 def _side_by_side(columns: list[NDArray[np.int16]]) -> NDArray[np.int16]:

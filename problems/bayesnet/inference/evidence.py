@@ -74,12 +74,15 @@ def is_one_row(data: Any) -> bool:
     return isinstance(data, Mapping) and all(map(_is_single, data.values()))
 
 
-def read_file(data: Any, options: Mapping[str, Any]) -> tuple[Any, Mapping[str, Any]]:
+def read_file(
+    network: NetworkModel, data: Any, options: Mapping[str, Any]
+) -> tuple[Any, Mapping[str, Any]]:
     """A path's sheet, and the options that are left to apply. Other data is given back as it is."""
     if not isinstance(data, str | os.PathLike):
         return data, options
-    settings = TableOptions(**options)
-    sheet, names = read_sheet(data, **settings.for_files()), settings.names
+    settings = TableOptions(like=network, **options)
+    names, known = settings.names, settings.known_columns()
+    sheet = read_sheet(data, known=known, **settings.for_files())
     if names and len(names) != len(sheet.header):
         raise ValueError(f"names has {len(names)} entries, for {len(sheet.header)} columns")
     used = {"names", *settings.for_files()} - {"decimal"}
@@ -92,7 +95,8 @@ def read_rows(
 ) -> Table:
     """Rows in the network's columns and states. A dict of single values is one row."""
     if isinstance(data, Table) and (data.names, data.states) == (network.names, network.states):
-        return Table.read(data, like=network, **unread, **options) if options else data
+        is_ready = options.keys() <= {"nearest"}
+        return data if is_ready else Table.read(data, like=network, **unread, **options)
     if is_one_row(data):
         data = {name: [value] for name, value in data.items()} or {network.names[0]: [None]}
     elif isinstance(data, Sheet):
@@ -108,7 +112,7 @@ def read_partly(
     unknown: Sequence[str] = (),
 ) -> Table:
     """Columns that the data lacks are blank. An `expected` one may be misspelt, which is said."""
-    data, options = read_file(data, options)
+    data, options = read_file(network, data, options)
     optional = [name for name in network.names if name not in unknown]
     unexpected = list(set(optional) - set(expected))
     if is_one_row(data) and set(data) <= set(network.names):
@@ -126,7 +130,8 @@ def read_partly(
 
 def read_for(network: NetworkModel, target: int, data: Any, options: Mapping[str, Any]) -> Table:
     """Only the target's parents, children and their other parents are read, if none is blank."""
-    data, options = read_file(data, options)
+    data, options = read_file(network, data, options)
+    options = {"nearest": True, **options}
     members = {*network.parents[target], *network.children[target]}
     members.update(
         parent for child in network.children[target] for parent in network.parents[child]

@@ -14,6 +14,7 @@ TOLERANCE = 1e-3  # a sheet may show its rows, and their total, rounded
 _MAX_NOTES, _MAX_SUMMARIES = 20, 5
 _MIN_PARTS = 3  # fewer add up to the next number by chance, as 1 and 2 do
 _NOTE = re.compile(r"(source|notes?)\s*:|[*#]+ |```$|totals?:?$", re.I)
+_END = re.compile(r"\W*(end([ _]of[ _].*|[ _]?(data|file))|eof)\W*|\W+end\W*|(?-i:END)", re.I)
 _SUMMARY = re.compile(r"((grand )?total|sum|average|mean|median|sd|std\.? ?dev\.?|count):?", re.I)
 _EXTREME = re.compile(r"(min|max)(imum)?:?|n", re.I)
 _SUBTOTAL = re.compile(r"\b(sub[ -]?)?total\b", re.I)
@@ -44,7 +45,8 @@ def without_notes(sheet: Sheet) -> Sheet:
         words = _own_words(sheet, row)
         if len(sheet.header) == 1 or not words or sum(map(bool, sheet.row(row))) > 1:
             break
-        if _NOTE.match(words[0]) or (_is_set_apart(sheet, row) and " " in words[0]):
+        is_named = _NOTE.match(words[0]) or _END.fullmatch(words[0])
+        if is_named or (_is_set_apart(sheet, row) and " " in words[0]):
             end = row
     return _ending_at(sheet, end, "notes")
 

@@ -58,7 +58,8 @@ class _Finder:
         self.cells = [self.padded(row, judged) for row in range(len(rows))]
         self.filled = [sum(map(bool, cells)) for cells in self.cells]
         self.top = 0
-        self.likeness = cache(Opening(self.cells).likeness)
+        self.opening = Opening(self.cells)
+        self.likeness = cache(self.opening.likeness)
 
     def padded(self, row: int, width: int) -> list[str]:
         cells = self.rows[row].cells[:width]
@@ -85,6 +86,8 @@ class _Finder:
             reason = "as units or descriptions"
             decisions.append(self.skipped(first, first + extra - 1, reason, "first_line"))
             first += extra
+        if options.header_line is None and given is None:
+            self.check_one_table(first)
         return Header(
             names, line, max(self.rows[first - 1].line + 1, given or 0), choices, decisions
         )
@@ -93,6 +96,8 @@ class _Finder:
         filled, places, top = self.filled, self.places, 0
         for row in range(1, min(len(self.rows) - 1, OPENING_ROWS // 2)):
             likeness = self.likeness(row, True)
+            if self.cells[row][0].endswith(":") and likeness.numbers:  # as in "Mean:,12.1,3.5"
+                continue
             if likeness.is_data and 2 * filled[row] > max(filled):
                 break
             if likeness.is_data or filled[row] > self.width:  # it is sparse, or ragged
@@ -115,6 +120,23 @@ class _Finder:
         has_gaps = any(name and not cell for name, cell in zip(above, cells, strict=True))
         is_needed = has_gaps or len(set(names)) < len(names) or self.likeness(row).ticks > 0
         return self.places[row] == self.places[top] + 1 and self.filled[top] > 1 and is_needed
+
+    def check_one_table(self, first: int) -> None:
+        """Names over numbers, further down, head another table: the first may be its summary."""
+        for row in range(first + 1, min(len(self.rows) - 1, OPENING_ROWS // 2)):
+            cells = self.cells[row]
+            if cells == self.cells[self.top] or not self.opening.starts_numbers(row):
+                continue
+            likeness, line = self.likeness(row), self.rows[row].line
+            is_set_apart = self.places[row] > self.places[row - 1] + 1
+            is_named = len(set(filter(None, cells))) == self.filled[row] >= self.filled[row + 1]
+            is_odd = likeness.over_numbers and (is_set_apart or likeness.odd >= _MANY_ODD)
+            if is_named and is_odd and likeness.is_heading:
+                raise ValueError(
+                    f"{self.where(row)}: {self.shown(row)} look like the names of another table: "
+                    f"set header_line to {line} to read it, last_line to {self.rows[row - 1].line} "
+                    f"to read the one above, or first_line to {self.rows[first].line} if all is one"
+                )
 
     def doubts_of(self, top: int) -> list[Decision]:
         """A header that may as well be data is refused. One that is a little like data is told."""

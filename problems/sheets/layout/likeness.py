@@ -61,6 +61,10 @@ class Opening:
         sizes = {text: size(text) for text in set(self.cells.flat)}
         self.sizes = np.array([[sizes[text] for text in row] for row in rows])
 
+    def starts_numbers(self, row: int) -> bool:
+        """Whether the row has no number, and the next one has."""
+        return bool(np.isnan(self.sizes[row]).all() and np.isfinite(self.sizes[row + 1]).any())
+
     def likeness(self, row: int, as_header: bool = False) -> Likeness:
         """Joining files leaves a few copies of a header, which do not make it data."""
         below = np.arange(row + 1, len(self.cells))

@@ -109,6 +109,10 @@ def _cells(column: Any) -> Cells:
     series = nw.from_native(column, series_only=True, pass_through=True)
     if not isinstance(series, nw.Series):
         return _listed(column)
+    if series.dtype.is_nested():
+        return _nested(len(series))
+    if series.implementation.is_pyarrow() and series.dtype.is_temporal():
+        return _listed(_in_microseconds(series.to_native()).to_pylist())
     if series.dtype in (nw.Categorical, nw.Enum):
         is_ordered = series.dtype == nw.Enum or nw.is_ordered_categorical(series)
         return _categorical(series, Declared.ORDERED if is_ordered else Declared.CATEGORIES)
@@ -119,7 +123,25 @@ def _cells(column: Any) -> Cells:
             cells = _numeric(numbers)
             if series.dtype.is_float() or isinstance(cells, NumberCells) or not series.null_count():
                 return cells
-    return _listed(series.to_list())
+    try:
+        return _listed(series.to_list())
+    except TypeError:  # pandas holds lists as objects
+        return _nested(len(series))
+
+
+def _nested(rows: int) -> Cells:
+    return LabelCells([""], np.zeros(rows, np.int32), Declared.NESTED)
+
+
+def _in_microseconds(times: Any) -> Any:
+    """Python's own times are no finer, so Arrow needs pandas for nanoseconds."""
+    import pyarrow as pa
+
+    if pa.types.is_timestamp(times.type):
+        return times.cast(pa.timestamp("us", times.type.tz), safe=False)
+    if pa.types.is_duration(times.type):
+        return times.cast(pa.duration("us"), safe=False)
+    return times.cast(pa.time64("us"), safe=False) if pa.types.is_time64(times.type) else times
 
 
 def _categorical(series: nw.Series[Any], declared: Declared) -> Cells:

@@ -223,3 +223,80 @@ def test_the_rows_under_a_survey_header_are_no_data(read, top, row):
     rows = [row.format(**each) for each in cells]
     rows[0] = rows[0].removesuffix("2020")
     assert len(read("\n".join([*top, *rows])).rows) == 28
+
+
+LOG = "time,temp,level\n" + "".join(
+    f"2026-03-01 {i:02}:00,1{i % 7}.5,10{i:02}\n" for i in range(24)
+)
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "sep=,\nSonde\n\nCreated:,2026-03-02\n\nMean:,12.1,1012\nSD:,3.0,6.1\n\n",
+        "Sonde\nMean:,12.1,1012\nMin:,10.5,1000\n",
+        "Mean:,12.1,1012\nSD:,3.0,6.1\n\n",
+        "Sonde,,\nSerial:,4411,\nMax:,16.5,1023\n,,\n",
+    ],
+)
+def test_a_summary_above_the_header_is_skipped(read, top):
+    sheet = read(top + LOG)
+    assert (sheet.header, sheet.rows) == (("time", "temp", "level"), read(LOG).rows)
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_second_table_is_asked_about(read, gap):
+    text = f"figure,t,l\nMean,12.1,1012\nSD,3.0,6.1\n{gap}{LOG}"
+    line = 4 + len(gap)
+    with pytest.raises(ValueError, match=f"another table: set header_line to {line} "):
+        read(text)
+    assert read(text, header_line=line).rows == read(LOG).rows
+    assert len(read(text, last_line=3).rows) == 2
+
+
+@pytest.mark.parametrize("end", ["END OF DATA", "End of file,,", "EOF", "*** end ***", "[END]"])
+def test_a_line_that_marks_the_end_is_skipped(read, end):
+    assert read(f"{LOG}{end}\n").rows == read(LOG).rows
+
+
+def test_another_short_last_line_is_asked_about(read):
+    with pytest.raises(ValueError, match=r"line 26: 1 cell .* set last_line to 25"):
+        read(LOG + "Battery low\n")
+
+
+PLAN = "job,value,cost,must,needs\nRoof,50,4,yes,\nPaint,30,2,no,Roof\n"
+
+
+@pytest.mark.parametrize("ending", ["Sign,20,3,no\n", "Sign,20,3,no", "Sign,20,3,no\nX,9,1,no,\n"])
+def test_a_row_may_lack_its_last_empty_cells(read, ending):
+    sheet = read(PLAN + ending)
+    assert sheet.rows[2] == ("Sign", "20", "3", "no", "")
+    assert "1 short row as empty, first on line 4" in str(sheet.decisions[0])
+
+
+def test_many_rows_may_be_short(read):
+    rows = [(f"{i}", f"{i % 7}.5", "" if i % 50 else "checked") for i in range(300)]
+    text = "n,x,remark\n" + "".join(",".join(row).rstrip(",") + "\n" for row in rows)
+    assert read(text).rows == rows
+
+
+@pytest.mark.parametrize(
+    "ending",
+    ["Sign,20,3\n", "Sign,20,3,n", "Sign,20,3,Roof\n", "Sign,3,no,Door\n", "20,3,no,Roof\n"],
+)
+def test_a_row_that_was_cut_or_lost_a_cell_is_refused(read, ending):
+    with pytest.raises(ValueError, match=r"line 4: \d cells where the header"):
+        read(PLAN + ending)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "age,height,weight\n30,170,\n35,182,81\n41,165,62\n176,70\n",
+        "age,height,weight\n30,170,\n35,182,81\n41,165,62\n38,165",
+        "age height weight\n30 170 70\n35 182 81\n41 165 62\n38 175\n39 171\n33 177 72\n",
+    ],
+)
+def test_short_rows_of_numbers_that_may_be_damaged_are_refused(read, text):
+    with pytest.raises(ValueError, match="line 5: 2 cells where the header"):
+        read(text)

@@ -32,6 +32,7 @@ def impute(asker: Asker, data: Any, options: Mapping[str, Any]) -> Any:
         )
     sheet = frame_sheet(data, options.get("names", ()))
     columns = dict(zip(sheet.header, sheet.columns, strict=True))
+    options = {"nearest": True, **options}
     filled = fillings(asker, read_partly(network, columns, options, network.names), sheet)
 
     if isinstance(frame, nw.DataFrame):

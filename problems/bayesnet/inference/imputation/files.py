@@ -26,8 +26,8 @@ Path = str | os.PathLike[str]
 
 def impute_file(asker: Asker, path: Path, out: Path, options: Mapping[str, Any]) -> int:
     """Returns the number of cells that were filled."""
-    sheet, options = read_file(path, options)
-    table = read_partly(asker.network, sheet, options, asker.network.names)
+    sheet, options = read_file(asker.network, path, options)
+    table = read_partly(asker.network, sheet, {"nearest": True, **options}, asker.network.names)
     filled = fillings(asker, table, sheet)
     columns = [_labelled(cells) for cells in sheet.columns]
     for place, filling in filled.items():
@@ -40,7 +40,7 @@ def predict_file(
     asker: Asker, target: int, path: Path, out: Path, options: Mapping[str, Any]
 ) -> int:
     """Adds the prediction, with probabilities or an sd. Returns the number of rows."""
-    sheet, options = read_file(path, options)
+    sheet, options = read_file(asker.network, path, options)
     table = read_for(asker.network, target, sheet, options)
     found = asker.ask_rows(table, target)
     asker.warn_of_sampling({target: found})

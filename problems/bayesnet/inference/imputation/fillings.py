@@ -16,7 +16,7 @@ from problems.bayesnet.inference.asking import Asker, Column
 from problems.bayesnet.inference.imputation.rounds import fill_rows
 from problems.bayesnet.network.distributions.profile import decimals_of
 from problems.bayesnet.network.model import NetworkModel
-from problems.sheets import LabelCells, Sheet, as_text, number_text, usual_affixes
+from problems.sheets import LabelCells, Sheet, as_text, number_text, size, usual_affixes
 
 _TEXTS_CONSULTED = 100
 _BOUND = re.compile(r"[<>\u2264\u2265]=? ?-?[0-9.,]+.*|[0-9.,]+ ?\+")
@@ -97,7 +97,9 @@ class _KnownCells:
             self.restyled(*each) for each in zip(network.labels[variable], states, strict=True)
         ]
         for code, first in zip(*np.unique(self.codes, return_index=True), strict=True):
-            labels[code] = self.cell(self.rows[first])
+            cell = self.cell(self.rows[first])
+            if not abs(size(as_text(cell)) - size(states[code])) > 0:  # else it is only near
+                labels[code] = cell
         likeliest = answers.best
         values = [labels[code] for code in likeliest.tolist()]
         is_bin = np.array([parse_interval(state) is not None for state in states])

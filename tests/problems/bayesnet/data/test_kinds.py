@@ -122,3 +122,95 @@ def test_python_is_told_what_changed_and_of_nothing_else(frame):
     with warnings.catch_warnings(action="error"):
         Table.read(frame)
         Table.read(frame, bins=3)
+
+
+@pytest.mark.parametrize(
+    ("code", "cells"),
+    [
+        (-99, ["-99.0", "-99", "-99.00", "-9.9e1", "\u221299"]),
+        ("9999.0", ["9999", "9,999", "9 999"]),
+        (-99.9, ["-99,9", "-99,90"]),
+        ("-99,9", ["-99.90"]),
+    ],
+)
+def test_a_missing_code_is_matched_by_its_value(code, cells):
+    table = Table.read({"x": [*cells, *(f"{i}.5" for i in range(20))]}, missing=code)
+    assert np.isnan(table.numbers(0)).tolist() == [True] * len(cells) + [False] * 20
+    assert not told(table, "lone value")
+    rating = Table.read({"x": [cells[0], "1.5", "2"] * 9}, missing=code)
+    assert rating.states == (("1.5", "2"),)
+
+
+@pytest.mark.parametrize(
+    ("codes", "shown"),
+    [
+        ([7999, -7999], "-7999, 7999"),
+        ([998, 999], "998, 999"),
+        ([-9, -8], "-9, -8"),
+        ([-999.25] * 2, "-999.25"),
+        ([32767] * 3, "32767"),
+        ([520, 520, 0, 0], None),
+        ([5000], None),
+    ],
+)
+def test_numbers_that_look_like_codes_are_pointed_out_and_kept(codes, shown):
+    numbers = [*np.linspace(90, 520, 50).tolist(), *codes]
+    table = Table.read({"x": numbers})
+    assert table.numbers(0) == pytest.approx(numbers)
+    assert [text.split(" as ")[0] for text in told(table, "lone value").values()] == (
+        [f"took {shown}"] if shown else []
+    )
+
+
+@pytest.mark.parametrize("flags", [("", " p"), (" p", " e", " bep", ""), ("*", ""), (" [p]",)])
+@pytest.mark.parametrize("rows", [8, 40])
+def test_flags_beside_numbers_are_taken_off(flags, rows):
+    numbers = [1000 + 371 * row for row in range(rows)]
+    cells = [f"{number}{flags[at % len(flags)]}" for at, number in enumerate(numbers)]
+    table = Table.read(data := {"x": [*cells, ":", ": c"]})
+    np.testing.assert_equal(table.numbers(0), [*numbers, np.nan, np.nan])
+    assert "x" in told(table, "flags")
+    assert Table.read(data, like=table) == table
+
+
+def test_units_and_labels_are_no_flags():
+    with pytest.raises(ValueError, match="is not in s"):
+        Table.read({"x": [*(f"{i * 3} s" for i in range(1, 30)), "2 d"]})
+    assert Table.read({"x": ["5", "5 b", "5 c"] * 9}).states == (("5", "5 b", "5 c"),)
+
+
+@pytest.mark.parametrize(
+    "rising",
+    [
+        ["low", "high"],
+        ["LOW", "NORMAL", "HIGH"],
+        ["very_low", "Medium", "VeryHigh"],
+        ["none", "mild", "severe"],
+        ["small", "large"],
+        ["disagree", "agree"],
+        ["poor", "good"],
+        ["no", "Yes"],
+    ],
+)
+def test_words_of_one_scale_run_from_low_to_high(rising):
+    cells = sorted(rising) * 3
+    for column in (cells, pd.Series(cells, dtype="category")):
+        for options in ({}, {"ordered": "x"}, {"categorical": "x"}):
+            assert Table.read({"x": column}, **options).states == (tuple(rising),)
+    assert Table.read({"x": [*cells, None]}, keep_missing=True).states[0][:-1] == tuple(rising)
+
+
+def test_an_order_that_was_given_is_kept():
+    falling = ("high", "medium", "low")
+    assert Table.read({"x": pd.Series(pd.Categorical(falling, falling))}).states == (falling,)
+    assert Table.read({"x": falling}, states={"x": falling}).states == (falling,)
+
+
+@pytest.mark.parametrize(
+    ("again", "text"),
+    [([12], "1 identifier twice ('12')"), ([3, 3, 7], "2 identifiers more than once ('3', '7')")],
+)
+def test_the_identifiers_that_repeat_are_counted(again, text):
+    ids = [*range(40), *again]
+    table = Table.read({"id": ids, "x": [each % 2 for each in ids]})
+    assert text in told(table, "subject")["id"]

@@ -1,10 +1,14 @@
+import gzip
+import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 from hypothesis import given, settings
@@ -57,6 +61,106 @@ def test_value_labels_are_states_and_declared_gaps_are_unknown(tmp_path):
     assert table.ordered == (0, 2)
     assert table.to_dict()["mood"][:4] == ["high", "low", "fair", None]
     assert np.isnan(table.numbers(1)[-1])
+
+
+@pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])
+@pytest.mark.parametrize(
+    ("labels", "unknown"),
+    [
+        ({98: "Refused"}, [98]),
+        ({-9: "-9. Refused", -1: "Inapplicable", 41: "Not asked"}, [-9, -1, 41]),
+        ({0: "None", 90: "90 or more", 99: "Don't know"}, [99]),
+        ({0: "Cold", 50: "Neutral", 100: "Warm", 998: "Don't know"}, [998]),
+    ],
+)
+def test_a_labelled_code_among_measurements_is_unknown(tmp_path, write, labels, unknown):
+    hours = [*range(2, 62, 2), *labels]
+    write(pd.DataFrame({"x": hours}), path := tmp_path / "t", variable_value_labels={"x": labels})
+    with pytest.warns(TableWarning, match="as unknown, as the file labels their codes"):
+        table = Table.read(path)
+    np.testing.assert_equal(table.numbers(0), [np.nan if x in unknown else x for x in hours])
+
+
+def test_a_list_of_codes_that_lacks_some_labels_stays_a_category(tmp_path):
+    labels = {"job": {code: f"trade {code}" for code in range(20)}}
+    frame = pd.DataFrame({"job": [*range(35)] * 3})
+    pyreadstat.write_sav(frame, path := tmp_path / "t.sav", variable_value_labels=labels)
+    table = Table.read(path)
+    assert (table.sizes.tolist(), table.is_complete, table.ordered) == ([35], True, ())
+
+
+def test_a_missing_code_matches_behind_a_label_and_in_a_short_float(tmp_path):
+    frame = pd.DataFrame({"said": [1, 2, 9] * 7, "x": np.float32([-99.9, *range(0, 40, 2)])})
+    labels = {"said": {1: "yes", 2: "no", 9: "refused"}}
+    frame.to_stata(path := tmp_path / "t.dta", write_index=False, value_labels=labels)
+    table = Table.read(path, missing=[9, -99.9])
+    assert table.states == (("yes", "no"), ())
+    assert (table.codes < 0).sum(axis=0).tolist() == [7, 1]
+
+
+@pytest.mark.parametrize("catalog", ["walk", "formats", "unrelated"])
+def test_sas_labels_come_from_the_catalog_beside_the_file(tmp_path, catalog):
+    """ReadStat wrote the two stored files, as pyreadstat cannot."""
+    for name, suffix in (("walk", "sas7bdat"), (catalog, "sas7bcat")):
+        stored = Path(__file__).with_name(f"walk.{suffix}.gz").read_bytes()
+        (tmp_path / f"{name}.{suffix}").write_bytes(gzip.decompress(stored))
+    table = Table.read(tmp_path / "walk.sas7bdat")
+    if catalog == "unrelated":
+        assert table.states == (("1", "2"), ())
+    else:
+        assert (table.states, np.nanmax(table.numbers(1))) == ((("wet", "dry"), ()), 38)
+
+
+def test_a_column_of_lists_or_records_is_left_out(tmp_path):
+    nested = {"tags": [["a"], []] * 10, "place": [{"x": 1}] * 20}
+    pq.write_table(pa.table(WALK | nested), path := tmp_path / "t.parquet")
+    for source in (path, pd.read_parquet(path), pl.read_parquet(path)):
+        with pytest.warns(TableWarning, match="tags: left out, as its cells are lists"):
+            assert Table.read(source) == Table.read(WALK)
+        assert Table.read(source, exclude=list(nested)) == Table.read(WALK)
+
+
+def test_nanoseconds_need_no_pandas(tmp_path):
+    ticks = np.arange(20) * 10**10 + 7
+    kinds = {"at": pa.timestamp("ns", "UTC"), "clock": pa.time64("ns"), "wait": pa.duration("ns")}
+    times = {name: pa.array(ticks).cast(kind) for name, kind in kinds.items()}
+    pq.write_table(pa.table(WALK | times), path := tmp_path / "t.parquet")
+    script = f"""
+import sys
+class NoPandas:
+    def find_spec(name, *_):
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+sys.meta_path.insert(0, NoPandas)
+from problems.bayesnet import Table
+table = Table.read({str(path)!r})
+print(*table.names, table.numbers(2)[-1])"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.stdout.split() == ["rain", "hours", "wait", "190.0"], run.stderr
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_parquet_keeps_a_category_of_numbers(tmp_path, ordered):
+    frame = pd.DataFrame({"shop": pd.Categorical([*range(29, -1, -1)] * 3, ordered=ordered)})
+    frame.iloc[4] = np.nan
+    frame.to_parquet(path := tmp_path / "t.parquet", row_group_size=40)
+    assert Table.read(path) == Table.read(frame)
+    assert Table.read(path).sizes.tolist() == [30]
+
+
+@pytest.mark.parametrize(
+    "rows", ["'2024-01-01 10:00',wet,{5}\n?,dry\n", "{0 '2024-01-01 10:00'}, {5}\n{0 ?,1 dry}\n"]
+)
+def test_arff_has_dates_and_weights(tmp_path, rows):
+    top = """@relation r\n@attribute 'a date' DATE "yyyy-MM-dd HH:mm"\n@attribute\tdate {wet,dry}"""
+    (path := tmp_path / "t.arff").write_text(f"{top}\n@data\n{rows}")
+    assert Table.read(path).to_dict() == {
+        "a date": ["2024-01-01 10:00"] * 5 + [None],
+        "date": ["wet"] * 5 + ["dry"],
+    }
+    assert Table.read(path, exclude="{weight}").rows == 2
+    path.write_text(path.read_text().replace("{5}", "{0.5}"))
+    assert Table.read(path).weights.tolist() == [0.5, 1]
 
 
 ARFF = """% made up

@@ -47,7 +47,8 @@ def test_labels_stay_text(tmp_path):
 )
 def test_spellings_of_one_word_are_merged(cells, states):
     assert states_of(cells) == (states, ["merged"])
-    assert states_of(cells, keep_spelling="x") == (tuple(sorted(set(cells))), [])
+    kept, decisions = states_of(cells, keep_spelling="x")
+    assert (sorted(kept), decisions) == (sorted(set(cells)), [])
 
 
 @pytest.mark.parametrize(
