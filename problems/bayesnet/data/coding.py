@@ -23,7 +23,7 @@ MAX_FINE_BINS, ROWS_A_FINE_BIN = 16, 50  # 16 bins keep about 98% of a normal co
 USUAL_BINS = 4  # for a measurement that has to be a category, as when its blanks are a state
 
 _NUMERAL = re.compile("0|-?[1-9][0-9]*")
-_USUAL_CODE = re.compile(r"-[1789]|-?(99+[678]?|88+|77+|[0-9]999+)(\.9+)?")
+_USUAL_CODE = re.compile(r"-[1789]|-?(9+[6-9]|88+|77+|[0-9]999+)(\.9+)?")
 
 
 class Coding(NamedTuple):
@@ -123,7 +123,8 @@ def declared(column: Column, states: Sequence[str]) -> Coding:
 def nearest_states(column: Column, states: Sequence[str]) -> dict[str, str]:
     """For each number that is no state, the nearest one, if the states are a few whole numbers.
 
-    Many of them are codes, which have no neighbours. Nor has a code for a missing value.
+    Many of them are codes, which have no neighbours. Nor has a code for a missing value, such
+    as -99, unless it is next to a state.
     """
     numerals = [state for state in states if state != MISSING]
     if not 0 < len(numerals) <= FEW_LABELS or not all(map(_NUMERAL.fullmatch, numerals)):
@@ -132,7 +133,9 @@ def nearest_states(column: Column, states: Sequence[str]) -> dict[str, str]:
     return {
         label: numerals[abs(seen - number).argmin()]
         for label, number in zip(column.labels, column.numbers.values, strict=True)
-        if np.isfinite(number) and number not in seen and not _is_usual_code(number)
+        if np.isfinite(number)
+        and number not in seen
+        and (abs(seen - number).min() <= 1 or not _is_usual_code(number))
     }
 
 
