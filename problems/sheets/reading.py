@@ -178,7 +178,7 @@ class _Reader:
         for row in short if self.delimiter == " " else damaged:
             error = self.ragged(lines[row], int(widths[row]), header)
             ending = f", or set last_line to {lines[row - 1]} if the table ends there"
-            is_foot = row > 0 and (widths[row:] < width).all()
+            is_foot = row > 0 and (widths[row] == 1 or (widths[row:] < width).all())
             raise ValueError(f"{error}; add the cells that it lacks{ending if is_foot else ''}")
         first = sheet.span(short[0], short[0])
         text = (

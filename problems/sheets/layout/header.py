@@ -1,7 +1,9 @@
 """Which of a file's first rows name the columns, and which is the first row of data."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import takewhile
 from statistics import median_low
 from typing import NamedTuple
 
@@ -18,6 +20,7 @@ _COLUMNS_JUDGED = 200
 _FEW_ROWS = 4
 _ONLY_ANSWER = "Response"  # what SurveyMonkey writes under a question that has no parts
 _MAX_EXTRA_ROWS = 3  # Qualtrics has two
+_STATISTIC = re.compile(r"(average|mean|median|sd|std\.? ?dev\.?):?", re.I)
 # The chance that a row of data looks so much like a heading.
 _UNLIKELY, _VERY_UNLIKELY = 0.05, 0.005
 _MANY_ODD = 3  # with fewer, it may be a row of rare labels, or someone's words for numbers
@@ -88,6 +91,7 @@ class _Finder:
             first += extra
         if options.header_line is None and given is None:
             self.check_one_table(first)
+            self.check_no_summary(first)
         return Header(
             names, line, max(self.rows[first - 1].line + 1, given or 0), choices, decisions
         )
@@ -137,6 +141,18 @@ class _Finder:
                     f"set header_line to {line} to read it, last_line to {self.rows[row - 1].line} "
                     f"to read the one above, or first_line to {self.rows[first].line} if all is one"
                 )
+
+    def check_no_summary(self, first: int) -> None:
+        """Rows such as "Mean" may stand under the header, above the times or numbers of rows."""
+        labels = [cells[0] for cells in self.cells[first:]]
+        top = list(takewhile(lambda label: not re.search("[0-9]", label), labels))
+        below = labels[len(top) :]
+        is_numbered = len(below) > len(top) and all(re.match("[0-9]", label) for label in below)
+        if is_numbered and any(map(_STATISTIC.fullmatch, top)):
+            raise ValueError(
+                f"{self.where(first)}: {listed(top)} may sum up the rows below: set first_line to "
+                f"{self.rows[first + len(top)].line} if so, or to {self.rows[first].line} if not"
+            )
 
     def doubts_of(self, top: int) -> list[Decision]:
         """A header that may as well be data is refused. One that is a little like data is told."""

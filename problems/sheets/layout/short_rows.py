@@ -17,8 +17,8 @@ def damaged_rows(columns: list[LabelCells], widths: Integers, is_cut: bool) -> F
         return is_short
     damaged, known = np.zeros_like(is_short), [cells.take(~is_short) for cells in columns]
     for place, cells in enumerate(columns):
-        if cells.holds("").sum() == 1:  # no other row leaves it empty
-            damaged |= widths <= place
+        if (is_empty := cells.holds("")).sum() == 1:  # no other row leaves it empty
+            damaged |= is_short & is_empty
         if place + 1 == len(columns):
             break
         own = cells.take(is_short)
@@ -27,6 +27,9 @@ def damaged_rows(columns: list[LabelCells], widths: Integers, is_cut: bool) -> F
         is_new = ~np.isin(own.texts, known[place].texts)[own.positions]
         if place == 0:  # one new cell is more likely a remark
             damaged[is_short] |= is_new & (widths[is_short] == 1)
+        if 2 * len(cells.texts) <= len(cells) and np.isnan(list(map(size, cells.texts))).all():
+            # A label of its own, among labels that repeat, may belong to the next column.
+            damaged |= (np.bincount(cells.positions) == 1)[cells.positions] & (widths == place + 1)
         if is_cut and widths[-1] == place + 1:
             damaged[-1] |= is_new[-1] or np.isfinite(size(cells.text(-1)))
     return damaged

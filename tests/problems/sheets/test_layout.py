@@ -254,6 +254,13 @@ def test_a_second_table_is_asked_about(read, gap):
     assert len(read(text, last_line=3).rows) == 2
 
 
+def test_a_summary_under_the_header_is_asked_about(read):
+    text = LOG.replace("\n", "\nMin,10.5,1000\nMean,12.1,1012\n", 1)
+    with pytest.raises(ValueError, match=r"'Min', 'Mean' may sum up .* first_line to 4"):
+        read(text)
+    assert read(text, first_line=4).rows == read(LOG).rows
+
+
 @pytest.mark.parametrize("end", ["END OF DATA", "End of file,,", "EOF", "*** end ***", "[END]"])
 def test_a_line_that_marks_the_end_is_skipped(read, end):
     assert read(f"{LOG}{end}\n").rows == read(LOG).rows
@@ -272,6 +279,13 @@ def test_a_row_may_lack_its_last_empty_cells(read, ending):
     sheet = read(PLAN + ending)
     assert sheet.rows[2] == ("Sign", "20", "3", "no", "")
     assert "1 short row as empty, first on line 4" in str(sheet.decisions[0])
+
+
+@pytest.mark.parametrize("row", ["Sign,20,3,", "Sign,20,3,Paint"])
+def test_a_short_row_must_end_as_others_do(read, row):
+    others = "".join(f"Job {i},30,2,no,\n" for i in range(6))
+    with pytest.raises(ValueError, match="line 10: 4 cells where the header"):
+        read(f"{PLAN}{others}{row}\n")
 
 
 def test_many_rows_may_be_short(read):
