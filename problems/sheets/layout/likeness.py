@@ -124,12 +124,12 @@ class Opening:
         return bool(cell) and kind in ("free", "blank") and _DIGITS.sub("0", cell) in forms
 
     def _counts_columns(self, row: int, below: Integers) -> bool:
-        """Whether the row's numbers go up by even steps, as years do, and are not all data."""
+        """Whether the row's numbers move by even steps, as years do, and are not all data."""
         is_number = np.isfinite(self.sizes[row])
         steps = np.diff(self.sizes[row, is_number])
-        is_even = len(steps) > 0 and steps[0] > 0 and np.allclose(steps, steps[0])
+        is_even = len(steps) > 0 and steps[0] != 0 and np.allclose(steps, steps[0])
         recur = (self.cells[below] == self.cells[row]).any(axis=0)[is_number].all()
         if not is_even or recur:
             return False
         first = self.sizes[row, is_number][0]
-        return bool(len(steps) >= _FEW or (steps[0] == 1 and not 0 < abs(first) < _FIRST_YEAR))
+        return bool(len(steps) >= _FEW or (abs(steps[0]) == 1 and not 0 < abs(first) < _FIRST_YEAR))

@@ -314,3 +314,8 @@ def test_a_row_that_was_cut_or_lost_a_cell_is_refused(read, ending):
 def test_short_rows_of_numbers_that_may_be_damaged_are_refused(read, text):
     with pytest.raises(ValueError, match="line 5: 2 cells where the header"):
         read(text)
+
+
+def test_years_may_name_the_columns_from_last_to_first(read):
+    rows = "".join(f"s{i},{i * 700},{i * 900},{i * 800}\n" for i in range(9))
+    assert len(read("site,2022,2021,2020\n" + rows).rows) == 9
