@@ -61,6 +61,10 @@ class Opening:
         sizes = {text: size(text) for text in set(self.cells.flat)}
         self.sizes = np.array([[sizes[text] for text in row] for row in rows])
 
+    def starts_numbers(self, row: int) -> bool:
+        """Whether the row has no number, and the next one has."""
+        return bool(np.isnan(self.sizes[row]).all() and np.isfinite(self.sizes[row + 1]).any())
+
     def likeness(self, row: int, as_header: bool = False) -> Likeness:
         """Joining files leaves a few copies of a header, which do not make it data."""
         below = np.arange(row + 1, len(self.cells))
@@ -120,12 +124,12 @@ class Opening:
         return bool(cell) and kind in ("free", "blank") and _DIGITS.sub("0", cell) in forms
 
     def _counts_columns(self, row: int, below: Integers) -> bool:
-        """Whether the row's numbers go up by even steps, as years do, and are not all data."""
+        """Whether the row's numbers move by even steps, as years do, and are not all data."""
         is_number = np.isfinite(self.sizes[row])
         steps = np.diff(self.sizes[row, is_number])
-        is_even = len(steps) > 0 and steps[0] > 0 and np.allclose(steps, steps[0])
+        is_even = len(steps) > 0 and steps[0] != 0 and np.allclose(steps, steps[0])
         recur = (self.cells[below] == self.cells[row]).any(axis=0)[is_number].all()
         if not is_even or recur:
             return False
         first = self.sizes[row, is_number][0]
-        return bool(len(steps) >= _FEW or (steps[0] == 1 and not 0 < abs(first) < _FIRST_YEAR))
+        return bool(len(steps) >= _FEW or (abs(steps[0]) == 1 and not 0 < abs(first) < _FIRST_YEAR))
