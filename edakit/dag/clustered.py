@@ -27,6 +27,9 @@ class Clusters(NamedTuple):
     """The rows in the cluster of a typical row."""
     correlations: Floats
     """By variable: 1 for a trait of the cluster, and 0 if the cluster tells nothing of it."""
+    copies: int = 1
+    """So many rows count as one for every edge, before `size` applies. The plain scorer must
+    have its rows weighted so."""
 
     def design_effects(self, one: Integers, other: Integers) -> Floats:
         """For pairs of variables, how many rows count as one."""

@@ -77,8 +77,11 @@ def reason_to_leave_out(column: Column) -> str | None:
 
 def names_subjects(column: Column) -> bool:
     """Whether it is an identifier that repeats, as when each person has several rows."""
-    is_named_so = _IDENTIFIER_NAME.fullmatch(column.name) or _SUBJECT_NAME.fullmatch(column.name)
-    return bool(is_named_so) and FEW_LABELS < column.variety < column.observed
+    return is_named_as_identifier(column.name) and FEW_LABELS < column.variety < column.observed
+
+
+def is_named_as_identifier(name: str) -> bool:
+    return bool(_IDENTIFIER_NAME.fullmatch(name) or _SUBJECT_NAME.fullmatch(name))
 
 
 def check_one_unit(column: Column) -> None:

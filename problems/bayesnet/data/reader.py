@@ -25,6 +25,7 @@ from problems.bayesnet.data.column import MISSING, Column
 from problems.bayesnet.data.kinds import (
     check_one_unit,
     is_measurement,
+    is_named_as_identifier,
     may_be_codes,
     names_subjects,
     reason_to_leave_out,
@@ -247,6 +248,19 @@ class Reader:
                 self.decisions.append(Decision("identifier", reason, name, "categorical"))
             else:
                 yield column
+
+    def identifiers(self, earlier: Integers | None) -> Integers | None:
+        """A number for each row's left-out identifiers. `earlier` is from a first reading."""
+        options, numbers = self.options, None if earlier is None else earlier[self.sheet.lines - 1]
+        unwanted = {*options.exclude, *self.places.keys() - (options.columns or self.places)}
+        names = {each.column for each in self.decisions if each.kind == "identifier"}
+        for name in self.sheet.header:
+            if name in names or (name in unwanted and is_named_as_identifier(name)):
+                places = self.column(name).positions.astype(np.int64)
+                if numbers is not None:
+                    places = np.unique_inverse(numbers << 32 | places + 1).inverse_indices
+                numbers = places
+        return numbers
 
     def group_rows(self) -> None:
         if self.options.subject is not None:

@@ -12,7 +12,7 @@ from edakit.dag.gaussian import GaussianScorer
 from problems.bayesnet.data.coding import USUAL_BINS
 from problems.bayesnet.data.table import Table, TableWarning
 from problems.bayesnet.data.warps import choose_warps, fit_warp, warp_all
-from problems.sheets import Decision, counted, listed
+from problems.sheets import Decision, listed
 
 WEIGHT_STEPS = 32  # to the mean weight; rounding then moves a row by under 2% of that mean
 # Chance cannot make so large a share of so many distinct rows occur a multiple of one number.
@@ -24,7 +24,9 @@ MAX_CHANCE_PAIRS = 8
 def suited_to(score: Score, table: Table) -> Table:
     """A score with a prior, such as BDeu, is for categories, so it gets measurements binned."""
     if isinstance(score, Sparse):
-        return _without_copied_rows(table)
+        return _with_copies_noted(table)
+    if table.repeats > 1:  # the other scores keep their textbook meaning
+        table = attrs.evolve(table, repeats=1)
     rule = score.rule(max(table.sample_size, 1), max(len(table.names), 1))
     if not len(table.measured) or not (rule.shared_prior or rule.cell_prior):
         return table
@@ -36,21 +38,19 @@ def suited_to(score: Score, table: Table) -> Table:
     return Table.read(table, bins=dict.fromkeys(names, USUAL_BINS))
 
 
-def _without_copied_rows(table: Table) -> Table:
+def _with_copies_noted(table: Table) -> Table:
     """A join or a double export repeats rows. Cheap parameters would then fit the noise."""
-    if table.counts is not None or table.subjects is not None:
+    if table.counts is not None or table.subjects is not None or table.repeats > 1:
         return table
-    keys = _row_hashes(table)
-    times = np.unique_counts(keys).counts
-    if (copies := _copies(times)) == 1:
+    if (repeats := _copies(np.unique_counts(row_hashes(table)).counts)) == 1:
         return table
-    earlier_twins = np.arange(len(keys)) - np.repeat(times.cumsum() - times, times)
-    kept = np.sort(np.argsort(keys, kind="stable")[earlier_twins % copies == 0])
-    which = "its rows" if np.mean(times == 1) < 1 - MIN_REPEATED_SHARE else "some rows"
-    text = f"the table repeats {which} {copies:,} times: learned from {counted(len(kept), 'row')}"
-    warnings.warn(f"in reading the table: {text}; counts= keeps them", TableWarning, stacklevel=5)
+    text = (
+        f"many rows occur {repeats:,} times, as copies would: "
+        "all are kept, but they may weigh less as evidence for an edge"
+    )
+    warnings.warn(f"in reading the table: {text}; counts= avoids that", TableWarning, stacklevel=5)
     decisions = (*table.decisions, Decision("copied rows", text, option="counts"))
-    return attrs.evolve(table.take(kept), decisions=decisions)
+    return attrs.evolve(table, repeats=repeats, decisions=decisions)
 
 
 def _copies(times: Integers) -> int:
@@ -65,11 +65,24 @@ def _copies(times: Integers) -> int:
     return 2 if twice >= MIN_DISTINCT_ROWS and has_spike else 1
 
 
-def _row_hashes(table: Table) -> Words:
+def row_hashes(table: Table) -> Words:
+    """Equal for rows that agree in every cell and identifier. It is the sum of `cell_hashes`."""
     keys = np.zeros(len(table.codes), np.uint64)
-    numbers = () if table.values is None else table.values.T.view(np.int64)
-    for column in (*table.codes.T, *numbers):
-        keys = (keys ^ (keys >> 32) ^ column.astype(np.uint64)) * STEP + 1
+    if table.identifiers is not None:
+        keys += table.identifiers.astype(np.uint64)
+    for variable in range(len(table.names)):
+        keys += cell_hashes(table, variable)
+    return keys
+
+
+def cell_hashes(table: Table, variable: int) -> Words:
+    is_category = table.sizes[variable]
+    cells = table.codes[:, variable] if is_category else table.numbers(variable).view(np.int64)
+    keys: Words = cells.astype(np.uint64)
+    for _ in range(2):
+        keys ^= keys >> 32
+        keys += variable + 1
+        keys *= STEP
     return keys
 
 

@@ -111,6 +111,10 @@ class Table:
     """For each row, the number of the person or unit that it is about, if rows share them."""
     lines: Integers | None = attrs.field(default=None, kw_only=True, eq=False)
     """For each row, its line in the file or its row in the frame, counting from 1."""
+    identifiers: Integers | None = attrs.field(default=None, kw_only=True, eq=False)
+    """For each row, a number for what it had in the identifier columns that were left out."""
+    repeats: int = attrs.field(default=1, kw_only=True, eq=False)
+    """How many equal rows are suspected to be copies of one. Only the score heeds it."""
     _labels: Labels | None = attrs.field(default=None, kw_only=True, eq=False)
     copies: int = attrs.field(default=1, kw_only=True)
     """How often each observation is in the table, if its blanks were filled in several ways."""
@@ -215,6 +219,7 @@ class Table:
             "weights": self.weights,
             "subjects": self.subjects,
             "lines": self.lines,
+            "identifiers": self.identifiers,
         }
         taken: dict[str, Any] = {
             name: part[rows] for name, part in parts.items() if part is not None
@@ -267,6 +272,9 @@ class Table:
             if settings.like
             else tuple(each.labels for each in variables),
             lines=reader.sheet.lines,
+            identifiers=reader.identifiers(
+                source.identifiers if isinstance(source, Table) else None
+            ),
             skips=tuple(reader.skips),
         )
         if settings.weights is not None and table.sample_size < table.rows / 2:

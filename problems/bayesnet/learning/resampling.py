@@ -19,6 +19,7 @@ from problems.bayesnet.learning.confidence.independences import Independences
 from problems.bayesnet.learning.confidence.votes import Replicate, Votes
 from problems.bayesnet.learning.problem import StructureLearning
 from problems.bayesnet.network.equivalence import Arc
+from problems.bayesnet.network.findings.subjects import subjects_of
 from problems.bayesnet.network.validation import as_parents
 
 # With 1, most of a resample's edges can be false. With 2, it loses more true ones.
@@ -77,8 +78,8 @@ def bootstrap(
 
 def resample(table: Table, rng: np.random.Generator) -> Table:
     """As many rows again, drawn with replacement. The states stay, even those not drawn."""
-    if table.subjects is not None:
-        return _resample_subjects(table, table.subjects, rng)
+    if (subjects := subjects_of(table)) is not None:
+        return _resample_subjects(table, subjects, rng)
     counts = rng.multinomial(table.rows, table.row_counts / table.rows)
     return attrs.evolve(table, counts=counts, decisions=(), source=None).take(counts > 0)
 

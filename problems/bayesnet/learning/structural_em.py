@@ -72,7 +72,7 @@ def complete(table: Table, variant: Variant, goes_on: Callable[[int], bool]) -> 
     if table.is_complete:
         return Completion(table)
     # Variants allow for subjects themselves, and skipped cells are filled like any others.
-    table = attrs.evolve(table, subjects=None, skips=())
+    table = attrs.evolve(table, subjects=None, identifiers=None, repeats=1, skips=())
     imputation = Imputation(table, np.random.default_rng(0))
     fitted = distributions_for(table, ((),) * len(table.names), Sparse(), 1.0)
     start: NamedEdges = ()
@@ -120,14 +120,14 @@ def _without_echoes(
     """An edge that drew the fillings gains in all rows what it gains where both ends are known."""
     rule = Sparse().rule(scorer.rows, len(scorer))
     cost = KNOWN_EDGE_COST * (rule.edge_cost + rule.parameter_cost)
-    is_known = np.ascontiguousarray((table.codes != UNKNOWN).T)
+    is_known, rows = np.ascontiguousarray((table.codes != UNKNOWN).T), table.sample_size
 
     def pays(parent: int, child: int) -> bool:
         if parent not in drawn_by[child] and child not in drawn_by[parent]:
             return True
         others = [other for other in graph[child] if other != parent]
         strength = scorer.family(child, graph[child]) - scorer.family(child, others)
-        known_share = table.row_weights @ (is_known[parent] & is_known[child]) / scorer.rows
+        known_share = table.row_weights @ (is_known[parent] & is_known[child]) / rows
         return bool(known_share * (strength + cost) > cost)
 
     return tuple(

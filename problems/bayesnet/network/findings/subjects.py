@@ -1,35 +1,78 @@
 """Rows that share a subject: how alike they are, and the scorer that allows for it."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
+import attrs
 import numpy as np
 
-from edakit.arrays import Floats, Integers
+from edakit.arrays import Floats, Integers, Words
 from edakit.dag import ClusteredScorer, Clusters, Costs, FamilyScorer, Score, Sparse
-from problems.bayesnet.data.scoring import scorer_for
+from problems.bayesnet.data.scoring import cell_hashes, row_hashes, scorer_for
 from problems.bayesnet.data.table import UNKNOWN, Table
+
+ROUNDING = 1e-6
 
 
 def clusters_of(table: Table) -> Clusters | None:
-    """From the known cells. None if no rows share a subject."""
-    if table.subjects is None:
+    """From the known cells. None if no rows share a subject, or seem to be copies."""
+    if (subjects := subjects_of(table)) is None:
         return None
-    _, subjects = np.unique(table.subjects, return_inverse=True)
     if np.bincount(subjects, table.row_counts).max() <= 1:
         return None
     weights = table.row_weights
     squares = weights**2 / np.maximum(table.row_counts, 1)  # summed over a row's observations
+    regrouped = _near_copies(table, subjects) if table.subjects is None else lambda _: subjects
     correlations = np.zeros(len(table.names))
     for variable in np.flatnonzero(table.varies).tolist():
         rows = (table.codes[:, variable] != UNKNOWN) & (weights > 0)
-        parts = subjects[rows], weights[rows], squares[rows]
+        parts = regrouped(variable)[rows], weights[rows], squares[rows]
         if table.sizes[variable]:
             correlations[variable] = _of_states(table.codes[rows, variable].astype(int), *parts)
         else:
             correlations[variable] = _of_numbers(table.numbers(variable)[rows], *parts)
-    size = (np.bincount(subjects, weights) ** 2).sum() / squares.sum()
-    return Clusters(float(size), correlations.clip(0, 1))
+    size = float((np.bincount(subjects, weights) ** 2).sum() / squares.sum())
+    clusters = Clusters(size, correlations.clip(0, 1))
+    if table.repeats == 1:
+        return clusters
+    # Higher costs alone would let a regression fit a few rows exactly, and count their copies.
+    varying = np.flatnonzero(table.varies)
+    copies = int(clusters.design_effects(varying, varying).min(initial=size) + ROUNDING)
+    return clusters._replace(size=max(size / copies, 1.0), copies=copies)
+
+
+def subjects_of(table: Table) -> Integers | None:
+    """For each row, its subject, from 0. A row and its suspected copies are one subject."""
+    if table.subjects is not None:
+        return np.unique_inverse(table.subjects).inverse_indices
+    return _in_sets(row_hashes(table), table.repeats) if table.repeats > 1 else None
+
+
+def _near_copies(table: Table, copies: Integers) -> Callable[[int], Integers]:
+    """For a variable: the sets of copies, and of the other rows that differ in it alone.
+
+    Replicates of an experiment differ in their outcome as often as any two rows do. Its
+    correlation is then 0, and its edges keep all their evidence.
+    """
+    is_left = np.bincount(copies)[copies] < table.repeats
+    left = table.take(is_left)
+    keys = row_hashes(left)
+
+    def sets(variable: int) -> Integers:
+        joined = copies.copy()
+        joined[is_left] = len(copies) + _in_sets(keys - cell_hashes(left, variable), table.repeats)
+        return joined
+
+    return sets
+
+
+def _in_sets(keys: Words, size: int) -> Integers:
+    """A number for each row, which up to `size` rows of one key share."""
+    times, sets = np.unique_counts(keys).counts, np.empty(len(keys), np.int64)
+    earlier = np.arange(len(keys)) - np.repeat(times.cumsum() - times, times)
+    sets[np.argsort(keys, kind="stable")] = np.cumsum(earlier % size == 0) - 1
+    return sets
 
 
 def _of_numbers(values: Floats, subjects: Integers, weights: Floats, squares: Floats) -> float:
@@ -70,5 +113,9 @@ def costs_of(table: Table, score: Score) -> Costs:
 
 def scorer_among(clusters: Clusters | None, table: Table, score: Score) -> FamilyScorer:
     """The scorer of a complete table, whose rows may come in these clusters."""
+    if clusters is not None and clusters.copies > 1:
+        table = attrs.evolve(table, copies=table.copies * clusters.copies)
     scorer = scorer_for(table, score)
-    return scorer if clusters is None else ClusteredScorer(scorer, clusters, costs_of(table, score))
+    if clusters is None or clusters.size == 1:
+        return scorer
+    return ClusteredScorer(scorer, clusters, costs_of(table, score))

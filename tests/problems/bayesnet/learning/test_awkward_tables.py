@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from problems.bayesnet import StructureLearning, Table, TableWarning, example_table, learn
+from problems.bayesnet import Table, TableWarning, learn
 
 
 @pytest.mark.parametrize("noise", [0, 1e-4, 1e-2])
@@ -72,33 +72,3 @@ def test_a_band_of_a_measurement_is_followed_to_its_ends():
         network = learn({"age": age, "works": (age >= 18) & (age <= 64)}, seed=1)
     chances = [network.query("works", {"age": at})[True] for at in (17, 18, 64, 65)]
     assert chances == pytest.approx([0, 1, 1, 0], abs=0.03)
-
-
-@pytest.mark.parametrize("copies", [2, 7])
-@pytest.mark.parametrize("has_number", [False, True])
-def test_a_table_whose_rows_are_all_copied_gives_the_same_network(copies, has_number):
-    columns = example_table(400, seed=1).to_dict()
-    if has_number:
-        columns = dict(
-            list(columns.items())[:6], noise=np.random.default_rng(1).random(400).tolist()
-        )
-    with pytest.warns(TableWarning, match=f"repeats its rows {copies} times: learned from 400"):
-        copied = learn({name: cells * copies for name, cells in columns.items()}, seed=1)
-    assert sorted(copied.edges) == sorted(learn(columns, seed=1).edges)
-
-
-def test_rows_that_repeat_by_chance_or_by_their_counts_are_all_kept():
-    columns = example_table(20_000, seed=1).to_dict()
-    for width in (3, 6, 9, 13):
-        assert StructureLearning(dict(list(columns.items())[:width])).table.rows == 20_000
-    counted = Table.read({**columns, "n": [2] * 20_000}, counts="n")
-    assert StructureLearning(counted).table.rows == 40_000
-    doubled = {name: cells * 2 for name, cells in columns.items()}
-    assert StructureLearning(doubled, "bic").table.rows == 40_000
-
-
-def test_a_part_that_was_appended_twice_adds_no_edges():
-    columns = example_table(1000, seed=1).to_dict()
-    with pytest.warns(TableWarning, match="repeats some rows 2 times"):
-        copied = learn({name: cells + cells[:500] for name, cells in columns.items()}, seed=1)
-    assert {*map(frozenset, copied.edges)} == {*map(frozenset, learn(columns, seed=1).edges)}

@@ -56,7 +56,7 @@ def test_blanks_do_not_blur_the_subjects():
 
 def test_correlations_and_scores():
     table = Table.read(panel(slice(0, 1))[["t0", "t1", "half", "x", "id"]], subject="id")
-    size, correlations = StructureLearning(table).clusters
+    size, correlations, _ = StructureLearning(table).clusters
     assert size == pytest.approx(VISITS)
     assert correlations == pytest.approx([1, 1, 0.5, 0], abs=0.08)
     assert StructureLearning(attrs.evolve(table, subjects=np.arange(table.rows))).clusters is None
