@@ -1,6 +1,10 @@
 """Checkpoints as each format version wrote them. Never write these files again."""
 
+import json
+import math
+import operator
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -83,3 +87,63 @@ def test_a_changed_default_is_refused_with_the_options_that_resume_the_run(tmp_p
     path = shutil.copy(Path(__file__).parent / "stored" / "structure-1.checkpoint", tmp_path)
     with pytest.raises(ValueError, match="--bins 4 --keep-missing --score bic"):
         ek.optimize(StructureLearning(TABLE), checkpoint=path)
+
+
+STORED = Path(__file__).parent / "stored"
+RESULTS_2 = json.loads((STORED / "results-2.json").read_bytes())
+DISTANCE = ek.FunctionProblem(partial(math.dist, (1, 2, 3)), ek.Real(-5, 5, 3), "min")
+COST = ek.FunctionProblem(partial(operator.matmul, np.arange(8.0) ** 2), ek.Permutation(8), "min")
+RUNS_2 = {
+    "bits": Trap(20),
+    "numbers": DISTANCE,
+    "permutations": COST,
+    "knapsack": KNAPSACK,
+    "structure": StructureLearning(TABLE, exact=False),
+}
+
+
+def assert_is_as_saved(result, name):
+    saved = RESULTS_2[name]
+    assert (result.seed, result.evaluations) == (7, saved["evaluations"])
+    assert (result.value, result.solution.tolist()) == (saved["value"], saved["solution"])
+    np.testing.assert_equal(result.history["mean"], saved["means"])
+
+
+@pytest.mark.parametrize("name", RUNS_2)
+def test_version_2_opens_whole_and_resumes(name, tmp_path):
+    problem, path = RUNS_2[name], shutil.copy(STORED / f"{name}-2.checkpoint", tmp_path)
+    stored = ek.optimize(problem, evaluations=1, checkpoint=path)
+    assert_is_as_saved(stored, name)
+    for more in (20, 40):  # the second time from today's version
+        longer = ek.optimize(problem, evaluations=stored.evaluations + more, checkpoint=path)
+        assert longer.evaluations == stored.evaluations + more
+    ended = stored.history["mean"][:-1]
+    np.testing.assert_equal(longer.history["mean"][: len(ended)], ended)
+    np.testing.assert_equal(
+        longer.improvements["best"][: len(stored.improvements["best"])], stored.improvements["best"]
+    )
+
+
+def test_version_2_of_a_preset_opens_whole_and_resumes(tmp_path):
+    path = shutil.copy(STORED / "cma-es-2.checkpoint", tmp_path)
+    assert_is_as_saved(ek.optimize(DISTANCE, ek.cma_es(), evaluations=1, checkpoint=path), "cma-es")
+    assert ek.optimize(DISTANCE, ek.cma_es(), evaluations=900, checkpoint=path).value < 1e-3
+
+
+def test_version_2_keeps_its_pending_trials(tmp_path):
+    path = shutil.copy(STORED / "trials-2.checkpoint", tmp_path)
+    space = ek.Mixed({"heat": ek.Real(20, 90), "hours": range(1, 9), "metal": ["Pd", "Ni"]})
+    reopen = partial(ek.black_box().start, space, "max", evaluations=60, checkpoint=path)
+    run = reopen()
+    assert_is_as_saved(run.result, "trials")
+    first, second = run.pending
+    assert [[each.number, each.solution] for each in run.pending] == RESULTS_2["trials"]["pending"]
+    run.report(second, 99)
+    third = run.suggest()
+    assert (reopen().pending, reopen().result.best) == ([first, third], second.solution)
+
+
+def test_version_2_of_another_problem_is_refused(tmp_path):
+    path = shutil.copy(STORED / "bits-2.checkpoint", tmp_path)
+    with pytest.raises(ValueError, match="another problem"):
+        ek.optimize(Trap(20, seed=99), evaluations=600, checkpoint=path)

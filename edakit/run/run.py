@@ -197,7 +197,10 @@ class Run:
         self.context.noisy, self.context.cache = True, None
 
     def adopt_saved(self) -> None:
-        """Give a new search the best and the open batch of a saved one that cannot go on."""
+        """Give a new search the best and the open batches of a saved one that cannot go on."""
+        self.search = self.algorithm.begin(self.context)
+        for queued in self.state.queue.batches:
+            queued.batch.is_initial = True
         if self.state.batch is not None:
             self.batch.is_initial = True
         if best := self.context.best:

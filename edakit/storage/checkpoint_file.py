@@ -12,7 +12,7 @@ from edakit.storage.files import atomic_write
 from edakit.storage.identity import Identity
 
 FORMAT = "edakit checkpoint"
-VERSION = 2
+VERSION = 3
 
 
 class CheckpointFile(NamedTuple):
@@ -52,7 +52,7 @@ class CheckpointFile(NamedTuple):
                 raise ValueError("it is in another format")
         except Exception as error:  # damage can surface as nearly anything
             raise ValueError(f"{path} is damaged, or is no checkpoint: {error}") from error
-        if (version := manifest["version"]) not in (1, VERSION):
+        if (version := manifest["version"]) not in range(1, VERSION + 1):
             raise ValueError(
                 f"the checkpoint {path} has format version {version}, "
                 f"and this edakit reads up to version {VERSION}"
@@ -61,10 +61,11 @@ class CheckpointFile(NamedTuple):
         return cls(seed, seconds, manifest["identity"], manifest["state"], arrays, version)
 
     def identity_beside(self, today: Identity) -> Identity:
-        """The saved identity. `today` fills in what a file of version 1 cannot tell."""
+        """The saved identity. `today` fills in what an earlier version cannot tell."""
         if self.version == 1:
             return _identity_of_version_1(self.identity, today)
-        return Identity(**self.identity)
+        saved = Identity(**self.identity)
+        return saved if self.version == VERSION else saved.with_settings_of(today)
 
 
 def _identity_of_version_1(saved: dict[str, dict[str, Any]], today: Identity) -> Identity:

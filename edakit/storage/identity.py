@@ -51,8 +51,34 @@ class Identity:
         names = self.differences(other)
         return [n for n in names if not is_relaunch or " " not in n or n.endswith("its code")]
 
+    def with_settings_of(self, today: "Identity") -> "Identity":
+        """For an earlier release's: a setting that edakit has gained or lost since is no change."""
+        parts = {name: part for name, part in self.parts.items() if _has(today.parts, name)}
+        for name, part in today.parts.items():
+            if not _has(self.parts, name):
+                parts[name] = part
+            elif name in parts:
+                aligned = _aligned(json.loads(parts[name]), json.loads(part))
+                parts[name] = json.dumps(aligned, sort_keys=True)
+        return attrs.evolve(self, parts=parts)
+
     def with_state(self, names: list[str]) -> "Identity":
         return attrs.evolve(self, state=sorted({*self.state, *names}))
+
+
+def _has(parts: dict[str, str], name: str) -> bool:
+    """Whether there is such a setting, in any form. A part of the user's code always counts."""
+    pairs = ((f"{name}.", f"{other}.") for other in parts)
+    return " " in name or any(a.startswith(b) or b.startswith(a) for a, b in pairs)
+
+
+def _aligned(old: Any, new: Any) -> Any:
+    """The old description with the new one's settings, for the objects in a list."""
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(_aligned, old, new))
+    if isinstance(old, dict) and isinstance(new, dict) and " " not in "".join(old | new):
+        return {name: _aligned(old.get(name, part), part) for name, part in new.items()}
+    return old
 
 
 def flatten(description: dict[str, Any], prefix: str = "") -> dict[str, str]:

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.storage.tags import RETIRED, Migration, class_of, migrations, tag_of
+from edakit.storage.tags import RETIRED, class_of, migrations, tag_of
 
 
 def _fields(kind: type) -> list[str] | None:
@@ -87,7 +87,7 @@ class Unpacker:
     def __init__(
         self, settings: dict[str, Any], arrays: Mapping[str, NDArray[Any]], version: int
     ) -> None:
-        self.settings, self.arrays = settings, arrays
+        self.settings, self.arrays, self.version = settings, arrays, version
         # Version 1 numbered the settings along with the other objects.
         self.met = list(settings.values()) if version == 1 else []
         self._memos: dict[int, Any] = {}
@@ -131,12 +131,15 @@ class Unpacker:
 
     def _record(self, name: str, fields: dict[str, Any]) -> Any:
         values = {field: self.unpack(value) for field, value in fields.items()}
-        if name.startswith(RETIRED):
+        steps = migrations(name, self.version)
+        if name.startswith(RETIRED) or any(step.restarts for step in steps):
             self.met_retired = True
             return None
-        migration = migrations.get(name, Migration(name))
-        record = _new_record(name, migration.upgrade(values))
-        self._memos[id(record)] = migration.memo(values, self.memo_of)
+        memo = steps[0].memo(values, self.memo_of) if steps else None
+        for step in steps:
+            values = step.upgrade(values)
+        record = _new_record(name, values)
+        self._memos[id(record)] = memo
         return record
 
 

@@ -9,16 +9,19 @@ Fields = dict[str, Any]
 
 
 class Migration(NamedTuple):
-    """How checkpoints of version 1 knew a class: as `module:Class`, and with which fields."""
+    """How a class's fields in one version of the checkpoint become those of the next."""
 
-    name: str
+    name: str = ""
+    """Version 1 knew a class as `module:Class`. Later ones know it by its tag."""
     renamed: Mapping[str, str] = {}
-    """From old names of fields to today's."""
+    """From old names of fields to new ones."""
     added: Callable[[Fields], Fields] = lambda _: {}
     """The fields that are new, from the old ones."""
     removed: tuple[str, ...] = ()
     memo: Callable[[Fields, Callable[[Any], Any]], Any] = lambda *_: None
     """The open generation's memo, from the old fields and a function that gives a part's."""
+    restarts: bool = False
+    """A search that holds such state starts anew, with its best, history and evaluations."""
 
     def upgrade(self, fields: Fields) -> Fields:
         fields = {self.renamed.get(name, name): value for name, value in fields.items()}
@@ -27,15 +30,20 @@ class Migration(NamedTuple):
 
 
 RETIRED = ("edakit.algorithms.pyramid:", "edakit.algorithms.climber:", "edakit.algorithms.moves:")
-"""Modules of version 1 whose state cannot be carried over. A search that has any starts anew."""
+"""How the names of deleted classes of state begin. A search that has any starts anew."""
 
 _tags: dict[type, str] = {}
 _classes: dict[str, type] = {}
-migrations: dict[str, Migration] = {}
+_migrations: dict[tuple[type, int], Migration] = {}
 
 
-def stored(tag: str, version_1: Migration | str | None = None) -> Callable[[Class], Class]:
-    """Give a class of state the name by which checkpoints know it, wherever it is defined."""
+def stored(
+    tag: str, version_1: Migration | str | None = None, version_2: Migration | None = None
+) -> Callable[[Class], Class]:
+    """Give a class of state the name by which checkpoints know it, wherever it is defined.
+
+    Each migration leads from its version to the next, so a file of version 1 goes through both.
+    """
 
     def register(kind: Class) -> Class:
         if tag in _classes and _classes[tag].__qualname__ != kind.__qualname__:
@@ -43,10 +51,18 @@ def stored(tag: str, version_1: Migration | str | None = None) -> Callable[[Clas
         _tags[kind], _classes[tag] = tag, kind
         if version_1 is not None:
             migration = Migration(version_1) if isinstance(version_1, str) else version_1
-            _classes[migration.name], migrations[migration.name] = kind, migration
+            _classes[migration.name], _migrations[kind, 1] = kind, migration
+        if version_2 is not None:
+            _migrations[kind, 2] = version_2
         return kind
 
     return register
+
+
+def migrations(tag: str, version: int) -> list[Migration]:
+    """Those that lead from this version to today's, in order."""
+    kind = _classes.get(tag)
+    return [each for (own, old), each in _migrations.items() if own is kind and old >= version]
 
 
 def tag_of(kind: type) -> str:

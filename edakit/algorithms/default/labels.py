@@ -77,8 +77,10 @@ class LabelPortfolio(Portfolio):
             patience = max(patience, PATIENT_FOR_A_TARGET, 2 * found_at)
         return context.evaluations - found_at >= patience and super().settled(state, context)
 
-    def in_version_1(self) -> Portfolio:
-        """The default that wrote the checkpoints of version 1."""
+    def in_version(self, version: int) -> Portfolio:
+        """The default that wrote the checkpoints of this version."""
+        if version > 1:
+            return self
         pyramid, _, pbil, mutation = self.members
         weighted = (pyramid, 0.55), (pbil, 0.25), (mutation, 0.2)
         return Portfolio([attrs.evolve(each, weight=old) for each, old in weighted], self.cache)

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -26,17 +27,17 @@ VOUCH = "If the saved values are still right, resume with Checkpoint(path, edite
 
 @runtime_checkable
 class HasChanged(Protocol):
-    """A problem whose defaults are not those of the release that wrote version 1."""
+    """A problem, an algorithm or a part of one whose defaults are not those of earlier releases."""
 
-    former_defaults: str
-    """The options that resume such a run, in a sentence."""
+    former_defaults: Mapping[int, str]
+    """For each such version of the checkpoint, the options that resume its runs, in a sentence."""
 
 
 @runtime_checkable
 class WasReplaced(Protocol):
-    """A default algorithm that is not the one that wrote version 1."""
+    """A default algorithm that is not the one that wrote every earlier version."""
 
-    def in_version_1(self) -> Any: ...
+    def in_version(self, version: int) -> Any: ...
 
 
 @attrs.frozen
@@ -105,8 +106,9 @@ class Checkpointer:
             self._restore(run, saved)
             return None if self.edited or evaluator is None else self._recheck(run, evaluator)
         except ValueError as error:
-            if saved.version == 1 and isinstance(problem := self.things["problem"], HasChanged):
-                raise ValueError(f"{error}. {problem.former_defaults}") from error
+            for part in (self.things["problem"], *settings_of(run.algorithm).values()):
+                if isinstance(part, HasChanged) and saved.version in part.former_defaults:
+                    raise ValueError(f"{error}. {part.former_defaults[saved.version]}") from error
             raise
 
     def save_if_due(self, run: Run) -> None:
@@ -178,14 +180,14 @@ class Checkpointer:
         context.rng.bit_generator.state = state["rng"]
         context.generation, context.evaluations = state["generation"], state["evaluations"]
         context.best, context.cache = state["best"], state["cache"]
+        if run.state.noise.is_found:
+            run.take_as_noisy()
         if unpacker.met_retired:
             run.adopt_saved()
         else:
             run.search = state["search"]
             if saved.version == 1 and run.state.batch is not None:
                 run.batch.memo = unpacker.memo_of(run.search)
-        if run.state.noise.is_found:
-            run.take_as_noisy()
         if state["problem"] is not None:
             context.problem.state = state["problem"]
 
@@ -219,5 +221,4 @@ class Checkpointer:
 
 def _writer(saved: CheckpointFile, algorithm: Any) -> Any:
     """The algorithm that the same call ran when the file was written."""
-    is_replaced = saved.version == 1 and isinstance(algorithm, WasReplaced)
-    return algorithm.in_version_1() if is_replaced else algorithm
+    return algorithm.in_version(saved.version) if isinstance(algorithm, WasReplaced) else algorithm

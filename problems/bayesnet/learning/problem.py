@@ -90,11 +90,11 @@ class StructureLearning:
     constraints: Constraints = attrs.field(init=False, eq=False, repr=False)
 
     direction: ClassVar[str] = "max"
-    former_defaults: ClassVar[str] = (
-        "The defaults have changed since it was saved. To resume it, read the table with bins=4 "
+    former_defaults: ClassVar[dict[int, str]] = {
+        1: "The defaults have changed since it was saved. To resume it, read the table with bins=4 "
         "and keep_missing=True, and give score='bic' (--bins 4 --keep-missing --score bic). "
         "Name in categorical any column of over ten whole numbers that had a state for each"
-    )
+    }
 
     def __attrs_post_init__(self) -> None:
         object.__setattr__(self, "data", suited_to(self.criterion, self.data))

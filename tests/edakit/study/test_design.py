@@ -249,6 +249,12 @@ def test_a_stored_folder_of_format_1_opens():
     assert results.trace(results.rows[1], "generation")[0] == 1
 
 
+def test_a_stored_folder_of_format_2_opens():
+    results = Results.open(Path(__file__).with_name("format-2"))
+    assert (results.column("value"), results.column("found_at")) == ([8, 7], [27, 19])
+    assert results.history(results.rows[0])["mean"].tolist() == [3.6, 5, 6.5]
+
+
 def test_a_folder_opens_without_its_study_and_keeps_earlier_ones(tmp_path):
     first = small(seeds=1).run(tmp_path, workers=1)
     (index,) = (path for path in (tmp_path / "studies").iterdir() if path.stem != "latest")
