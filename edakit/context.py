@@ -56,6 +56,8 @@ class Context:
     decodes_batches: bool = False  # whether whole generations are copied for the user
     has_target: bool = False
     """Whether the run ends at a value that the user has named."""
+    resumes: bool = False
+    """For `prepare`: whether a checkpoint is about to replace the working problem's state."""
 
     @cached_property
     def space(self) -> Space:

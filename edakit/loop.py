@@ -78,6 +78,7 @@ def optimize(
             budget=limits.evaluations,
             noisy=noisy,
             keeps_samples=bool(checkpointer),
+            resumes=bool(checkpointer and checkpointer.saved),
         )
         if noisy is None:
             watch_for_signs_of_noise(run, is_in_line=executor is None and workers is None)

@@ -62,7 +62,8 @@ class Prepare(Protocol):
     def __call__(self, context: Context, /) -> Problem:
         """A guided run's own working problem, which then serves every hook.
 
-        It keeps what changes in its attribute `state`, which checkpoints save.
+        It keeps what changes in its attribute `state`, which checkpoints save. It may
+        bring `context.deadline` forward, to leave time for work that follows the search.
         """
 
 

@@ -31,6 +31,11 @@ class Clusters(NamedTuple):
     """So many rows count as one for every edge, before `size` applies. The plain scorer must
     have its rows weighted so."""
 
+    def thinned(self, share: float) -> "Clusters":
+        """Those of a random share of the rows."""
+        copies = round(1 + (self.copies - 1) * share)
+        return self._replace(size=1 + (self.size - 1) * share, copies=copies)
+
     def design_effects(self, one: Integers, other: Integers) -> Floats:
         """For pairs of variables, how many rows count as one."""
         return 1 + (self.size - 1) * self.correlations[one] * self.correlations[other]

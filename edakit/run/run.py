@@ -84,6 +84,7 @@ class Run:
         budget: float | None = None,
         noisy: bool | None = None,
         keeps_samples: bool = False,
+        resumes: bool = False,
     ) -> None:
         given: Any = _ToldProblem(problem, direction) if isinstance(problem, Space) else problem
         if seed is not None:
@@ -94,7 +95,8 @@ class Run:
         rng = np.random.default_rng(self.seed)
         working, self.hooks = given, ProblemHooks.of(given)
         if algorithm.guided and self.hooks.prepare:
-            working = self.hooks.prepare(Context(given, rng, deadline))
+            early = Context(given, rng, deadline, resumes=resumes)
+            working, deadline = self.hooks.prepare(early), early.deadline
             self.hooks = ProblemHooks.of(working)
         check_problem(working)
         if direction not in (None, working.direction):

@@ -63,6 +63,8 @@ def describe_edges(network: NetworkModel, most: int | None) -> str:
         lines.append(f"({'; '.join(key)})")
     if findings and findings.misfit:
         lines.append(MISFIT)
+    if findings and findings.cut_short:
+        lines.append(printable(findings.cut_short))
     return "\n".join(lines)
 
 

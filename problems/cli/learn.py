@@ -231,6 +231,7 @@ def _fields(network: Network, problem: StructureLearning, score: float) -> dict[
         "edge_details": [edge._asdict() for edge in network.edge_details],
         "likely_edges": [edge._asdict() for edge in network.findings.likely_edges],
         "misfit": network.findings.misfit,
+        "cut_short": network.findings.cut_short,
         "rows": problem.table.rows,
         "variables": dict(zip(network.names, network.states, strict=True)),
         "decisions": [attrs.asdict(decision) for decision in problem.table.decisions],

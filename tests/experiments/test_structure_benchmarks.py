@@ -29,6 +29,10 @@ def test_scores(quick_rows):
     assert (len(targets), len(ablation)) == (8, 6)
 
 
+def test_time_limits(quick_rows):
+    assert len(quick_rows("time_limits", "mixed")) == 2
+
+
 def test_exact(quick_rows):
     (row,) = quick_rows("structure_exact", "example")
     assert row[-2] == "exact"

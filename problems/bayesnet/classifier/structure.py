@@ -44,7 +44,7 @@ def classifying_network(table: Table, structure: str, **options: Any) -> tuple[N
         return network
 
     # The classes help to fill the blanks, or the fillings would blur the features' effects.
-    filled = complete(table, _for_gaps, lambda rounds: rounds < FILLING_ROUNDS).table
+    filled = complete(table, _for_gaps, FILLING_ROUNDS).table
     rows = merged(filled)
     if structure != "generative":
         parts = list(folds(rows))

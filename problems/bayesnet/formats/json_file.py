@@ -20,7 +20,7 @@ from problems.bayesnet.network.findings import (
 from problems.bayesnet.network.model import NetworkModel
 
 FORMAT = "edakit-network"
-VERSIONS = (1, 2)  # the first is written whenever it holds all that there is
+VERSIONS = (1, 2, 3)  # the earliest that holds all that there is gets written
 FIRST_FINDINGS = "score_name", "score", "rows", "decisions"  # all that version 1 has
 Label: TypeAlias = str | int | float | bool
 
@@ -56,6 +56,8 @@ def to_json(network: NetworkModel) -> str:
         for edge, table in zip(edges, found.cross_tables, strict=False):
             edge["cross_table"] = table._asdict()
     version = 1 if is_plain else 2
+    if findings and found and found.cut_short:
+        findings["cut_short"], version = found.cut_short, 3
     return (
         f'{{"format": "{FORMAT}", "version": {version},\n"findings": {_dump(findings)},\n'
         f'"edges": {_lines(edges)},\n"variables": {_lines(variables)}}}\n'
@@ -113,7 +115,7 @@ def from_json(text: str) -> NetworkModel:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError("it is not a network that edakit saved (with --out FILE.json, or `save`)")
     if (version := document.get("version")) not in VERSIONS:
-        raise ValueError(f"it has format version {version!r}; this edakit reads 1 and 2")
+        raise ValueError(f"it has format version {version!r}; this edakit reads 1 to 3")
     try:
         return _network(document)
     except KeyError as error:
@@ -186,6 +188,7 @@ def _read_findings(
         misfit=bool(summary.get("misfit")),
         is_proven=bool(summary.get("is_proven")),
         has_filled_blanks=bool(summary.get("has_filled_blanks")),
+        cut_short=optional(str)(summary.get("cut_short")),
     )
 
 

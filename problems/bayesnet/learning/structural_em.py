@@ -8,18 +8,22 @@ The seeds are fixed, so the completed table and every score follow from the prob
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 import numpy as np
 
 import edakit as ek
+from edakit.arrays import Flags
+from edakit.compiled import clock
 from edakit.dag import FamilyScorer, Rule, Score, Sparse
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.network.filling.imputation import Imputation
 from problems.bayesnet.network.fitting import distributions_for
 from problems.bayesnet.network.probabilities import Parents
+from problems.bayesnet.ordering.problem import Fillings
 from problems.bayesnet.ordering.stopping import SECOND
 from problems.bayesnet.space.constraints import NamedEdges
 from problems.bayesnet.space.evidence import unfounded_edges
@@ -55,6 +59,7 @@ Variant: TypeAlias = Callable[[Table, Score, NamedEdges, NamedEdges], Any]
 class Completion(NamedTuple):
     table: Table
     rounds: int = len(ROUNDS)
+    fillings: Fillings | None = None
 
     @property
     def is_finished(self) -> bool:
@@ -67,26 +72,28 @@ class _Ready(Sparse):
         return super().rule(rows, variables)._replace(edge_cost=edge_cost)
 
 
-def complete(table: Table, variant: Variant, goes_on: Callable[[int], bool]) -> Completion:
-    """`goes_on` is asked before each round, with the number of those that are done."""
+def complete(
+    table: Table, variant: Variant, rounds: int = len(ROUNDS), deadline: float = math.inf
+) -> Completion:
+    """A round begins only if one as long as the last would end by the deadline."""
     if table.is_complete:
         return Completion(table)
-    # Variants allow for subjects themselves, and skipped cells are filled like any others.
-    table = attrs.evolve(table, subjects=None, identifiers=None, repeats=1, skips=())
-    imputation = Imputation(table, np.random.default_rng(0))
+    imputation, began = _imputation(table), clock()
+    table = imputation.table
     fitted = distributions_for(table, ((),) * len(table.names), Sparse(), 1.0)
     start: NamedEdges = ()
     pairs = np.argwhere(unfounded_edges(table, MIN_ASKED)).tolist()
     unfounded = tuple((table.names[parent], table.names[child]) for child, parent in pairs)
     for number, step in enumerate(ROUNDS):
-        if not goes_on(number):
-            return Completion(imputation.completed(), number)
+        took, began = clock() - began, clock()
+        if number == rounds or began + took >= deadline:
+            return _completion(imputation, number)
         score = Sparse() if step.is_strict else _Ready()
         rows = imputation.fullest(step.share)
         if step.is_early and len(rows.codes) > EARLY_ROWS:
             rows = rows.take(np.linspace(0, len(rows.codes) - 1, EARLY_ROWS, dtype=np.int64))
         problem = variant(rows, score, start, unfounded)
-        network = _search(problem, seed=number)
+        network = _search(problem, number, deadline)
         graph, start = network.parents, network.edges
         if step.is_strict:
             graph = _without_echoes(graph, fitted.parents, problem.scorer, table)
@@ -94,10 +101,54 @@ def complete(table: Table, variant: Variant, goes_on: Callable[[int], bool]) -> 
         if step.has_copies:
             imputation.multiply()
         imputation.redraw(fitted, step.is_early)
-    return Completion(imputation.completed())
+    return _completion(imputation, len(ROUNDS))
 
 
-def _search(problem: Any, seed: int) -> Any:
+def restored(table: Table, rounds: int, fillings: Fillings) -> Completion | None:
+    """The completion that had these fillings. None if the table was edited, and they do not fit."""
+    imputation = _imputation(table)
+    if fillings.copies > 1:
+        imputation.multiply()
+    codes, numbers = _blanks(imputation)
+    if (codes.sum(), numbers.sum()) != (len(fillings.codes), len(fillings.numbers)):
+        return None
+    imputation.cells[codes], imputation.cells[numbers] = fillings.codes, fillings.numbers
+    return Completion(imputation.completed(), rounds, fillings)
+
+
+def _imputation(table: Table) -> Imputation:
+    """Variants allow for subjects themselves, and skipped cells are filled like any others."""
+    table = attrs.evolve(table, subjects=None, identifiers=None, repeats=1, skips=())
+    return Imputation(table, np.random.default_rng(0))
+
+
+def _completion(imputation: Imputation, rounds: int) -> Completion:
+    codes, numbers = (imputation.cells[place] for place in _blanks(imputation))
+    fillings = Fillings(codes.astype(np.int16), numbers, imputation.copies)
+    return Completion(imputation.completed(), rounds, fillings)
+
+
+def _blanks(imputation: Imputation) -> tuple[Flags, Flags]:
+    """Of the categories, and of the measurements."""
+    is_category = imputation.table.sizes > 0
+    return imputation.is_blank & is_category, imputation.is_blank & ~is_category
+
+
+@contextmanager
+def as_a_step() -> Iterator[None]:
+    """For a search within a run. The result that its interrupt carries is not the user's."""
+    try:
+        yield
+    except ek.Interrupted:
+        raise KeyboardInterrupt from None
+
+
+def seconds_until(deadline: float) -> float | None:
+    """As a run's limit, which must be above 0."""
+    return None if deadline == math.inf else max(deadline - clock(), 1e-9)
+
+
+def _search(problem: Any, seed: int, deadline: float) -> Any:
     has_categories = problem.table.sizes.any()
 
     def may_stop(run: ek.Run) -> bool:
@@ -106,12 +157,15 @@ def _search(problem: Any, seed: int) -> Any:
         # On measurements alone, the search is at full strength from its first generation.
         return bool((is_dear and has_ramped_up) if has_categories else (is_dear or has_ramped_up))
 
-    try:
+    with as_a_step():
         return ek.optimize(
-            problem, generations=GENERATIONS, callbacks=may_stop, seed=seed, progress=False
+            problem,
+            generations=GENERATIONS,
+            seconds=seconds_until(deadline),
+            callbacks=may_stop,
+            seed=seed,
+            progress=False,
         ).best
-    except ek.Interrupted:  # its result is not one of the user's problem
-        raise KeyboardInterrupt from None
 
 
 def _without_echoes(

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Protocol
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 import edakit as ek
 from edakit.arrays import Floats, Solutions
@@ -27,6 +28,27 @@ PROOF_SHARE = 0.5  # of the seconds that a run has left; a longer proof might be
 NOTICED_WORK = 10 * SECOND
 
 
+@stored("order-search.fillings")
+class Fillings(NamedTuple):
+    """What is in the blanks alone, row by row."""
+
+    codes: NDArray[np.int16]
+    numbers: Floats
+    copies: int
+
+
+@stored("order-search.basis")
+class Basis(NamedTuple):
+    """What makes the table that is scored from the one that was given."""
+
+    rounds: int
+    """Of filling its blanks. A limit of seconds may have cut them short."""
+    fillings: Fillings | None = None
+    """Before version 3 they were not saved, and the rounds must be made again."""
+    rows: int | None = None
+    """Those that were asked for, if it is a subsample."""
+
+
 class Original(Protocol):
     """What is needed of the problem that the user made."""
 
@@ -37,8 +59,7 @@ class Original(Protocol):
     def constraints(self) -> Constraints: ...
 
     @property
-    def rounds(self) -> int:
-        """Of filling the table's blanks. A limit of seconds may have cut them short."""
+    def basis(self) -> Basis: ...
 
     @property
     def exact(self) -> bool | None: ...
@@ -47,11 +68,13 @@ class Original(Protocol):
     def quick_work(self) -> int:
         """What a proof may take that nobody has asked for."""
 
-    def after(self, rounds: int, /) -> "Original": ...
+    def resumed(self, basis: Basis | None, /) -> "Original": ...
 
     def encode(self, parents: Parents, /) -> Solutions: ...
 
-    def network(self, parents: Parents, search_work: int, listed: ParentSets | None, /) -> Any:
+    def network(
+        self, parents: Parents, search_work: int, listed: ParentSets | None, is_hurried: bool, /
+    ) -> Any:
         """`listed` has every variable's best parent sets, if the graph is proven optimal."""
 
 
@@ -96,12 +119,16 @@ _LISTS = ("sets", "expanded", "leader", "positions")
         },
         removed=_LISTS,
     ),
+    Migration(
+        added=lambda old: {"basis": None if old["rounds"] is None else Basis(old["rounds"])},
+        removed=("rounds",),
+    ),
 )
 @attrs.define
 class State:
     search: Any
     slots: Slots
-    rounds: int | None
+    basis: Basis | None
     progress: Progress = attrs.Factory(Progress)
     proof: Proof | None = None
 
@@ -111,15 +138,21 @@ class OrderProblem:
 
     direction = "max"
 
-    def __init__(self, original: Original) -> None:
+    def __init__(self, original: Original, draft: Parents | None = None) -> None:
+        """A `draft` is a graph to fall back on, should there be no time to find a better one."""
         self._adopt(original)
         size, constraints = len(self.scorer), self.constraints
-        self.state = State(self.search.begin(), new_slots(size, self.search.slots), original.rounds)
+        self.state = State(self.search.begin(), new_slots(size, self.search.slots), original.basis)
         self.space = ek.Binary(size * self.search.slots)
-        self.initial: Solutions | None = None
-        if constraints.start != constraints.required:
-            start = padded(constraints.start, size, max(map(len, constraints.start)))
-            self.initial = self.encoding.encode(start, 0)[None]
+        start = None if constraints.start == constraints.required else constraints.start
+        known = [
+            self.encoding.encode(padded(graph, size, max(map(len, graph))), 0)
+            for graph in (start, draft)
+            if graph
+        ]
+        self.initial: Solutions | None = np.array(known) if known else None
+        self._context: ek.Context | None = None
+        self._is_improving = False
 
     def _adopt(self, original: Original) -> None:
         self.original, self.scorer = original, original.scorer
@@ -145,8 +178,9 @@ class OrderProblem:
     @state.setter
     def state(self, state: State) -> None:
         """A checkpoint's state comes here too, and its scores need the table that it had."""
-        if state.rounds is not None and state.rounds != self.original.rounds:
-            self._adopt(self.original.after(state.rounds))
+        if state.basis is not self.original.basis:
+            self._adopt(self.original.resumed(state.basis))
+            state.basis = self.original.basis
         self._state, self.encoding = state, Encoding(state.slots, self.constraints)
 
     @property
@@ -159,10 +193,12 @@ class OrderProblem:
         return np.tile([1.0, 0.0], (len(self.space), 1))
 
     def improve(self, solutions: Solutions, context: ek.Context) -> Solutions:
+        self._is_improving = True
         improved = self._prove(context) or self.search.improve(
             self.state.search, self.encoding, solutions, context
         )
         self.state.progress.note(improved.best_score, improved.work)
+        self._is_improving = False
         return improved.solutions[np.arange(len(solutions)) % len(improved.solutions)]
 
     def _prove(self, context: ek.Context) -> Improved | None:
@@ -189,12 +225,17 @@ class OrderProblem:
         proof, parents = self.state.proof, self.genome.families(solution)
         is_optimal = proof and self._is_optimal(float(self.evaluate(solution[None])[0]))
         listed = proof.sets if proof and is_optimal else None
-        return self.original.network(parents, self.state.progress.work, listed)
+        # Only an interrupt asks for a network in the middle of a generation.
+        is_stopped = self._is_improving or bool(self._context and self._context.expired())
+        is_over = is_optimal or self._has_settled or not self.constraints.free.any()
+        work = self.state.progress.work
+        return self.original.network(parents, work, listed, is_stopped and not is_over)
 
     def original_solution(self, solution: Solutions) -> Solutions:
         return self.original.encode(self.genome.families(solution))
 
     def solved(self, context: ek.Context) -> bool:
+        self._context = context  # for `decode`, which is given none
         is_proven = context.best is not None and self._is_optimal(context.best.value)
         return is_proven or not self.constraints.free.any()
 

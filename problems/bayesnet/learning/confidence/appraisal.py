@@ -1,9 +1,11 @@
 """The confidence in each edge of a learned graph, worked out when it is first wanted."""
 
+import math
 from functools import cached_property
 
 import attrs
 
+from edakit.compiled import clock
 from edakit.parallel import thread_count, using_threads
 from problems.bayesnet.learning.confidence.independences import Independences, discounted
 from problems.bayesnet.learning.confidence.rivals import rivals
@@ -27,6 +29,7 @@ MAX_MISSING_CONFIDENCE = 0.5
 USUAL_WORK = SECOND // 100  # for each variable, after a search that did not count its own
 MIN_EXPANSIONS = 12  # of each variable's parent sets, in the least that can be done
 SHORT_WAIT = 20 * SECOND  # that least is done after any search, if it takes no longer
+OVERRUN = 2.0  # seconds, by which that least may pass a run's limit
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -37,6 +40,9 @@ class Appraisal:
     search_work: int | None = None
     listed: ParentSets | None = None
     """Each variable's best parent sets, if an exact search has proven the graph optimal."""
+    seconds: float = math.inf
+    """What the run's limit has left for the rivals."""
+    cut_short: str | None = None
     threads: int = attrs.Factory(thread_count)
     """The run's limit, which would otherwise end with the run."""
 
@@ -47,13 +53,17 @@ class Appraisal:
         return tuple((round(joined, 3), round(this_way, 3)) for joined, this_way in shares)
 
     def findings(self) -> Findings:
-        findings = attrs.evolve(self.assessment(), is_learned=True, constraints=self.given)
-        if self.listed is not None or not self.constraints.free.any():
+        findings = attrs.evolve(
+            self.assessment(), is_learned=True, constraints=self.given, cut_short=self.cut_short
+        )
+        if not self.cut_short and (self.listed is not None or not self.constraints.free.any()):
             findings = attrs.evolve(findings, is_proven=True)
         if self._votes is None:
             return findings
         likely = self._likely_edges(self._votes)
-        return attrs.evolve(findings, likely_edges=likely, misfit=self._independences.is_misfit)
+        # An unfinished graph fails the tests too, through no fault of the data.
+        misfit = not self.cut_short and self._independences.is_misfit
+        return attrs.evolve(findings, likely_edges=likely, misfit=misfit)
 
     @cached_property
     def _arcs(self) -> list[Arc]:
@@ -66,9 +76,14 @@ class Appraisal:
         least = MIN_EXPANSIONS * len(scorer) * scorer.extension_work
         if work is not None and least > max(2 * work, SHORT_WAIT):
             return None
+        if least > (self.seconds + OVERRUN) * SECOND * self.threads:
+            return None
         with using_threads(self.threads):
             work = work or USUAL_WORK * len(scorer)
-            graphs = rivals(self.assessment, self.constraints, work, self.listed)
+            # The other half is for counting their votes, for the tests and for the fitting.
+            graphs = rivals(
+                self.assessment, self.constraints, work, self.listed, clock() + self.seconds / 2
+            )
         return Votes(Replicate.of(graph, self.constraints) for graph in graphs)
 
     @cached_property

@@ -10,7 +10,7 @@ import numpy as np
 
 import edakit as ek
 from edakit.arrays import Floats, Integers
-from edakit.compiled import streams
+from edakit.compiled import clock, streams
 from edakit.dag import Sparse, topological_order
 from edakit.parallel import thread_map
 from problems.bayesnet.network.equivalence import neighbours_in
@@ -41,15 +41,27 @@ SET_WORK, EDGE_WORK, RIVAL_WORK = 100, 15_000, 400_000  # in numpy and Python
 
 
 def rivals(
-    assessment: Assessment, constraints: Constraints, work: int, listed: ParentSets | None = None
+    assessment: Assessment,
+    constraints: Constraints,
+    work: int,
+    listed: ParentSets | None,
+    deadline: float,
 ) -> list[Parents]:
-    """For less than `work`, if that allows the least numbers. The seed is fixed."""
-    rng = np.random.default_rng(0)
+    """Within `work` and the deadline, if those allow the least numbers. The seed is fixed."""
+    rng, halfway = np.random.default_rng(0), (clock() + deadline) / 2
     order = np.array(topological_order(assessment.parents))
-    sets = listed or _list_sets(assessment, constraints, order, int(LISTING_SHARE * work), rng)
+    budget = int(LISTING_SHARE * work)
+    sets = listed or _list_sets(assessment, constraints, order, budget, halfway, rng)
     choices = Choices(assessment, sets, _near_misses(assessment, constraints, order))
     count = int(np.clip(RIVALS_SHARE * work // choices.work, *RIVALS))
-    return thread_map(lambda own: choices.graph(choices.draw(order, own)[0]), rng.spawn(count))
+    generators = rng.spawn(count)
+
+    def rival(number: int) -> Parents | None:
+        if number >= RIVALS[0] and clock() >= deadline:
+            return None
+        return choices.graph(choices.draw(order, generators[number])[0])
+
+    return [graph for graph in thread_map(rival, range(count)) if graph]
 
 
 class Choices:
@@ -130,6 +142,7 @@ def _list_sets(
     constraints: Constraints,
     order: Integers,
     budget: int,
+    deadline: float,
     rng: np.random.Generator,
 ) -> ParentSets:
     """Each round looks for sets that suit the learned graph's order, and a rival's."""
@@ -138,7 +151,7 @@ def _list_sets(
     learned = np.array([assessment.scorer.family(*each) for each in enumerate(assessment.parents)])
     for number in range(most):
         work += lister.find_sets(lists, ek.Context(None, rng, generation=RAMP + number))
-        if number + 1 == most or (number + 1 >= least and work >= budget):
+        if number + 1 == most or (number + 1 >= least and (work >= budget or clock() >= deadline)):
             break
         choices = Choices(assessment, lists.sets, {})
         rows, other_order = choices.draw(order, rng)

@@ -75,6 +75,8 @@ class Findings:
     """Whether it is proven that no graph within the constraints scores higher."""
     has_filled_blanks: bool = False
     """Whether the table had blanks. The score and any proof are then those of the filled table."""
+    cut_short: str | None = None
+    """What a time limit or an interrupt left undone, in words, if anything."""
 
     @property
     def standing(self) -> str:

@@ -67,7 +67,7 @@ def test_a_stored_version_1_file_opens():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 3', "format version 3"),
+        ('"version": 1', '"version": 4', "format version 4"),
         ("edakit-network", "other", "not a network that edakit saved"),
         ('"edges":', '"edges"', "line 3: not valid JSON"),
         ('"states"', '"labels"', "no entry for 'states'"),
