@@ -256,7 +256,9 @@ class Reader:
         names = {each.column for each in self.decisions if each.kind == "identifier"}
         for name in self.sheet.header:
             if name in names or (name in unwanted and is_named_as_identifier(name)):
-                places = self.column(name).positions.astype(np.int64)
+                cells = self.column(name).cells
+                marks = cells.numbers if isinstance(cells, NumberCells) else cells.positions
+                places = np.unique_inverse(marks).inverse_indices
                 if numbers is not None:
                     places = np.unique_inverse(numbers << 32 | places + 1).inverse_indices
                 numbers = places
