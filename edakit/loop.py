@@ -83,6 +83,7 @@ def optimize(
             budget=limits.evaluations,
             noisy=noisy,
             keeps_samples=bool(checkpointer),
+            resumes=bool(checkpointer and checkpointer.saved),
         )
         if noisy is None:
             watch_for_signs_of_noise(run, is_in_line=(executor, workers, timeout) == (None,) * 3)

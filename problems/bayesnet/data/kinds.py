@@ -91,10 +91,13 @@ def reason_to_leave_out(column: Column) -> str | None:
 
 def repeated_identifiers(column: Column) -> list[str]:
     """Those that occur more than once, as when each person has several rows."""
-    is_named_so = _IDENTIFIER_NAME.fullmatch(column.name) or _SUBJECT_NAME.fullmatch(column.name)
-    if not (is_named_so and FEW_LABELS < column.variety < column.observed):
+    if not (is_named_as_identifier(column.name) and FEW_LABELS < column.variety < column.observed):
         return []
     return [label for label, rows in column.weights.items() if rows > 1 and label != MISSING]
+
+
+def is_named_as_identifier(name: str) -> bool:
+    return bool(_IDENTIFIER_NAME.fullmatch(name) or _SUBJECT_NAME.fullmatch(name))
 
 
 def check_one_unit(column: Column) -> None:
