@@ -13,13 +13,12 @@ from edakit.dag import (
     MixedScorer,
     Score,
     Scorer,
-    Sparse,
     is_flexible,
     merge_duplicates,
 )
 from problems.bayesnet.data.coding import USUAL_BINS
 from problems.bayesnet.data.table import UNKNOWN, Table, TableWarning
-from problems.sheets import Decision, counted, listed
+from problems.sheets import Decision, listed
 
 WEIGHT_STEPS = 32  # to the mean weight; rounding then moves a row by under 2% of that mean
 # Chance cannot make so large a share of so many distinct rows occur a multiple of one number.
@@ -30,8 +29,10 @@ MAX_CHANCE_PAIRS = 8
 
 def suited_to(score: Score, table: Table) -> Table:
     """A score with a prior, such as BDeu, is for categories, so it gets measurements binned."""
-    if isinstance(score, Sparse):
-        return _without_copied_rows(table)
+    if is_flexible(score):
+        return _with_copies_noted(table)
+    if table.repeats > 1:  # the other scores keep their textbook meaning
+        table = attrs.evolve(table, repeats=1)
     if not len(table.measured) or not _has_prior(score, table):
         return table
     names = [table.names[variable] for variable in table.measured]
@@ -47,21 +48,19 @@ def _has_prior(score: Score, table: Table) -> bool:
     return bool(rule.shared_prior or rule.cell_prior)
 
 
-def _without_copied_rows(table: Table) -> Table:
+def _with_copies_noted(table: Table) -> Table:
     """A join or a double export repeats rows. Cheap parameters would then fit the noise."""
-    if table.counts is not None or table.subjects is not None:
+    if table.counts is not None or table.subjects is not None or table.repeats > 1:
         return table
-    keys = _row_hashes(table)
-    times = np.unique_counts(keys).counts
-    if (copies := _copies(times)) == 1:
+    if (repeats := _copies(np.unique_counts(row_hashes(table)).counts)) == 1:
         return table
-    earlier_twins = np.arange(len(keys)) - np.repeat(times.cumsum() - times, times)
-    kept = np.sort(np.argsort(keys, kind="stable")[earlier_twins % copies == 0])
-    which = "its rows" if np.mean(times == 1) < 1 - MIN_REPEATED_SHARE else "some rows"
-    text = f"the table repeats {which} {copies:,} times: learned from {counted(len(kept), 'row')}"
-    warnings.warn(f"in reading the table: {text}; counts= keeps them", TableWarning, stacklevel=5)
+    text = (
+        f"many rows occur {repeats:,} times, as copies would: "
+        "all are kept, but they may weigh less as evidence for an edge"
+    )
+    warnings.warn(f"in reading the table: {text}; counts= avoids that", TableWarning, stacklevel=5)
     decisions = (*table.decisions, Decision("copied rows", text, option="counts"))
-    return attrs.evolve(table.take(kept), decisions=decisions)
+    return attrs.evolve(table, repeats=repeats, decisions=decisions)
 
 
 def _copies(times: Integers) -> int:
@@ -76,11 +75,24 @@ def _copies(times: Integers) -> int:
     return 2 if twice >= MIN_DISTINCT_ROWS and has_spike else 1
 
 
-def _row_hashes(table: Table) -> Words:
+def row_hashes(table: Table) -> Words:
+    """Equal for rows that agree in every cell and identifier. It is the sum of `cell_hashes`."""
     keys = np.zeros(len(table.codes), np.uint64)
-    numbers = () if table.values is None else table.values.T.view(np.int64)
-    for column in (*table.codes.T, *numbers):
-        keys = (keys ^ (keys >> 32) ^ column.astype(np.uint64)) * STEP + 1
+    if table.identifiers is not None:
+        keys += table.identifiers.astype(np.uint64)
+    for variable in range(len(table.names)):
+        keys += cell_hashes(table, variable)
+    return keys
+
+
+def cell_hashes(table: Table, variable: int) -> Words:
+    is_category = table.sizes[variable]
+    cells = table.codes[:, variable] if is_category else table.numbers(variable).view(np.int64)
+    keys: Words = cells.astype(np.uint64)
+    for _ in range(2):
+        keys ^= keys >> 32
+        keys += variable + 1
+        keys *= STEP
     return keys
 
 

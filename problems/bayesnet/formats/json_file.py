@@ -110,6 +110,7 @@ def _later_findings(findings: Findings) -> dict[str, Any]:
         "has_filled_blanks": findings.has_filled_blanks,
         "effective_rows": findings.effective_rows,
         "resamples": findings.resamples,
+        "cut_short": findings.cut_short,
         "likely_edges": [edge._asdict() for edge in findings.likely_edges],
     }
 
@@ -244,6 +245,7 @@ def _read_findings(
         has_filled_blanks=bool(summary.get("has_filled_blanks")),
         effective_rows=optional(float)(summary.get("effective_rows")),
         resamples=optional(int)(summary.get("resamples")),
+        cut_short=optional(str)(summary.get("cut_short")),
     )
 
 

@@ -11,7 +11,6 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Floats
-from edakit.dag import Warp
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.inference.answers import Answer, AnswerWarning, Chances
 from problems.bayesnet.inference.asking import Asker, ImpossibleEvidence

@@ -99,6 +99,8 @@ class Findings:
     """If the rows have survey weights: how many of equal weight they are worth."""
     resamples: int | None = None
     """If the confidences are a bootstrap's, its size."""
+    cut_short: str | None = None
+    """What a time limit or an interrupt left undone, in words, if anything."""
 
     @property
     def standing(self) -> str:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import attrs
 import numpy as np
 import scipy
 
@@ -11,7 +10,7 @@ from edakit.arrays import Floats
 from edakit.dag import Warp
 from edakit.dag.columns import KNOT_COST, standardise
 from problems.bayesnet.network.distributions import Measurement
-from problems.bayesnet.network.distributions.measurement import unwarped, warped
+from problems.bayesnet.network.distributions.measurement import warped
 from problems.bayesnet.network.regression.design import Design, sample_of
 from problems.bayesnet.network.regression.profile import (
     CELL_POINTS,
