@@ -190,7 +190,7 @@ def _number_gain(workspace: Mixed, child: int, parents: Integers, scale: int) ->
         regress(selection, as_int64(0), coefficients)
     if left < NEARLY_EXACT:
         floor *= _cancellation(selection, coefficients)
-    gain = -rows / 2 * math.log(max(left, floor))
+    gain, tied = -rows / 2 * math.log(max(left, floor)), design.tied_shares[child]
     if has_cause and left > floor:
         inflation = 1 + design.alike[column] ** 2
         costs = inflation * design.term_cost, inflation * design.coefficient_cost
@@ -202,11 +202,17 @@ def _number_gain(workspace: Mixed, child: int, parents: Integers, scale: int) ->
             workspace.is_parent,
             coefficients,
             costs,
+            tied**2,
             workspace.residuals,
             workspace.numbers[0],
         )
-    gain = min(gain, -rows / 2 * math.log(floor)) - spent
-    return float(max(gain - design.risks[column] * risk, 0.0) - cost)
+    gain = min(gain, -rows / 2 * math.log(floor))
+    if tied:  # the rows at a spike can gain no more than it is unlikely
+        best = max(design.constants[RAW, child], design.constants[WARPED, child])
+        gain -= tied * max(
+            design.constants[scale, child] + gain - best + rows * math.log(tied), 0.0
+        )
+    return float(max(gain - spent - design.risks[column] * risk, 0.0) - cost)
 
 
 @inner

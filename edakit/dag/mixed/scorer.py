@@ -20,7 +20,7 @@ from edakit.dag.mixed.spreads import find_spreads, no_spreads
 from edakit.dag.mixed.terms import Dictionary
 from edakit.dag.mixed.variables import WARPED, Category, Number, Variable
 from edakit.dag.scorer import FamilyScorer
-from edakit.dag.scores import Score, as_score
+from edakit.dag.scores import Rule, Score, as_score
 from edakit.dag.scores.base import rule_for_measurements
 
 MAX_INDICATORS = 250  # of one category; a family's work grows with their cube
@@ -89,6 +89,17 @@ class MixedScorer(FamilyScorer):
 
     def new_workspace(self) -> Mixed:
         return new_mixed(self.design, self.counts, self.spreads)
+
+    def under(self, score: Score) -> Self:
+        """With another score's costs for edges and coefficients, and the same terms."""
+        scorer, rule = copy.copy(self), score.rule(self.rows, len(self))
+        scorer.design = self.design._replace(
+            loneliness=np.zeros(len(self)),
+            line_cost=float(rule.edge_cost + rule.parameter_cost),
+            coefficient_cost=float(rule.parameter_cost + rule.seen_cost),
+            rule=Rule(*map(float, rule[:-1]), self.design.rule.is_flexible),
+        )
+        return scorer
 
     def among(self, alike: Floats) -> Self:
         """With dearer curves and products, where 1 + alike[u] alike[v] rows count as one."""

@@ -138,9 +138,7 @@ def _likely_factors(
     sizes = (sizes - (sizes @ shares)[:, None]) * shares
     by_spread = abs(sizes @ abs(factors).T) + abs(sizes @ factors.T)
     roughness = 1 + np.arange(len(owners)) - np.searchsorted(owners, owners)
-    column_owners = np.repeat(
-        [term.owners[0] for term in dictionary.terms], np.diff(dictionary.starts)
-    )
+    column_owners = dictionary.owners[:, 0]
     for child, own, appeal in zip(blankets.owners, blankets.coefficients, by_spread, strict=True):
         by_mean = np.bincount(column_owners, abs(own), len(dictionary.variables))[owners]
         order = np.argsort(-(appeal + by_mean) / roughness**2, kind="stable")

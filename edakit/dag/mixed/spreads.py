@@ -18,7 +18,7 @@ from edakit.dag.mixed.terms import Dictionary
 from edakit.dag.mixed.variables import RAW, Category, Variable
 
 BANDS, MAX_GROUPS = 4, 16  # of a number's values, and of a category's states
-MAX_CAUSES = 4  # of one spread
+MAX_CAUSES = 8  # of one spread
 MIN_GAIN = 0.1
 """In nats a row: what two equal groups gain when one has twice the other's deviation. Real tables
 are full of smaller differences, which the fitted distributions follow."""
@@ -29,7 +29,6 @@ POOLED_ROWS = 3  # a group's variance is drawn to the common one as if by so man
 
 class Spreads(NamedTuple):
     causes: Integers  # variables x MAX_CAUSES, padded with NONE
-    floors: Floats  # by variable; at this variance, tied values gain about what the tie is unlikely
     # Of all the rows, or of an even sample that stands for them; none if there are no causes.
     groups: NDArray[np.uint8]  # variables x rows
     columns: Singles  # columns x rows
@@ -39,11 +38,11 @@ class Spreads(NamedTuple):
 def no_spreads(dictionary: Dictionary) -> Spreads:
     size, sets = len(dictionary.variables), len(dictionary.firsts)
     rows = np.empty((size, 0), np.uint8), np.empty((0, 0), np.float32), np.empty((sets, 0))
-    return Spreads(np.full((size, MAX_CAUSES), NONE), np.zeros(size), *rows)
+    return Spreads(np.full((size, MAX_CAUSES), NONE), *rows)
 
 
 def find_spreads(dictionary: Dictionary, blankets: Blankets, min_gain: float) -> Spreads:
-    """Any variable may bear on a residual's spread. A category may also bear on a column's own."""
+    """Look at the spreads of the residuals; and by categories, at those of the columns too."""
     variables, spreads = dictionary.variables, no_spreads(dictionary)
     is_category = np.array([isinstance(each, Category) for each in variables])
     is_number = ~is_category[blankets.owners]
@@ -52,6 +51,9 @@ def find_spreads(dictionary: Dictionary, blankets: Blankets, min_gain: float) ->
     groups = np.array([_groups(each, rows) for each in variables])
     weights = np.array([each.weights[rows] * each.applies[rows] for each in variables])[children]
     gains = _gains(blankets.residuals(dictionary)[is_number, rows], weights, groups)
+    responses, columns = np.nonzero(blankets.coefficients[is_number])
+    for owners in dictionary.owners[columns].T:  # a number that moves the mean has its edge anyway
+        gains[responses, owners] *= is_category[owners]
     if is_category.any() and len(children):
         plain = np.vstack([variables[at].at(rows, variables[at].lines[RAW]) for at in children])
         own = _gains(plain, weights, groups[is_category])
@@ -65,7 +67,6 @@ def find_spreads(dictionary: Dictionary, blankets: Blankets, min_gain: float) ->
         best = np.argsort(-own, kind="stable")[:MAX_CAUSES]
         best = best[own[best] > max(least, min_gain)]
         spreads.causes[child, : len(best)] = best
-        spreads.floors[child] = variables[child].tied_share ** 2
     if (spreads.causes == NONE).all():
         return spreads
     step = math.ceil(len(dictionary.weights) * dictionary.starts[-1] / MAX_CELLS)
@@ -112,13 +113,14 @@ def spread_gain(
     is_parent: Flags,
     coefficients: Floats,
     costs: tuple[float, float],
+    least: float,
     residuals: Singles,
     sums: Floats,
 ) -> float:
     """For the regression of the first listed column on the chosen, with these coefficients.
 
     Each cause that pays multiplies the variance by a factor for each of its groups. The `costs`
-    are those of a cause and of a group.
+    are those of a cause and of a group, and no group's variance falls below the `least`.
     """
     weights, own = spreads.weights[row_set], spreads.columns[selection.columns[0]]
     for row in range(len(own)):
@@ -147,7 +149,7 @@ def spread_gain(
         for group in range(MAX_GROUPS):
             pooled += squares[group] / rows
         selection.counters[WORK] += 3 * len(own)
-        gain, floor = costs[1] - costs[0], min(spreads.floors[child] / pooled, 1.0)
+        gain, floor = costs[1] - costs[0], min(least / pooled, 1.0)
         for group in range(MAX_GROUPS):
             relative = squares[group] / pooled
             squares[group] = max((relative + POOLED_ROWS) / (counts[group] + POOLED_ROWS), floor)

@@ -43,6 +43,12 @@ class Dictionary:
         self.add([Term((at,), (line,)) for at, each in enumerate(variables) for line in each.lines])
         self.line_count = len(self.terms)
 
+    @property
+    def owners(self) -> Integers:
+        """Columns x 2: its two variables, or its one variable twice."""
+        by_term = [(term.owners[0], term.owners[-1]) for term in self.terms]
+        return np.repeat(by_term, np.diff(self.starts), axis=0)
+
     def columns(self, terms: Sequence[Term], rows: slice) -> Floats:
         """The terms' columns x some rows."""
         block, place = np.empty((sum(term.width for term in terms), len(self.weights[rows]))), 0

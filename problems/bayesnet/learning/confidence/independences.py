@@ -13,10 +13,10 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from edakit.dag import FamilyScorer, Rule, Sparse, topological_order
+from edakit.dag import FamilyScorer, Rule, Sparse, is_flexible, topological_order
 from problems.bayesnet.network.equivalence import Arc, compelled_arcs, neighbours_in
 from problems.bayesnet.network.findings.assessment import Assessment
-from problems.bayesnet.network.findings.subjects import scorer_among
+from problems.bayesnet.network.findings.subjects import rescored
 from problems.bayesnet.space.constraints import Constraints
 
 EDGE_COST, SEEN_COST = 2.0, 0.75  # which join about 2% of the pairs in samples
@@ -141,10 +141,8 @@ class Independences:
 
     @cached_property
     def _scorer(self) -> FamilyScorer:
-        table = self.assessment.completed
-        if not isinstance(self.assessment.score, Sparse):  # the search did not use states' order
-            table = attrs.evolve(table, ordered=())
-        return scorer_among(self.assessment.clusters, table, _Lenient())
+        own, lenient = self.assessment, _Lenient(flexible=is_flexible(self.assessment.score))
+        return rescored(own.scorer, own.clusters, own.completed, lenient)
 
     @cached_property
     def _pairs(self) -> _Pairs:

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Words
-from edakit.dag import ClusteredScorer, Clusters, Costs, FamilyScorer, Score, Sparse
+from edakit.dag import ClusteredScorer, Clusters, Costs, FamilyScorer, MixedScorer, Score
 from problems.bayesnet.data.scoring import cell_hashes, row_hashes, scorer_for
 from problems.bayesnet.data.table import UNKNOWN, Table
 
@@ -106,7 +106,7 @@ def costs_of(table: Table, score: Score) -> Costs:
     if rule.shared_prior or rule.cell_prior:
         parameter += math.log(max(table.sample_size, 1)) / 2
     is_counted = table.sizes > 0
-    is_counted[list(table.ordered)] = not isinstance(score, Sparse)
+    is_counted[list(table.ordered)] = not rule.is_flexible
     widths = np.where(is_counted, table.answers.sizes - 1.0, 1.0)
     return Costs(float(rule.edge_cost), float(parameter), widths, is_counted)
 
@@ -115,7 +115,22 @@ def scorer_among(clusters: Clusters | None, table: Table, score: Score) -> Famil
     """The scorer of a complete table, whose rows may come in these clusters."""
     if clusters is not None and clusters.copies > 1:
         table = attrs.evolve(table, copies=table.copies * clusters.copies)
-    scorer = scorer_for(table, score)
+    return _allowing_for(clusters, scorer_for(table, score), table, score)
+
+
+def rescored(
+    scorer: FamilyScorer, clusters: Clusters | None, table: Table, score: Score
+) -> FamilyScorer:
+    """As `scorer_among`, with the models that a scorer of the same table has."""
+    plain = scorer.plain if isinstance(scorer, ClusteredScorer) else scorer
+    if isinstance(plain, MixedScorer):
+        return _allowing_for(clusters, plain.under(score), table, score)
+    return scorer_among(clusters, table, score)
+
+
+def _allowing_for(
+    clusters: Clusters | None, scorer: FamilyScorer, table: Table, score: Score
+) -> FamilyScorer:
     if clusters is None or clusters.size == 1:
         return scorer
     return ClusteredScorer(scorer, clusters, costs_of(table, score))
