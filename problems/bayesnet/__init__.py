@@ -22,6 +22,7 @@ from problems.bayesnet.learning.resampling import Bootstrap, bootstrap
 from problems.bayesnet.learning.shortcut import learn
 from problems.bayesnet.learning.transpose import TransposeMutation, pbil_tm
 from problems.bayesnet.network.findings import Edge
+from problems.bayesnet.network.findings.checks import Check
 from problems.bayesnet.ordering.algorithm import order_search
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ __all__ = [
     "AnswerWarning",
     "Bootstrap",
     "Chances",
+    "Check",
     "Comparison",
     "Edge",
     "Estimate",

@@ -8,7 +8,9 @@ import attrs
 from problems.bayesnet.edge_text import describe_edges
 from problems.bayesnet.files import read_network, save_network
 from problems.bayesnet.formats import FilePath, libraries
+from problems.bayesnet.inference.evidence import read_rows
 from problems.bayesnet.inference.questions import QueryableModel
+from problems.bayesnet.network.findings.checks import Check, check
 from problems.bayesnet.network.model import NetworkModel
 from problems.bayesnet.network.random import random_network
 from problems.bayesnet.network.tabulation import tabulate
@@ -80,6 +82,17 @@ class Network(QueryableModel):
             most: How many edges to show. None shows all.
         """
         return describe_edges(self, most)
+
+    def check(self, data: Any, **options: Any) -> Check:
+        """Return how well each variable's distribution, and each edge's curve, fits some rows.
+
+        Rows that the network was not learned from give the fairest figures.
+
+        Args:
+            data: A file, a data frame, a dict of columns or a `Table`.
+            **options: Options of `Table.read`.
+        """
+        return check(self, read_rows(self, data, options))
 
     def to_networkx(self) -> Any:
         """Return the graph as a `networkx.DiGraph`. This needs networkx."""

@@ -27,6 +27,7 @@ from problems.bayesnet.network.probabilities import Parents, cells_of, check_all
 from problems.bayesnet.network.regression.measurement import fit_measurement
 from problems.bayesnet.network.regression.profile import Profile
 from problems.bayesnet.network.regression.rules import covered, rule_term, with_rules
+from problems.bayesnet.network.regression.selection import ROUNDS
 from problems.bayesnet.network.regression.softmax import fit_softmax
 from problems.bayesnet.network.smoothing import smoothed_table
 
@@ -46,6 +47,8 @@ class FittedDistributions(Sequence[Distribution]):
     """The rows to fit to: `data` with its blanks filled. A profile is taken from `data` itself."""
     usable: Flags | None = attrs.field(default=None, eq=False)
     """Rows x variables of `complete`: the rows to fit each variable to, if not all."""
+    rounds: int = ROUNDS
+    """In which regressions seek curves and products. One is enough to fill blanks."""
     _profiles: dict[int, Profile] = attrs.field(factory=dict, eq=False, repr=False)
     _fitted: dict[int, Distribution] = attrs.field(factory=dict, init=False, eq=False, repr=False)
 
@@ -122,7 +125,7 @@ class FittedDistributions(Sequence[Distribution]):
         sizes = self.data.sizes[list(self.parents[child])].tolist()
         if self._must_be_table(child):
             return self._table(_counts(codes, size, given, sizes, weights), sizes)
-        softmax, worth = fit_softmax(codes, size, given, self._family(child), weights)
+        softmax, worth = fit_softmax(codes, size, given, self._family(child), weights, self.rounds)
         parameters = math.prod(sizes) * (size - 1)
         if all(sizes) and parameters <= -worth:  # else even a perfect table is worse by AIC
             counts = _counts(codes, size, given, sizes, weights)
@@ -144,10 +147,14 @@ class FittedDistributions(Sequence[Distribution]):
         specials = [each for each in (profile.spike, NOT_APPLICABLE) if (values == each).any()]
         options = Gate.options_of(specials, values)
         rest = options == len(specials)
-        fitted = fit_measurement(values[rest], profile, given[rest], parents, weights[rest])
+        fitted = fit_measurement(
+            values[rest], profile, given[rest], parents, weights[rest], self.rounds
+        )
         softmax = Softmax(Sum.linear(0))
         if specials:
-            softmax, _ = fit_softmax(options, len(specials) + 1, given, parents, weights)
+            softmax, _ = fit_softmax(
+                options, len(specials) + 1, given, parents, weights, self.rounds
+            )
         if rules := self.rules(child):
             if is_new := NOT_APPLICABLE not in specials:
                 specials.append(NOT_APPLICABLE)

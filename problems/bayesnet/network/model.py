@@ -165,7 +165,9 @@ class NetworkModel:
         """For each edge of a fitted network: the child's means along the parent, in the data and in
         the network. Unlike the findings, they need every distribution to be fitted."""
         fitted = self.distributions
-        return edge_curves(fitted) if isinstance(fitted, FittedDistributions) else self._curves
+        if isinstance(fitted, FittedDistributions):
+            return edge_curves(fitted.data, self.parents, fitted)
+        return self._curves
 
     @cached_property
     def edge_details(self) -> list[Edge]:

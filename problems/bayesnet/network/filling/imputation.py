@@ -97,7 +97,9 @@ class Imputation:
         usable &= self.rng.random((len(usable), 1)) * usable.sum(axis=0) < wanted
         # Measurements are drawn exactly, and need a second sweep only to leave the first fillings.
         sweeps = 2 if is_early or self.table.sizes.any() else 1
-        sampler.step(attrs.evolve(fitted, complete=self.completed(), usable=usable), sweeps)
+        sampler.step(
+            attrs.evolve(fitted, complete=self.completed(), usable=usable, rounds=1), sweeps
+        )
 
 
 def completed_by(fitted: FittedDistributions) -> Table:

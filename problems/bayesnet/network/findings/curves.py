@@ -1,8 +1,9 @@
 """Each edge's curve beside the data's own means, as summaries that hold no row."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 import scipy
@@ -15,7 +16,7 @@ from problems.bayesnet.network.distributions.measurement import unwarped
 from problems.bayesnet.network.findings.cross_tables import Groups, group_means, groups_of
 from problems.bayesnet.network.findings.records import Curve
 from problems.bayesnet.network.fitting import FittedDistributions
-from problems.bayesnet.network.probabilities import MAX_CELLS, batches, cells_of
+from problems.bayesnet.network.probabilities import MAX_CELLS, Parents, batches, cells_of
 
 MAX_GROUPS = 24  # the hours of a day
 MIN_ROWS = 5  # in a group, whose mean would otherwise all but give its rows away
@@ -23,9 +24,8 @@ MAX_STATES = 10  # of the child, the commonest
 NODES = np.linspace(-4, 4, 17)  # of the trapezoid rule for a standard normal
 
 
-def edge_curves(fitted: FittedDistributions) -> tuple[Curve | None, ...]:
+def edge_curves(table: Table, parents: Parents, fitted: Sequence[Any]) -> tuple[Curve | None, ...]:
     """In the order of the edges. None where there are too few rows, or a table is too large."""
-    table = fitted.data
     intervals = int(np.clip(math.sqrt(table.rows) / 3, 3, MAX_GROUPS))
 
     @cache
@@ -33,13 +33,14 @@ def edge_curves(fitted: FittedDistributions) -> tuple[Curve | None, ...]:
         return groups_of(table, variable, MAX_GROUPS, intervals)
 
     def curves(child: int) -> Iterator[Curve | None]:
-        family = fitted.parents[child]
+        family = parents[child]
         cells = cells_of(table, [child, *family])
         rows = np.flatnonzero(~np.isnan(cells).any(axis=1) & ~groups(child).is_skipped)
-        if not (family and len(rows)) or fitted.cells(child) > MAX_CELLS:
+        is_vast = isinstance(fitted, FittedDistributions) and fitted.cells(child) > MAX_CELLS
+        if is_vast or not (family and len(rows)):
             yield from [None] * len(family)
             return
-        states, observed, expected = _outcomes(fitted, child, cells[rows])
+        states, observed, expected = outcomes(table, child, fitted[child], cells[rows])
         for at, parent in enumerate(family, 1):
             numbers = None if table.sizes[parent] else cells[rows, at]
             yield _curve(table, rows, groups(parent), numbers, states, observed, expected)
@@ -47,15 +48,15 @@ def edge_curves(fitted: FittedDistributions) -> tuple[Curve | None, ...]:
     return tuple(curve for child in range(len(fitted)) for curve in curves(child))
 
 
-def _outcomes(
-    fitted: FittedDistributions, child: int, cells: Floats
+def outcomes(
+    table: Table, child: int, distribution: Any, cells: Floats
 ) -> tuple[tuple[int, ...] | None, Floats, Floats]:
     """The states to follow, and for each of them or for the number: each row's own and expected."""
-    distribution, states = fitted[child], fitted.data.states[child]
+    states = table.states[child]
     if not states:
         own = cells[:, 0].clip(*distribution.usual_range)
         return None, own[None], _means(distribution, cells[:, 1:])[None]
-    is_answer = ~skipped_states(fitted.data, child)
+    is_answer = ~skipped_states(table, child)
     counts = np.bincount(cells[:, 0].astype(np.int64), minlength=len(states))
     kept = np.sort([at for at in np.argsort(-counts, kind="stable") if is_answer[at]][:MAX_STATES])
     expected = np.empty((len(kept), len(cells)))

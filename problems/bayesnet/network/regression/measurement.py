@@ -20,12 +20,12 @@ from problems.bayesnet.network.regression.profile import (
 )
 from problems.bayesnet.network.regression.selection import (
     FLAT,
+    ROUNDS,
     Regression,
     Slopes,
 )
 
 MAX_SEARCHED_ROWS = 20_000
-ROUNDS = 4
 WARP_COST = 0.01  # in nats a row; on its own scale a mean reads best, and is unbiased
 MIN_SD = 1e-6  # of the column's own, so that an exact relation has a finite density
 MIN_SD_IN_STEPS = 1 / 12  # of the grid: an exact relation survives rounding in a sample

@@ -21,6 +21,7 @@ COST = 4.0
 COST_A_ROW = 0.001  # less would explain under 0.2% of the variance that is left
 SCREENED_SHARE = 0.5  # of the cost; a first look ignores what a block shares with the chosen ones
 SCREENED_FEATURES = 6  # of each part of a product
+ROUNDS = 4  # of steps that may add blocks
 MAX_TRIALS = 8  # in one step
 MAX_PAIRED_PARENTS = 10
 SCALES = np.logspace(-1, 9, 21)  # of a prior, in units of what the data can resolve

@@ -11,6 +11,7 @@ from problems.bayesnet.network.regression.design import Design, sample_of
 from problems.bayesnet.network.regression.profile import Profile
 from problems.bayesnet.network.regression.selection import (
     Likelihood,
+    ROUNDS,
     Regression,
     Slopes,
 )
@@ -20,7 +21,6 @@ SLOPE_VARIANCE = 100.0  # a standard deviation of a parent may move the log odds
 STATE_VARIANCE = 4.0  # a state by about 2, so that a rare one is not taken at its word
 BAND_LOG_ODDS = 20.0
 MAX_SEARCHED_CELLS = 100_000  # rows x outputs
-ROUNDS = 4
 
 
 def fit_softmax(

@@ -74,7 +74,7 @@ def test_a_stored_version_1_file_opens():
         ('"parents": []', '"parents": 3', "wrong type"),
         ('["rain"]', '["sun"]', "'sun', a parent of 'street', is no variable"),
         ("0.875", "0.5", "'street' must be probabilities"),
-        ("0.125, 0.875", "1", "table of 'street'"),
+        ("0.125, 0.875", "1", "'street': a table is not a grid"),
         ('"parent": "rain"', '"parent": "sun"', "disagree"),
     ],
 )

@@ -34,9 +34,7 @@ def test_json_loses_nothing():
     network = fitted()
     text = to_json(network)
     again = from_json(text)
-    assert all(
-        word in text for word in ('"version": 2', "spike", "softmax", "scores", '{"a": "no"}')
-    )
+    assert all(word in text for word in ('"version": 3', "gate", "log_odds", "scores", "knots"))
     assert (again, again.findings, to_json(again)) == (network, network.findings, text)
     assert again.sample(20, seed=1) == network.sample(20, seed=1)
 
@@ -56,22 +54,22 @@ def test_a_stored_version_2_file_opens():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"sd": 6', '"sd": 0', "'height' must have .* an sd above 0"),
-        ('"sd": 6', '"sd": NaN', "'height' must have .* an sd above 0"),
-        ("[165, 0, 13]", "[165, 0]", "'height' must have 3 finite coefficients"),
-        ("[165, 0, 13]", "[165, null, 1]", "'height' must have 3 finite coefficients"),
-        ("[165, 0, 13]", "165", "'height' must have 3 finite coefficients"),
+        ('"sd": 6', '"sd": 0', "'height': .* an sd above 0"),
+        ('"sd": 6', '"sd": NaN', "'height': .* an sd above 0"),
+        ("[165, 0, 13]", "[165, 0]", "'height'.* (3 coefficients|finite numbers)"),
+        ("[165, 0, 13]", "[165, null, 1]", "'height'.* (3 coefficients|finite numbers)"),
+        ("[165, 0, 13]", "165", "'height'.* (3 coefficients|finite numbers)"),
         ('{"sex": "m"}', '{"sex": "x"}', "'sex' is not a parent with the state 'x'"),
-        ('["number"]', '["states"]', "'tall' must have a term that suits each parent"),
+        ('["number"]', '["states"]', "'tall': there must be 1 coefficients"),
         ('["number"]', '["log"]', "'tall': 'log' is neither"),
         ('["number"]', "[]", "'tall': there must be one term for each parent"),
-        ('["no", "yes"]', '["no"]', "'tall' must have a column of coefficients for each state"),
-        ('"height", "states": []', '"height", "states": ["a"]', "'height' must be that of a meas"),
+        ('["no", "yes"]', '["no"]', "'tall' must have 1 finite numbers"),
+        ('"height", "states": []', '"height", "states": ["a"]', "'height' must be that of a categ"),
         ('["f", "m"]', '"fm"', "states of 'sex' must be a list"),
         ("[1, 11, 111]", "[1, 1, 111]", "'spent': .* strictly increasing"),
-        ('"decimals": 1', '"decimals": 99', "'height' must have from 0 to 6 decimals"),
+        ('"decimals": 1', '"decimals": 99', "'height': .* from 0 to 6 decimals"),
         ('"ceiling": 500', '"ceiling": 0', "'spent' must have .* the floor no higher"),
-        ('"value": 0', '"value": Infinity', "'spent' must have its spike at a finite"),
+        ('"value": 0', '"value": Infinity', "'spent': a spike must be at a finite"),
         ('"lines"', '"rows"', "no entry for 'lines'"),
     ],
 )
@@ -79,6 +77,28 @@ def test_a_damaged_distribution_is_refused(old, new, message):
     assert old in STORED.read_text()
     with pytest.raises(ValueError, match=message):
         from_json(STORED.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda own: own["mean"].clear(), "one term or more"),
+        (lambda own: own["mean"][1]["table"].pop(), "finite numbers, of shape"),
+        (lambda own: own["mean"][1]["axes"][0].update(parent="e"), "'e' is not a parent"),
+        (lambda own: own["mean"][1]["axes"][0]["knots"].reverse(), "rising knots"),
+        (lambda own: own["mean"][1]["axes"][0].pop("knots"), "knots on each axis"),
+        (lambda own: own["mean"][1].update(axes=own["mean"][1]["axes"] * 2), "a parent twice"),
+        (lambda own: own.update(step=-1), "a finite step"),
+        (lambda own: own.update(levels=[2, 1]), "rising levels"),
+        (lambda own: own.update(data_range=[2, 1]), "the range of its data"),
+        (lambda own: own.update(gate={"values": [0], "log_odds": own["mean"]}), "of shape"),
+    ],
+)
+def test_damaged_terms_are_refused(damage, message):
+    document = json.loads(to_json(fitted()))
+    damage(document["variables"][2]["measurement"])
+    with pytest.raises(ValueError, match=f"'c'.*{message}"):
+        from_json(json.dumps(document))
 
 
 def test_bif_holds_the_tabulated_network_and_says_so(tmp_path):

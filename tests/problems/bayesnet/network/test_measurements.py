@@ -7,7 +7,8 @@ from scipy import stats
 from scipy.special import expit
 
 from problems.bayesnet import Network, Table
-from problems.bayesnet.network.distributions import ProbabilityTable, Softmax, Spiked, predictor
+from problems.bayesnet.network.distributions import ProbabilityTable, Softmax
+from problems.bayesnet.network.regression import selection
 
 
 def fit(columns, parents, score="sparse", **options):
@@ -32,9 +33,9 @@ def test_bic_fits_least_squares_in_the_users_units():
     x = 1e9 + rng.exponential(size=500)
     y = 3 * (x - 1e9) + rng.normal(size=500)
     network = fit({"x": x, "y": y}, [[], [0]], "bic")
-    line, (own,) = stats.linregress(x - 1e9, y), network.distributions[1].lines
+    line, own = stats.linregress(x - 1e9, y), network.distributions[1]
     errors = y - line.intercept - line.slope * (x - 1e9)
-    assert own.coefficients[1] == pytest.approx(line.slope)
+    assert np.diff(own.moments(np.array([[1e9], [1e9 + 1]]))[0])[0] == pytest.approx(line.slope)
     wanted = stats.norm(x.mean(), x.std(ddof=1)).logpdf(x).sum()
     wanted += stats.norm(0, errors.std(ddof=2)).logpdf(errors).sum()
     assert network.log_likelihood({"x": x, "y": y}) == pytest.approx(wanted)
@@ -59,7 +60,7 @@ def test_warps_and_spikes_keep_the_total_probability_at_1():
     assert not income.warp.is_identity
     grid, given = np.linspace(-3e5, 9e5, 400_001), np.tile([1.0, 50], (400_001, 1))
     assert np.exp(income.log_probability(grid, given)).sum() * 3 == pytest.approx(1, abs=2e-3)
-    assert isinstance(bills, Spiked)
+    assert bills.specials == (0,)
     grid = np.arange(-5000, 20_000, 0.125)
     chances = np.exp(bills.log_probability(grid, np.ones((len(grid), 1))))
     assert chances @ np.where(grid == 0, 1, 0.125) == pytest.approx(1, abs=2e-3)
@@ -80,17 +81,6 @@ def test_new_rows_are_nearly_as_likely_as_under_the_truth():
 def test_a_value_just_beyond_the_data_is_not_absurdly_unlikely():
     values = np.append(np.random.default_rng(1).exponential(size=500), [8, 8.000001])
     assert fit({"x": values}, [[]]).log_likelihood({"x": 9.0}) > -15
-
-
-def test_states_get_their_own_lines_only_where_the_data_calls_for_it():
-    rng = np.random.default_rng(1)
-    group, x, noise = rng.integers(2, size=1000), rng.normal(size=1000), rng.normal(size=1000)
-    columns = {"group": np.where(group, "b", "a"), "x": x, "same": x + group + noise}
-    columns["differs"] = np.where(group, -2 * x + 0.1 * noise, x + noise)
-    *_, same, differs = fit(columns, [[], [], [0, 1], [0, 1]]).distributions
-    assert len(same.lines) == 1
-    found = [[line.coefficients[-1], line.sd] for line in differs.lines]
-    assert found == pytest.approx(np.array([[1, 1], [-2, 0.1]]), rel=0.1)
 
 
 def test_a_sum_of_skewed_columns_stays_exact():
@@ -152,9 +142,11 @@ def test_a_sparse_design_gives_the_same_fit(monkeypatch):
     place = rng.integers(30, size=600)
     columns = {"place": [f"p{each}" for each in place], "x": place % 5 + rng.normal(size=600)}
     columns["y"] = np.where(columns["x"] + rng.normal(size=600) > 2, "a", "b")
-    wanted = fit(columns, [[], [0], [0, 1]]).log_likelihood(columns)
-    monkeypatch.setattr(predictor, "MAX_DENSE_CELLS", 0)
-    assert fit(columns, [[], [0], [0, 1]]).log_likelihood(columns) == pytest.approx(wanted, 1e-4)
+    wanted = fit(columns, [[], [0], [0, 1]], "bic").log_likelihood(columns)
+    monkeypatch.setattr(selection, "MAX_DENSE_CELLS", 0)
+    assert fit(columns, [[], [0], [0, 1]], "bic").log_likelihood(columns) == pytest.approx(
+        wanted, 1e-4
+    )
 
 
 def test_a_network_scores_and_predicts_the_gappy_table_that_it_was_fitted_to():
