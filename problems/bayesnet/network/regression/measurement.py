@@ -185,6 +185,9 @@ class _Fit:
         normals = self._normals(np.array([[low], [high]])) * [[1], [-1]]
         most = max(MIN_SHARED_ROWS, MIN_SPILT_SHARE * self.weights.sum())
         spills = scipy.special.ndtr(normals) @ self.weights > most
+        # So is one at which the values stop without thinning out, as the days of a month do.
+        enough = max(MIN_SHARED_ROWS if self.mean.design.lines else 2, rest.counts.mean() / 2)
+        spills |= (rest.counts[[0, -1]] >= enough) & (not self.is_exact)
         # An end that few rows share is rounded outwards, so that no sample copies it.
         digits = 2 - math.ceil(math.log10(highest - lowest))
         ends = np.array([math.floor(lowest * 10.0**digits), math.ceil(highest * 10.0**digits)])

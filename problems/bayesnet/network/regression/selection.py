@@ -25,6 +25,7 @@ ROUNDS = 4  # of steps that may add blocks
 MAX_TRIALS = 8  # in one step
 MAX_PAIRED_PARENTS = 10
 SCALES = np.logspace(-1, 9, 21)  # of a prior, in units of what the data can resolve
+SMOOTHNESSES = (1, 2)  # powers of a block's variances
 MIN_RESOLVED = 0.2  # in those units; a rougher feature would be shrunk to nearly nothing
 POOLING = 8.0  # kept blocks share a scale, which counts in each as so many coefficients
 FLAT = np.inf
@@ -51,8 +52,8 @@ Likelihood: TypeAlias = Callable[[Floats], Slopes]
 class Effect:
     coefficients: Floats
     """Outputs x the first few features of its block."""
-    scale: float
-    """Times the design's variances, those of the prior."""
+    variances: Floats
+    """Of the prior of each of its block's features."""
     is_kept: bool = False
     is_tuned: bool = True
     freedom: float = 0.0
@@ -82,9 +83,10 @@ class Regression:
         for block, effect in self.effects.items():
             self.fitted += design.apply(block, effect.coefficients)
 
-    def keep(self, block: Block, scale: float, is_tuned: bool = False) -> None:
-        zeros = np.zeros((self.outputs, len(self.design.variances(block))))
-        self.effects[block] = Effect(zeros, scale, True, is_tuned)
+    def keep(self, block: Block, variance: float, is_tuned: bool = False) -> None:
+        variances = variance * self.design.variances(block)
+        zeros = np.zeros((self.outputs, len(variances)))
+        self.effects[block] = Effect(zeros, variances, True, is_tuned)
 
     @property
     def coefficients(self) -> dict[Block, Floats]:
@@ -132,7 +134,7 @@ class _System:
                 self.sparse[block] = self._diagonal(block, effect.width)
                 continue
             if not effect.is_kept:
-                extra = max(0, self._width(block, effect.scale) - effect.width)
+                extra = max(0, self._width(effect.variances) - effect.width)
                 effect.coefficients = np.pad(effect.coefficients, [(0, 0), (0, extra)])
             self.dense.append(block)
             room -= effect.width
@@ -144,9 +146,8 @@ class _System:
         self.features = [features]
         self._solve()
 
-    def _width(self, block: Block, scale: float) -> int:
-        resolved = scale * self.design.variances(block) * self.resolution
-        return max(1, int((resolved > MIN_RESOLVED).sum()))
+    def _width(self, variances: Floats) -> int:
+        return max(1, int((variances * self.resolution > MIN_RESOLVED).sum()))
 
     def _spans(self, blocks: list[Block]) -> dict[Block, slice]:
         ends = np.cumsum([0, *(self.effects[block].width for block in blocks)]).tolist()
@@ -158,7 +159,7 @@ class _System:
 
     def _precisions(self, block: Block) -> Floats:
         effect = self.effects[block]
-        precisions = 1 / (effect.scale * self.design.variances(block)[: effect.width])
+        precisions = 1 / effect.variances[: effect.width]
         return np.asarray(precisions + RIDGE * self.resolution * (block != ()))
 
     def _solve(self) -> None:
@@ -184,7 +185,8 @@ class _System:
                 self._try(block, cost)
             elif gain > cost:
                 self.sparse[block] = self._diagonal(block)
-                self.effects[block] = Effect(np.zeros_like(self.sparse[block][0]), scale)
+                zeros = np.zeros_like(self.sparse[block][0])
+                self.effects[block] = Effect(zeros, scale * self.design.variances(block))
 
     def _screened(self) -> Iterator[tuple[float, float, Block]]:
         """About what each block that is not yet chosen would gain, and under which scale."""
@@ -228,19 +230,27 @@ class _System:
         return gains.max() / 2 * self.free_share, scales[gains.argmax(), 0]
 
     def _try(self, block: Block, cost: float) -> None:
-        features, spreads = self.design.features(block), np.sqrt(self.design.variances(block))
+        features, variances = self.design.features(block), self.design.variances(block)
         own, slopes = self._squares(features), self.slopes.first @ features.T
         weighted = (features * each for each in self.slopes.second)
         cross = np.array([np.hstack([each @ old.T for old in self.features]) for each in weighted])
         shared = cross @ self.roots.mT
-        curvatures, axes = np.linalg.eigh((own - shared @ shared.mT) * np.outer(spreads, spreads))
-        along = _times(axes.mT, (slopes - _times(cross, self.mode - self.start)) * spreads)
-        is_real = curvatures > 10 * RIDGE * self.resolution  # the rest is rounding error
-        gain, scale = self._evidence(along * is_real, curvatures * is_real, 1.0)
+        novel, left = own - shared @ shared.mT, slopes - _times(cross, self.mode - self.start)
+
+        def evidence(variances: Floats) -> tuple[float, Floats]:
+            spreads = np.sqrt(variances)
+            curvatures, axes = np.linalg.eigh(novel * np.outer(spreads, spreads))
+            is_real = curvatures > 10 * RIDGE * self.resolution  # the rest is rounding error
+            along = _times(axes.mT, left * spreads) * is_real
+            gain, scale = self._evidence(along, curvatures * is_real, 1.0)
+            return gain, scale * variances
+
+        powers = SMOOTHNESSES if np.ptp(variances) else (1,)
+        gain, prior = max((evidence(variances**each) for each in powers), key=lambda each: each[0])
         if gain > cost:
-            width = self._width(block, scale)
+            width = self._width(prior)
             slopes, cross, own = slopes[:, :width], cross[:, :width], own[:, :width, :width]
-            self.effects[block] = Effect(np.zeros(slopes.shape), scale)
+            self.effects[block] = Effect(np.zeros(slopes.shape), prior)
             self.dense.append(block)
             self.features.append(features[:width])
             self.gram = np.block([[self.gram, cross.mT], [cross, own]])
@@ -262,13 +272,16 @@ class _System:
         for block, (mode, spread) in posteriors.items():
             determined = (1 - spread * self._precisions(block)).clip(0).sum()
             self.effects[block].freedom = float(determined) * self.free_share
-            squares[block] = float((mode**2 / self.design.variances(block)[: len(mode.T)]).sum())
+            if (effect := self.effects[block]).is_tuned:  # in units of its first variance
+                ratios = effect.variances[0] / effect.variances[: effect.width]
+                squares[block] = float((mode**2 * ratios).sum())
         tuned = {block: effect for block, effect in self.effects.items() if effect.is_tuned}
         kept = [block for block, effect in tuned.items() if effect.is_kept]
         common = (sum(squares[b] for b in kept) + 0.1) / (sum(tuned[b].freedom for b in kept) + 1)
         for block, effect in tuned.items():
-            pooling, usual = (POOLING, common) if effect.is_kept else (0.01, effect.scale)
-            effect.scale = (squares[block] + pooling * usual) / (effect.freedom + pooling)
+            pooling, usual = (POOLING, common) if effect.is_kept else (0.01, effect.variances[0])
+            first = (squares[block] + pooling * usual) / (effect.freedom + pooling)
+            effect.variances = effect.variances * (first / effect.variances[0])
         if tuned:
             self._solve()
 
