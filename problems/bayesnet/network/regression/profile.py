@@ -14,7 +14,7 @@ from problems.bayesnet.network.distributions import NOT_APPLICABLE
 from problems.bayesnet.network.distributions.measurement import decimals_of
 
 TYPICAL_SHARES = (0.1, 0.5, 0.9)
-END_SHARE = 0.2  # of the knots, over which an end slope is taken; the last piece alone is noisy
+END_SHARE = 0.2  # of the range or the rows, for an end slope; the last piece alone is noisy
 ROUGHNESS = 3.0  # the k-th curve has a prior variance of k to minus this; 4 gives a cubic spline
 MAX_CONTRASTS = 63  # a factor with more has a sparse column a state, and joins no product
 CELL_POINTS = np.array([-3, -1, 1, 3]) / 8  # they stand for all numbers that round to one value
@@ -89,8 +89,16 @@ class Profile:
         if not (self.is_number and self.is_flexible and len(self.basis.knots) > 2):
             return None
         knots, values = self.basis.knots, self.basis.curves
+        # Roughness is measured between values and ranks. Normal scores would stretch the ends of a
+        # bounded column, and so let a curve hook where its end slope is taken.
+        widths = np.diff((knots - knots[0]) / (knots[-1] - knots[0]) + _ranks(self.basis))
+        slopes = np.diff(values, axis=0) / widths[:, None]
+        bends = np.diff(slopes, axis=0) / np.sqrt(widths[1:] + widths[:-1])[:, None]
+        values = values @ np.linalg.svd(bends).Vh[::-1].T
         variances = np.arange(1.0, values.shape[1] + 1) ** -ROUGHNESS
-        values = self.basis.at(self._entries, values) if self.size else continued(knots, values)
+        values = (
+            self.basis.at(self._entries, values) if self.size else continued(self.basis, values)
+        )
         if self.spike is not None:
             values = np.column_stack([self._entries == self.spike, values])
             variances = np.append(1, variances)
@@ -184,11 +192,10 @@ class Profile:
 
 def warp_of(points: Floats, weights: Floats) -> Warp:
     """To normal scores, with stable end slopes. Each column of points shares one weight."""
-    warp = Basis.of(points.ravel(), np.tile(weights / len(points), len(points))).warp
-    if warp.is_identity:
-        return warp
-    values = np.array(warp.values)
-    return Warp(extended(values), continued(values, np.array(warp.scores)))
+    basis = Basis.of(points.ravel(), np.tile(weights / len(points), len(points)))
+    if basis.warp.is_identity or len(basis.knots) < 3:
+        return Warp()
+    return Warp(extended(basis.knots), continued(basis, np.array(basis.warp.scores)[:, None])[:, 0])
 
 
 def extended(knots: Floats) -> Floats:
@@ -196,9 +203,19 @@ def extended(knots: Floats) -> Floats:
     return np.array([knots[0] - span, *knots, knots[-1] + span])
 
 
-def continued(knots: Floats, values: Floats) -> Floats:
-    """Functions at the knots, as functions at the extended knots."""
-    inner, span = max(1, round(END_SHARE * (len(knots) - 1))), knots[-1] - knots[0]
-    below = values[0] - (values[inner] - values[0]) * (span / (knots[inner] - knots[0]))
-    above = values[-1] + (values[-1] - values[~inner]) * (span / (knots[-1] - knots[~inner]))
-    return np.array([below, *values, above])
+def continued(basis: Basis, values: Floats) -> Floats:
+    """Knots x functions, as those functions at the extended knots."""
+    ends, span = basis.knots[[0, -1]], basis.knots[-1] - basis.knots[0]
+    by_rows = np.interp([END_SHARE, 1 - END_SHARE], _ranks(basis), basis.knots)
+    by_rows = by_rows.clip(basis.knots[1], basis.knots[-2])
+    inner = np.clip(
+        by_rows, [-np.inf, ends[1] - END_SHARE * span], [ends[0] + END_SHARE * span, np.inf]
+    )
+    changes = (values[[0, -1]] - basis.at(inner, values)) * (span / abs(ends - inner))[:, None]
+    return np.vstack([values[0] + changes[0], values, values[-1] + changes[1]])
+
+
+def _ranks(basis: Basis) -> Floats:
+    """Of the knots among the rows, from 0 to 1."""
+    middles = (basis.counts.cumsum() - basis.counts / 2) / basis.counts.sum()
+    return middles[np.searchsorted(basis.levels, basis.knots)]

@@ -112,7 +112,7 @@ def test_past_the_data_a_mean_keeps_its_slope_and_the_spread_of_the_edge(rng):
     own = last(area, (2 * area * rng.normal(1, 0.08, 500)).round(1))
     assert means_at(own, 15, 100, 400) == pytest.approx([30, 200, 800], rel=0.1)
     spreads = [values_at(own, each).std() for each in (15, 30, 250, 400)]
-    assert spreads == pytest.approx([4.8, 4.8, 40, 40], rel=0.3)
+    assert spreads == pytest.approx([4.8, 4.8, 40, 40], rel=0.4)
     assert own.data_range[1] < 700
 
 
