@@ -17,6 +17,9 @@ MAX_EXACT_LEVELS = 32  # each is a knot, so a curve can follow every hour or day
 # Fewer than one normal column in 1,000 is above it.
 MAX_NORMAL_MISFIT = 7.0
 KNOT_COST = 1.0  # in nats: by Akaike's argument, what a warp gains by following chance
+MIN_SPIKE_ROWS = 5
+MIN_SPIKE_SHARE = 0.05  # if it is also twice as common as any other value
+MIN_END_SPIKE_SHARE = 0.25  # if it is the lowest value or the highest
 MIN_NOVELTY = 1e-8  # of a curve's variance; with less, the smoother curves already span it
 
 
@@ -79,6 +82,18 @@ class Basis:
         if not self.warp.is_identity:
             lines.insert(1, self._scores[self._places])
         return inverse @ _orthonormal(np.hstack([root @ np.transpose(lines), splines]))[:, 1:]
+
+    @cached_property
+    def spike(self) -> float | None:
+        """A value, such as an income of 0, in more rows than a smooth density would give it."""
+        if len(self.levels) < 2:
+            return None
+        second, first = np.partition(self.counts, -2)[-2:]
+        place, share = self.counts.argmax(), first / self.counts.sum()
+        stands_out = share >= MIN_SPIKE_SHARE and first >= 2 * second
+        fills_end = share >= MIN_END_SPIKE_SHARE and place in (0, len(self.levels) - 1)
+        is_spike = first >= MIN_SPIKE_ROWS and (stands_out or fills_end)
+        return float(self.levels[place]) if is_spike else None
 
     def at(self, values: ArrayLike, functions: Floats) -> Floats:
         """Values x functions, for functions that are given as knots x functions."""

@@ -25,18 +25,20 @@ NONE = -1
 class Design(NamedTuple):
     covariances: Floats  # row sets x columns x columns
     rows: Floats  # by row set
-    row_set: Integers  # by variable
+    rests: Integers  # by variable: its second part, or NONE. Its first has its own number.
+    variable_of: Integers  # by part, as is the next
+    row_set: Integers
     # By term. The lines come first.
     starts: Integers  # of its columns
     owners: Integers  # terms x 2; the second is NONE unless it is a product
     term_risks: Floats
-    # By variable.
-    lines: Integers  # scales x variables: a term
+    # By part.
+    lines: Integers  # scales x parts: a term
     first_extra: Integers  # in `extras`
     extras: Integers  # the curves and products, by their first owner
     is_category: Flags
-    constants: Floats  # scales x variables: a measurement's score with no parents
-    floors: Floats  # scales x variables: the variance that no parents can explain
+    constants: Floats  # scales x parts: a measurement's score with no parents
+    floors: Floats  # scales x parts: the variance that no parents can explain
     tied_shares: Floats  # of a flexible measurement's commonest value, or else 0
     loneliness: Floats  # an edge's surcharge is the product of its ends'
     # By column.
@@ -66,6 +68,8 @@ def lay_out(dictionary: Dictionary, rule: Rule, is_lone: Flags | bool = False) -
             floors[:, number] = np.exp(-2 * (fits.max() - fits + variable.entropy) / variable.rows)
         elif isinstance(variable, Category):
             shares[starts[lines[0, number]] : starts[lines[0, number] + 1]] = variable.shares
+    rests = np.full(dictionary.variable_of.max() + 1, NONE)
+    rests[dictionary.variable_of[len(rests) :]] = np.arange(len(rests), len(variables))
     line_cost = rule.edge_cost + rule.parameter_cost
     risks = _risks(
         dictionary.tails, float(dictionary.weights.sum()), line_cost * bool(rule.edge_cost)
@@ -73,6 +77,8 @@ def lay_out(dictionary: Dictionary, rule: Rule, is_lone: Flags | bool = False) -
     return Design(
         covariances=dictionary.covariances,
         rows=np.array([first.rows for first in dictionary.firsts]),
+        rests=rests,
+        variable_of=dictionary.variable_of,
         row_set=dictionary.row_set,
         starts=starts,
         owners=owners,
@@ -120,7 +126,19 @@ def width_of(design: Design, term: int) -> int:
 
 
 @inner
-def parent_cost(design: Design, rows: float, outputs: int, inputs: int, earlier: int) -> float:
-    """Of an edge between variables of so many columns, after so many of other parents."""
-    cost = design.line_cost + design.coefficient_cost * max(outputs * inputs - 1, 0)
+def is_edge(design: Design, child: int, parent: int) -> bool:
+    """Whether these parts bear the cost of the edge between their variables."""
+    return max(child, parent) < len(design.rests)
+
+
+@inner
+def parent_cost(design: Design, child: int, parent: int, earlier: int) -> float:
+    """Of the parent's line, after so many columns of other parents."""
+    outputs, inputs = (
+        width_of(design, design.lines[0, child]),
+        width_of(design, design.lines[0, parent]),
+    )
+    first = design.line_cost if is_edge(design, child, parent) else design.coefficient_cost
+    cost = first + design.coefficient_cost * max(outputs * inputs - 1, 0)
+    rows = design.rows[design.row_set[child]]
     return float(cost * shortage(design, rows, earlier + outputs + inputs - 2))

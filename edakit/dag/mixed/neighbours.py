@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from edakit.arrays import Floats, Integers
-from edakit.compiled import as_int64, implements, inner
+from edakit.compiled import as_int64, inner
 from edakit.dag import scorer
 from edakit.dag.mixed.design import MIN_VARIANCE, NONE, parent_cost, width_of
-from edakit.dag.mixed.families import Mixed, family_score, is_counted, scale_and_score
+from edakit.dag.mixed.parts import Mixed, scale_and_score
 from edakit.dag.mixed.selection import (
     SIZE,
     TERMS,
@@ -67,24 +67,29 @@ def _extra_gain(workspace: Mixed, term: int, outputs: int) -> float:
     return best
 
 
-@implements(scorer.estimate_changes, Mixed)
-def estimate_changes(
+@inner
+def estimate_part(
     workspace: Mixed, child: int, parents: Integers, gains: Floats, partners: Integers
 ) -> float:
+    """As `estimate_changes`, for parts."""
     design, is_parent, paired = workspace.design, workspace.is_parent, workspace.numbers[1]
     scale, score = scale_and_score(workspace, child, parents)
     is_straight = not (workspace.selection.counters[TERMS] or design.is_category[child])
+    is_straight &= not workspace.noise.has_shape[child] and child < len(design.rests)
     size, own = _column_gains(workspace, child, scale), design.lines[scale, child]
-    rows, outputs = design.rows[design.row_set[child]], width_of(design, own)
+    outputs = width_of(design, own)
     risk = 0.0 if design.is_category[child] else design.term_risks[own]
-    usual_cost = parent_cost(design, rows, outputs, as_int64(1), size)
+    usual_cost = math.nan  # of an edge from one column
     for variable in range(len(gains)):
         raw, warped = design.lines[RAW, variable], design.lines[WARPED, variable]
-        gain, inputs = _line_gain(workspace, raw, risk), width_of(design, raw)
+        gain, cost = _line_gain(workspace, raw, risk), usual_cost
+        is_usual = width_of(design, raw) == 1 and variable < len(design.rests)
+        if not is_usual or math.isnan(cost):
+            cost = parent_cost(design, child, variable, size)
+            usual_cost = cost if is_usual else usual_cost
         if warped != raw:
             gain = max(gain, _line_gain(workspace, warped, risk))
-        gain -= usual_cost if inputs == 1 else parent_cost(design, rows, outputs, inputs, size)
-        gains[variable] = gain - design.loneliness[child] * design.loneliness[variable]
+        gains[variable] = gain - cost - design.loneliness[child] * design.loneliness[variable]
         partners[variable] = NONE
     for parent in parents:
         is_parent[parent], gains[parent] = True, -math.inf
@@ -110,7 +115,7 @@ def estimate_changes(
             gains[variable] = paired[variable]
     for parent in parents:
         is_parent[parent], gains[parent] = False, scorer.WORTH_TRYING
-    for cause in workspace.spreads.causes[child]:
+    for cause in workspace.noise.causes[child]:
         if cause != NONE:
             gains[cause], is_straight = max(gains[cause], scorer.WORTH_TRYING), False
     if is_straight:
@@ -134,36 +139,15 @@ def _estimate_removals(
     if left < FAR_ABOVE * design.floors[scale, child]:
         return
     regress(selection, own, coefficients)
-    number, cost = 0, parent_cost(design, rows, as_int64(1), as_int64(1), size - 1)
+    number = 0
     for parent in parents:
         term = design.lines[scale, parent]
         while number < size and selection.chosen[number] < design.starts[term + 1]:
-            if width_of(design, term) == 1:
+            if width_of(design, term) == 1 and design.rests[design.variable_of[parent]] == NONE:
+                cost = parent_cost(design, child, parent, size - 1)
                 share = coefficients[number] ** 2 / precision(selection, number, scratch) / left
                 surcharge = design.loneliness[child] * design.loneliness[parent]
                 surcharge += design.risks[own] * design.term_risks[term]
                 gains[parent] = cost + surcharge - rows * share / (2 + share)  # just below a log
             number += 1
     selection.counters[WORK] += 10 * size + size**3 // 6
-
-
-@implements(scorer.extension_scores, Mixed)
-def extension_scores(workspace: Mixed, child: int, parents: Integers, scores: Floats) -> int:
-    """An extension that a regression shows to lose is left at that estimate."""
-    before, size, extended = workspace.selection.counters[WORK], len(parents), workspace.parents
-    score = estimate_changes(workspace, child, parents, scores, workspace.partners)
-    for place in range(size):
-        extended[place], scores[parents[place]] = parents[place], -math.inf
-    for variable in range(len(scores)):
-        is_open = scores[variable] > -math.inf
-        if scores[variable] > 0 or (is_open and is_counted(workspace, child, variable)):
-            place = size
-            while place and extended[place - 1] > variable:
-                extended[place], place = extended[place - 1], place - 1
-            extended[place] = variable
-            scores[variable] = family_score(workspace, child, extended[: size + 1])
-            for later in range(place, size):
-                extended[later] = extended[later + 1]
-        else:
-            scores[variable] += score
-    return int(workspace.selection.counters[WORK] - before)

@@ -1,13 +1,18 @@
 """Terms, and the covariances of their columns over each set of rows."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers
 from edakit.dag.mixed.variables import Variable
 
+Singles: TypeAlias = NDArray[np.float32]
+
+WANTED_CELLS = 150_000_000  # of all covariances, 1.2 GB: curves and indicators give way to it
+MAX_CELLS = 500_000_000
 BLOCK_CELLS = 2**23  # of the rows that are multiplied at a time
 
 
@@ -27,8 +32,11 @@ class Term(NamedTuple):
 class Dictionary:
     """The terms that families may choose from. It begins with the variables' lines."""
 
-    def __init__(self, variables: Sequence[Variable], weights: Floats) -> None:
-        self.variables, self.weights = variables, weights
+    def __init__(
+        self, variables: Sequence[Variable], weights: Floats, variable_of: Integers
+    ) -> None:
+        """`variables` are the parts of the table's variables, and `variable_of` says whose."""
+        self.variables, self.weights, self.variable_of = variables, weights, variable_of
         numbers: dict[bytes, int] = {}
         keys = (np.packbits(variable.applies).tobytes() for variable in variables)
         self.row_set: Integers = np.array([numbers.setdefault(key, len(numbers)) for key in keys])

@@ -19,9 +19,6 @@ ROUGHNESS = 3.0  # the k-th curve has a prior variance of k to minus this; 4 giv
 MAX_CONTRASTS = 63  # a factor with more has a sparse column a state, and joins no product
 CELL_POINTS = np.array([-3, -1, 1, 3]) / 8  # they stand for all numbers that round to one value
 MIN_SHARED_ROWS = 5  # a value in so many rows belongs to the column, and not to one of its rows
-# A spike is one value in so many rows that no smooth density could give them.
-MIN_SPIKE_SHARE = 0.05  # if it is also twice as common as any other value
-MIN_END_SPIKE_SHARE = 0.25  # if it is the lowest value or the highest
 MIN_SHARE_ON_LEVELS = 0.95
 
 
@@ -124,15 +121,7 @@ class Profile:
 
     @cached_property
     def spike(self) -> float | None:
-        counts = self.basis.counts
-        if self.size or not (self.is_flexible and self._varies):
-            return None
-        second, first = np.partition(counts, -2)[-2:]
-        place, share = counts.argmax(), first / counts.sum()
-        stands_out = share >= MIN_SPIKE_SHARE and first >= 2 * second
-        fills_end = share >= MIN_END_SPIKE_SHARE and place in (0, len(counts) - 1)
-        is_spike = first >= MIN_SHARED_ROWS and (stands_out or fills_end)
-        return float(self.basis.levels[place]) if is_spike else None
+        return self.basis.spike if self.is_flexible and not self.size else None
 
     @cached_property
     def rest(self) -> Basis:

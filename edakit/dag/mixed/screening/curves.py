@@ -1,10 +1,4 @@
-"""Which curves and products to put in the dictionary.
-
-All of them would make a search many times slower, and fill the memory on a wide table. So each
-variable is first regressed on all others, as in CAM's neighbourhood selection (Bühlmann, Peters and
-Ernest 2014), and a term is added if it explains some of what is left. One that is added in vain
-costs only time.
-"""
+"""Which curves and products to put in the dictionary."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,16 +7,15 @@ from itertools import product
 import numpy as np
 
 from edakit.arrays import Floats, Integers
-from edakit.dag.mixed.blankets import (
+from edakit.dag.mixed.design import lay_out
+from edakit.dag.mixed.screening.blankets import (
     MAX_RESPONSES,
     Blankets,
-    Singles,
     blankets_of,
     with_second_opinions,
 )
-from edakit.dag.mixed.design import lay_out
-from edakit.dag.mixed.scales import rescaled
-from edakit.dag.mixed.terms import Dictionary, Term
+from edakit.dag.mixed.screening.scales import rescaled
+from edakit.dag.mixed.terms import WANTED_CELLS, Dictionary, Singles, Term
 from edakit.dag.mixed.variables import MAX_CURVES, RAW, Category, Variable
 from edakit.dag.scores import Rule
 
@@ -35,7 +28,7 @@ FACTORS_A_VARIABLE, PRODUCTS_A_RESPONSE = 3, 3
 MAX_DEPTH, MAX_PRODUCT_WIDTH = 5, 32  # the functions of each factor, and their products
 
 
-def screen(dictionary: Dictionary, rule: Rule, max_columns: int) -> tuple[Dictionary, Blankets]:
+def screen(dictionary: Dictionary, rule: Rule) -> tuple[Dictionary, Blankets]:
     """From a dictionary of lines, one with the terms that may pay, as far as there is room."""
 
     def examined() -> Blankets:
@@ -44,8 +37,8 @@ def screen(dictionary: Dictionary, rule: Rule, max_columns: int) -> tuple[Dictio
     for _ in range(RESCALINGS * rule.is_flexible):
         if not (variables := rescaled(dictionary, blankets_of(lay_out(dictionary, rule)))):
             break
-        dictionary = Dictionary(variables, dictionary.weights)
-    blankets = examined()
+        dictionary = Dictionary(variables, dictionary.weights, dictionary.variable_of)
+    blankets, max_columns = examined(), math.isqrt(WANTED_CELLS // len(dictionary.firsts))
     for candidates in (_curves, _products) if rule.is_flexible else ():
         found = sorted(candidates(dictionary, rule, blankets), key=lambda each: -each[0])
         widths = np.cumsum([term.width for _, term in found])
@@ -105,10 +98,11 @@ def _products(
         for number, each in enumerate(variables)
     ]
     (owners, factors), residuals = _columns(dictionary, counts), blankets.residuals(dictionary)
+    variable_of = dictionary.variable_of
     found: dict[tuple[int, int], float] = {}
     chosen = _likely_factors(dictionary, blankets, residuals, owners, factors)
     for residual, tried in zip(residuals, chosen, strict=True):
-        own, names = factors[tried], owners[tried]
+        own, names = factors[tried], variable_of[owners[tried]]
         scaled = own * residual
         # Half the square of a score test that holds for any spread and any tails.
         gains = ((scaled * weights) @ own.T) ** 2 / (2 * (scaled**2 * weights) @ (own**2).T + 1e-9)
@@ -119,7 +113,10 @@ def _products(
                 found[one, other] = max(float(gains.max()), found.get((one, other), 0))
                 gains[np.ix_(names == one, names == other)] = 0
     for pair, gain in found.items():
-        yield gain, _product(variables, pair, gain)
+        # A line through a spike is a sum of both its parts, and so is a product with it.
+        for one, other in product(*(np.flatnonzero(variable_of == each).tolist() for each in pair)):
+            if variables[one].lines[RAW].size and variables[other].lines[RAW].size:
+                yield gain, _product(variables, (one, other), gain)
 
 
 def _likely_factors(
@@ -142,7 +139,8 @@ def _likely_factors(
     for child, own, appeal in zip(blankets.owners, blankets.coefficients, by_spread, strict=True):
         by_mean = np.bincount(column_owners, abs(own), len(dictionary.variables))[owners]
         order = np.argsort(-(appeal + by_mean) / roughness**2, kind="stable")
-        yield order[owners[order] != child][:count]
+        is_other = dictionary.variable_of[owners[order]] != dictionary.variable_of[child]
+        yield order[is_other][:count]
 
 
 def _product(variables: Sequence[Variable], owners: tuple[int, int], gain: float) -> Term:

@@ -10,7 +10,7 @@ import numpy as np
 
 from edakit.arrays import Floats
 from edakit.dag.columns import Warp, locate
-from edakit.dag.mixed.blankets import MIN_CLOSENESS, Blankets
+from edakit.dag.mixed.screening.blankets import MIN_CLOSENESS, Blankets
 from edakit.dag.mixed.terms import Dictionary
 from edakit.dag.mixed.variables import WARPED, Number, Variable
 

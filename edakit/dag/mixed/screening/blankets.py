@@ -1,14 +1,13 @@
 """Each variable regressed on all the others, which leaves a residual for screening to examine."""
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers
 from edakit.compiled import as_int64, kernel
-from edakit.dag.mixed.design import LONE_FACTOR, Design, shortage
+from edakit.dag.mixed.design import LONE_FACTOR, NONE, Design, shortage
 from edakit.dag.mixed.selection import (
     SIZE,
     Selection,
@@ -20,11 +19,9 @@ from edakit.dag.mixed.selection import (
     regress,
     select,
 )
-from edakit.dag.mixed.terms import Dictionary
+from edakit.dag.mixed.terms import Dictionary, Singles
 from edakit.dag.mixed.variables import RAW, WARPED
 from edakit.parallel import thread_map
-
-Singles: TypeAlias = NDArray[np.float32]
 
 MAX_RESPONSES = 4  # of a category's indicators, the commonest
 MIN_CLOSENESS = 10  # a column's variance over its residual's
@@ -117,9 +114,14 @@ def _regress_on_all(
         clear(selection, design.row_set[child])
         list_columns(selection, as_int64(0), len(design.risks))
         for term in range(len(design.owners)):
-            is_open = True
+            one, other = design.owners[term, 0], design.owners[term, 1]
+            one, other, is_open = (
+                design.variable_of[one],
+                design.variable_of[one if other == NONE else other],
+                True,
+            )
             for variable in left_out[number]:
-                is_open &= design.owners[term, 0] != variable and design.owners[term, 1] != variable
+                is_open &= design.variable_of[variable] not in (one, other)
             if is_open:
                 offer(selection, design.starts[term], design.starts[term + 1])
         partial_covariances(selection, column, selection.covariances)

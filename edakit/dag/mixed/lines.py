@@ -1,0 +1,63 @@
+"""From a table's columns to their parts, and the dictionary of those parts' lines."""
+
+import math
+from collections.abc import Set
+
+import numpy as np
+
+from edakit.arrays import Floats, Integers
+from edakit.dag.columns import Basis
+from edakit.dag.mixed.terms import MAX_CELLS, WANTED_CELLS, Dictionary
+from edakit.dag.mixed.variables import Category, Number, Variable
+
+MAX_INDICATORS = 250  # of one category; a family's work grows with their cube
+COLUMNS_A_LINE = 4  # the room that spikes must leave for curves
+
+
+def dictionary_of_lines(
+    columns: Floats, sizes: Integers, ordered: Set[int], weights: Floats, is_flexible: bool
+) -> Dictionary:
+    """`columns` is variables x rows, with NaN where one does not apply."""
+    row_sets, most = (
+        len({np.packbits(np.isnan(each)).tobytes() for each in columns}),
+        MAX_INDICATORS,
+    )
+    while most > 1 and row_sets * np.clip(sizes - 1, 1, most).sum() ** 2 > WANTED_CELLS:
+        most //= 2
+    parts = [
+        Category(column, weights, Basis.of(column, weights), int(size), most)
+        if size and not (is_flexible and number in ordered)
+        else _number(column, weights, is_flexible)
+        for number, (column, size) in enumerate(zip(columns, sizes, strict=True))
+    ]
+    width = sum(line.shape[1] for part in parts for line in part.lines)
+    if row_sets * width**2 > MAX_CELLS:
+        raise ValueError(
+            f"the table takes {width:,} columns of numbers on each of {row_sets:,} sets of rows, "
+            f"and the limit is {math.isqrt(MAX_CELLS // row_sets):,}: leave columns out, or take "
+            "skipped questions as unknown (ignore_skips)"
+        )
+    spiked = [
+        number
+        for number, part in enumerate(parts)
+        if is_flexible
+        and not sizes[number]
+        and isinstance(part, Number)
+        and part.basis.spike is not None
+    ]
+    # Each spike takes a set of rows. Where memory is short, the smallest are plain values.
+    room = max(WANTED_CELLS // (1 + COLUMNS_A_LINE * width) ** 2 - row_sets, 0)
+    spiked = sorted(sorted(spiked, key=lambda number: -parts[number].tied_share)[:room])
+    for number in spiked:
+        column, is_spike = columns[number], columns[number] == parts[number].basis.spike
+        parts[number] = _number(np.where(np.isnan(column), np.nan, is_spike), weights, is_flexible)
+        parts.append(_number(np.where(is_spike, np.nan, column), weights, is_flexible))
+    return Dictionary(parts, weights, np.array([*range(len(sizes)), *spiked], np.int64))
+
+
+def _number(column: Floats, weights: Floats, is_flexible: bool) -> Variable:
+    basis = Basis.of(column, weights)
+    if len(basis.levels) > 1 + is_flexible:  # two values have no shape, and are best counted
+        return Number(column, weights, basis, is_flexible)
+    states = np.where(np.isnan(column), np.nan, np.searchsorted(basis.levels, column))
+    return Category(states, weights, Basis.of(states, weights), max(len(basis.levels), 1), 1)
