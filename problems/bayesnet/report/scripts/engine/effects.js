@@ -93,12 +93,14 @@ class Column {
     return [...new Set(levels.map(rounded))].sort((one, other) => one - other);
   }
 
-  /** The place of the level that a draw is at or next to, or else -1. */
-  levelOf(row, levels) {
-    if (this.variable.size) return levels.indexOf(this.values[row]);
-    const piece = pieceOf(this.values[row], levels);
-    const step = Math.round(shareOf(this.values[row], levels, piece));
-    return step === 0 || step === 1 ? piece + step : -1;
+  /** The sides of levels that a draw is at or next to: 2 * place for below, and 1 more for above. */
+  sidesOf(row, levels) {
+    const value = this.values[row];
+    if (levels.includes(value)) return [0, 1].map((side) => 2 * levels.indexOf(value) + side);
+    if (this.variable.size) return [];
+    const piece = pieceOf(value, levels);
+    const side = Math.floor(2 * shareOf(value, levels, piece)) + 1;
+    return side >= 0 && side < 4 ? [2 * piece + side] : [];
   }
 }
 
@@ -111,26 +113,31 @@ class Comparison {
       (row) => isAsked(child, row) && isAsked(parent, row),
     );
     this.levels = this.rows.length ? parent.levelsAmong(this.rows) : [];
-    const places = this.rows.map((row) => parent.levelOf(row, this.levels));
-    this.meetings = others.map((other) => this.meetingsWith(other, places));
+    const sides = this.rows.map((row) => parent.sidesOf(row, this.levels));
+    this.meetings = others.map((other) => this.meetingsWith(other, sides));
   }
 
-  /** Levels x the other parent's groups: false where the draws all but never have the two. */
-  meetingsWith({ groups, groupCount }, places) {
-    const counts = this.levels.map(() => new Float64Array(groupCount));
+  /**
+   * Levels x the other parent's groups: false where the draws all but never have the two. They must
+   * have them on both sides of a level, or one next to a skip rule's cut would pass.
+   */
+  meetingsWith({ groups, groupCount }, sides) {
+    const counts = Array.from(
+      { length: 2 * this.levels.length },
+      () => new Float64Array(groupCount),
+    );
     const shares = new Float64Array(groupCount);
     this.rows.forEach((row, at) => {
       shares[groups[row]] += 1 / this.rows.length;
-      if (places[at] >= 0) counts[places[at]][groups[row]]++;
+      for (const side of sides[at]) counts[side][groups[row]]++;
     });
-    return counts.map((own) => {
-      const total = sum(own);
-      // Where chance alone would often leave none, the draws rule nothing out.
-      return Array.from(own, (count, group) => {
-        const expected = total * shares[group];
-        return expected * IMPOSSIBLE_SHARE < count || expected < 5;
-      });
-    });
+    const totals = counts.map(sum);
+    // Where chance alone would often leave none, the draws rule nothing out.
+    const meets = (side, group, expected = totals[side] * shares[group]) =>
+      expected < 5 || counts[side][group] > IMPOSSIBLE_SHARE * expected;
+    return this.levels.map((_, place) =>
+      Array.from(shares.keys(), (group) => meets(2 * place, group) && meets(2 * place + 1, group)),
+    );
   }
 
   canHave(row, place) {
