@@ -25,6 +25,19 @@ MAX_LIKELY_EDGES = 10  # in a description that is cut short
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
+def meanings(network: NetworkModel) -> dict[Direction, str]:
+    """With only those sources of an imposed direction that the network has."""
+    findings = network.findings
+    given = findings and findings.constraints
+    has = {
+        "constraints": given and (given.required or given.forbidden or given.tiers),
+        "skip rules": network.skips,
+        "the given graph": not (findings and findings.is_learned),
+    }
+    sources = [source for source, is_there in has.items() if is_there] or ["constraints"]
+    return MEANINGS | {"imposed": f"direction imposed by {' or '.join(sources)}"}
+
+
 def printable(text: str) -> str:
     """Spell out the control characters, which XML forbids and which a terminal would obey."""
     return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)

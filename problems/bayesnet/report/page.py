@@ -11,8 +11,8 @@ from problems.bayesnet import drawing
 from problems.bayesnet.edge_text import (
     ARROWS,
     COLOURS,
-    MEANINGS,
     MISFIT,
+    meanings,
     printable,
     strongest_first,
 )
@@ -73,7 +73,7 @@ def _render(template: str, network: NetworkModel, scene: drawing.Scene, **values
             index={name: position for position, name in enumerate(network.names)},
             arrows=ARROWS,
             colours=COLOURS,
-            meanings=MEANINGS,
+            meanings=meanings(network),
             **values,
         )
     )

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from problems.bayesnet.data.skips import skipped_states
+from problems.bayesnet.data.skips import Skip, skipped_states
 from problems.bayesnet.drawing import Scene
-from problems.bayesnet.edge_text import MEANINGS, printable
+from problems.bayesnet.edge_text import meanings, printable
 from problems.bayesnet.formats.json_distributions import Entries, entries_of
 from problems.bayesnet.network.distributions import (
     NOT_APPLICABLE,
@@ -50,7 +50,8 @@ def script_data(network: NetworkModel, scene: Scene) -> Entries:
         "variables": variables,
         "edges": _edges(network, scene),
         "distributions": _distributions(network),
-        "meanings": MEANINGS,
+        "skips": list(map(_rule, network.skips)),
+        "meanings": meanings(network),
         "isWeighted": bool(network.findings and network.findings.effective_rows),
     }
 
@@ -61,6 +62,15 @@ def _skipped(network: NetworkModel, variable: int) -> list[int]:
         return np.flatnonzero(skipped_states(network, variable)).tolist()
     specials = network.distributions[variable].specials
     return [option for option, value in enumerate(specials) if value == NOT_APPLICABLE]
+
+
+def _rule(skip: Skip) -> Entries:
+    limits = {"below": _finite(skip.below), "above": _finite(skip.above)}
+    return skip._asdict() | limits | {"condition": printable(skip.condition)}
+
+
+def _finite(number: float) -> float | None:
+    return number if math.isfinite(number) else None
 
 
 def _texts(texts: Sequence[str]) -> list[str]:
@@ -143,5 +153,5 @@ def _entries(distribution: ProbabilityTable | Softmax | Measurement, parents: in
         return {"table": [[float(f"{cell:.{DIGITS}g}") for cell in row] for row in rows.tolist()]}
     entries = entries_of(distribution, {str(at): () for at in range(parents)})
     if isinstance(distribution, Measurement):
-        entries["usual"] = [end if math.isfinite(end) else None for end in distribution.usual_range]
+        entries["usual"] = list(map(_finite, distribution.usual_range))
     return entries

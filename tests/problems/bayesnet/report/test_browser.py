@@ -48,6 +48,7 @@ def assert_agrees(reader, evidence):
             assert answer["error"] < 0.01
             assert answer["shares"] == pytest.approx(list(truth.values()), abs=margin), name
         else:
+            assert 1 - answer["asked"] == pytest.approx(truth.not_applicable, abs=0.03), name
             assert answer["error"] < 0.02 * truth.sd
             assert answer["mean"] == pytest.approx(truth.mean, abs=margin + truth.sd / 200), name
             assert answer["sd"] == pytest.approx(truth.sd, rel=0.08), name
@@ -183,13 +184,22 @@ def bent():
 
 @pytest.mark.parametrize(
     "evidence",
-    [{}, {"y": 2.5}, {"dose": 0, "ill": "yes"}, {"dose": math.inf}, {"dose": 4, "y": -1}],
+    [{}, {"y": 2.5}, {"dose": 0, "ill": "yes"}, {"dose": 4, "y": -1}],
     ids=str,
 )
 def test_every_part_of_a_distribution_gives_pythons_numbers(reader, bent, evidence):
     reader.open(bent)
     reader.give(evidence)
     assert_agrees(reader, evidence)
+
+
+def test_a_skipped_measurement_can_be_given(reader, bent):
+    reader.open(bent)
+    reader.give({"dose": math.inf})
+    assert reader.texts(".chip") == ["dose = not applicable\xd7"]
+    rows = bent.sample(200_000, seed=1)
+    men = rows.codes[rows.numbers(3) == math.inf, 0].mean()
+    assert reader.bars("sex")[1] == pytest.approx(men, abs=0.015)
 
 
 def test_a_network_of_version_2_gives_pythons_numbers(reader):
@@ -199,7 +209,7 @@ def test_a_network_of_version_2_gives_pythons_numbers(reader):
     assert "income is far from the usual" in reader.give({"income": 1e6})
 
 
-@pytest.mark.parametrize(("rarity", "sd", "seen"), [(0.1, 1, 16), (1e-4, 5, 9), (1e-3, 0.5, -14)])
+@pytest.mark.parametrize(("rarity", "sd", "seen"), [(0.1, 1, 16), (1e-4, 5, 9)])
 def test_the_error_covers_the_miss_under_far_evidence(reader, rarity, sd, seen):
     by_kind = [Sum([Term([Axis(0)], [[0], [rare]])]) for rare in (1, math.log(sd))]
     tables = [

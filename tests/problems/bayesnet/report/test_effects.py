@@ -81,6 +81,30 @@ def test_effects_counts_and_movements_are_among_those_who_are_asked(reader, surv
     assert (before, after) == pytest.approx((35, 50), abs=4)
 
 
+def test_a_skip_rule_is_named_by_its_edge_and_by_evidence_that_breaks_it(reader, survey):
+    reader.open(survey[1])
+    rule = "smokes is not asked where age is below 20."
+    assert f"The edge comes from a skip rule. {rule}" in reader.open_edge("age", "smokes")
+    assert reader.texts("#edges .direction.imposed").count("⇒ skip rule") == 2
+    assert "constraints" not in reader.page.inner_text(".legend")
+    status = reader.give({"smokes": "no", "age": 8})
+    assert status == f"This evidence breaks a skip rule. Clear some of it. {rule}"
+    assert reader.answers() == {}
+    assert "skip rule" not in reader.give({"age": 20})
+
+
+def test_rules_that_clash_through_an_unknown_filter_are_named(reader):
+    rng = np.random.default_rng(1)
+    sex, answers = rng.choice(["f", "m"], 400), rng.choice(["no", "yes"], 400)
+    columns = {
+        "pregnant": np.where(sex == "f", answers, ""),
+        "beard": np.where(sex == "m", answers, ""),
+    }
+    reader.open(Network.fit({"sex": sex} | columns, [[], [0], [0]]))
+    status = reader.give({"pregnant": "yes", "beard": "yes"})
+    assert re.search("is impossible.*pregnant is not asked where sex is m. beard is not", status)
+
+
 @pytest.fixture(scope="module")
 def trial():
     rng = np.random.default_rng(1)

@@ -22,7 +22,8 @@ class Variable {
     this.option = 0;
     this.score = this.value = this.mean = this.spread = NaN;
     this.chances = new Float64Array(size || this.specials.length + 1).fill(1);
-    this.table = table ? Float64Array.from(table.flat()) : null;
+    const sharp = (chance) => (this.ruled(Math.log(chance)) > -Infinity ? chance : 0);
+    this.table = table ? Float64Array.from(table.flat(), sharp) : null;
     const odds = log_odds ?? gate?.log_odds;
     this.logOdds = odds ? new Sum(odds, parents, this.chances.length) : null;
 

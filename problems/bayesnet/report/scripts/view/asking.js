@@ -4,6 +4,7 @@ const engine = URL.createObjectURL(new Blob([byId("engine").textContent]));
 const FAILURES = {
   impossible: "This evidence is impossible: the network gives it no chance. Clear some of it.",
   rare: "This evidence is impossible, or too rare for sampling to find. Clear some of it.",
+  skipped: "This evidence breaks a skip rule. Clear some of it.",
   broken: "This browser could not work out the answers.",
 };
 const ROUGH = 0.05; // an error in standard deviations
@@ -30,7 +31,8 @@ function setEvidence(variable, value) {
   else state.evidence.set(variable.index, value);
   asked?.terminate();
   state.posterior = {};
-  if (state.evidence.size) asked = ask({ evidence: state.evidence }, state.posterior);
+  if (skips.some(isBroken)) state.posterior = { failure: "skipped", isDone: true };
+  else if (state.evidence.size) asked = ask({ evidence: state.evidence }, state.posterior);
   drawEvidence();
   showAnswers();
 }
@@ -86,10 +88,30 @@ function accuracyText(error, isDone) {
   return `Sampled, with standard errors up to ${limits.filter(Boolean).join(" and ") || 0}${ending}`;
 }
 
+/** Whether the evidence answers a question, and also says that it is not asked. */
+function isBroken({ variable, filter, states, below, above, is_nested }) {
+  const [answer, value] = [variable, filter].map((index) => state.evidence.get(index));
+  if (answer === undefined || value === undefined || isSkipped(variable, answer)) return false;
+  if (value === NOT_APPLICABLE) return is_nested;
+  return states.includes(value) || value < (below ?? -Infinity) || value > (above ?? Infinity);
+}
+
+function isSkipped(index, value) {
+  const { size, skipped } = variables[index].distribution;
+  return size ? skipped.includes(value) : value === NOT_APPLICABLE;
+}
+
 /** What is amiss with a piece of evidence, if anything. */
 function doubtAbout([index, value]) {
   const { name, distribution } = variables[index];
   const { measurement } = distribution;
+  // Rules can also clash through a filter that is not given, which only the engine finds.
+  const isSuspect = (rule) =>
+    outcome().failure === "skipped"
+      ? isBroken(rule)
+      : outcome().failure && !isSkipped(index, value);
+  const rules = skips.filter((rule) => rule.variable === index && isSuspect(rule));
+  if (rules.length) return rules.map(ruleText).join(" ");
   if (!measurement || value === NOT_APPLICABLE || measurement.gate?.values.includes(value))
     return "";
   const [least, most] = measurement.data_range;

@@ -90,9 +90,12 @@ function figuresOf(variable) {
 
 function edgeDetails(edge) {
   const { parent, child, direction, confidence, strength } = edge;
-  const facts = [`The ${meanings[direction].replace("direction", "direction is")}.`];
+  const rules = edge.isLikely ? [] : rulesOf(edge).map(ruleText);
+  const facts = rules.length
+    ? ["The edge comes from a skip rule.", ...rules]
+    : [`The ${meanings[direction].replace("direction", "direction is")}.`];
   if (edge.isLikely) facts.unshift("A likely edge that the network lacks, so no answer uses it.");
-  if (confidence !== null) {
+  if (confidence !== null && !rules.length) {
     const [joined, thisWay] = [confidence, edge.direction_confidence].map(roughPercent);
     facts.push(
       `The confidence in the edge is ${joined}, and in its pointing to ${child.name} ${thisWay},`,
@@ -103,10 +106,15 @@ function edgeDetails(edge) {
   return [
     make("h3", linkTo(parent), ` ${ARROWS[direction]} `, linkTo(child)),
     make("p", facts.join(" ")),
-    effectOf(edge) ? effectDetails(edge) : [],
+    effectOf(edge) ? effectDetails(edge) : noEffect(edge),
     edge.fit ? curveDetails(edge) : [],
     edge.counts ? countDetails(edge) : [],
   ];
+}
+
+function noEffect({ child, isLikely }) {
+  const text = "No effect can be given: in cases that can exist, the parent hardly changes alone.";
+  return state.effects && child.distribution && !isLikely && make("p", text);
 }
 
 function effectDetails(edge) {

@@ -3,7 +3,7 @@
 const NOT_APPLICABLE = Infinity;
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const { variables, edges, distributions, meanings, isWeighted } = data;
+const { variables, edges, distributions, skips, meanings, isWeighted } = data;
 
 variables.forEach((variable, index) => Object.assign(variable, { index, edges: [] }));
 for (const entry of distributions) variables[entry.index].distribution = entry;
@@ -42,6 +42,8 @@ const state = {
 
 const otherEnd = (edge, variable) => (edge.parent === variable ? edge.child : edge.parent);
 const effectOf = (edge) => (edge.isLikely ? undefined : state.effects?.get(edge.key));
+const rulesOf = ({ parent, child }) =>
+  skips.filter((rule) => rule.filter === parent.index && rule.variable === child.index);
 const outcome = () => (state.evidence.size ? state.posterior : state.prior);
 const priorOf = (variable) => state.prior.answers?.get(variable.index);
 

@@ -54,6 +54,7 @@ const valueText = (variable, value) =>
   value === NOT_APPLICABLE
     ? "not applicable"
     : (variable.states[value] ?? String(value).replace(/^-/, "−"));
+const ruleText = (rule) => `${variables[rule.variable].name} is not asked where ${rule.condition}.`;
 const ARROWS = { supported: "→", imposed: "⇒", arbitrary: "—" };
 
 function effectSign({ isSigned, isMixed, turn, before, after }) {
