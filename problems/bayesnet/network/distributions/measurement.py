@@ -67,7 +67,7 @@ class Measurement:
     data_range: tuple[float, ...] = attrs.field(default=(-math.inf, math.inf), converter=_as_floats)
     """The lowest and the highest number that it was fitted to."""
     typical: tuple[float, ...] = attrs.field(default=(), converter=_as_floats)
-    """A low, a middle and a high value, at which a report shows the effect on its children."""
+    """A low, a middle and a high value."""
     levels: tuple[float, ...] = attrs.field(default=(), converter=_as_floats)
     """An uneven grid. Between its first and last level, it takes the place of the steps."""
 

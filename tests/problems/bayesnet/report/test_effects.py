@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from problems.bayesnet import Network, Table
+from problems.bayesnet.network.distributions import Axis, Measurement, Sum, Term
 from problems.bayesnet.report.cards import cards
 
 pytestmark = pytest.mark.filterwarnings("ignore::problems.bayesnet.data.table.TableWarning")
@@ -59,6 +60,28 @@ def test_the_typical_cases_of_a_card_can_exist(survey):
         assert ("not applicable" in smokes) == (float(age) < 20)
         own = columns["height"][abs(columns["age"] - float(age)) < 1]
         assert float(median) == pytest.approx(own.mean(), abs=6)
+
+
+def test_an_effect_stops_where_the_childs_data_does(reader):
+    """Heads are measured up to 6 months, and their line would go on to 60 cm at 24."""
+    head = Measurement(Sum.linear(36, 1), Sum.linear(-1), data_range=(35, 44))
+    months = Measurement(Sum.linear(12), Sum.linear(2), floor=0)
+    reader.open(Network(["months", "head"], [[], []], [[], [0]], [months, head]))
+    effect = reader.effects()["months", "head"]
+    assert (effect["before"], effect["after"]) == pytest.approx((38.5, 43.5), abs=0.7)
+
+
+def test_a_straight_relation_has_an_equation_for_each_slope():
+    slopes = Term([Axis(0), Axis(1, (0, 10))], [[[1], [21]], [[5], [-25]]])
+    mean = Sum([slopes, Term([Axis(2)], [[0], [7]])])
+    tables = [[[0.5, 0.5]], Measurement(Sum.linear(0), Sum.linear(0)), [[0.9, 0.1]]]
+    states, y = [["f", "m"], [], ["a", "b"], []], Measurement(mean, Sum.linear(np.log(4)))
+    network = Network(["sex", "x", "site", "y"], states, [[], [], [], [0, 1, 2]], [*tables, y])
+    site = ("+\xa07", "site", "b")
+    assert cards(network)[3].equations == (
+        ([("sex", "f")], "1", [("+\xa02", "x", None), site], "4"),
+        ([("sex", "m")], "5", [("\N{MINUS SIGN}\xa03", "x", None), site], "4"),
+    )
 
 
 def test_effects_counts_and_movements_are_among_those_who_are_asked(reader, survey):

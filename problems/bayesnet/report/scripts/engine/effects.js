@@ -90,7 +90,9 @@ class Column {
       variable.specials.includes(level)
         ? level
         : +(Math.round(level / step) * step).toPrecision(15);
-    return [...new Set(levels.map(rounded))].sort((one, other) => one - other);
+    return [...new Set(levels.map((level) => clip(rounded(level), ...variable.range)))].sort(
+      (one, other) => one - other,
+    );
   }
 
   /** The sides of levels that a draw is at or next to: 2 * place for below, and 1 more for above. */
@@ -144,14 +146,21 @@ class Comparison {
     return this.others.every((other, at) => this.meetings[at][place][other.groups[row]]);
   }
 
-  /** The child's chances or its mean in a case, with the parent at a level. */
+  /** The child's chances or its mean in a case, with the parent at a level. NaN beyond its data. */
   outcome(row, place) {
     for (const { variable, values } of this.others) variable.value = values[row];
     this.parent.variable.value = this.levels[place];
-    return this.child.variable.expected();
+    const { variable, sd } = this.child;
+    const outcome = variable.expected();
+    if (variable.size) return outcome;
+    const mean = clip(outcome[0], ...variable.range);
+    return [Math.abs(mean - outcome[0]) <= sd / 20 ? mean : NaN]; // a near miss is the fit's noise
   }
 
-  /** For each two levels and each state of the child, the cases' total change and total move. */
+  /**
+   * For each two levels and each state of the child: the cases' mean change and its mean size,
+   * times the root of their number, which weighs a wide contrast against one that more can have.
+   */
   scout(rows) {
     const outcomes = this.levels.map((_, place) =>
       rows.map((row) => (this.canHave(row, place) ? this.outcome(row, place) : null)),
@@ -161,13 +170,16 @@ class Comparison {
     for (const state of !variable.size ? [0] : states.length === 2 ? [states[1]] : states) {
       outcomes.forEach((after, to) => {
         outcomes.slice(0, to).forEach((before, from) => {
-          let [change, move] = [0, 0];
+          let [change, move, count] = [0, 0, 0];
           for (let at = 0; at < rows.length; at++) {
-            const step = before[at] && after[at] ? after[at][state] - before[at][state] || 0 : 0;
+            const step = before[at] && after[at] ? after[at][state] - before[at][state] : NaN;
+            if (Number.isNaN(step)) continue;
+            count++;
             change += step;
             move += Math.abs(step);
           }
-          pairs.push({ from, to, state, change, move });
+          const root = Math.sqrt(count);
+          if (count) pairs.push({ from, to, state, change: change / root, move: move / root });
         });
       });
     }

@@ -11,7 +11,8 @@ const NODE_WEIGHTS = normalised(NODES.map((node) => -(node * node) / 2)).shares;
  */
 class Variable {
   constructor({ index, size, skipped, usual = [], table, log_odds, measurement }, parents) {
-    const { gate, mean, log_spread, warp, shape, floor, ceiling, step } = measurement ?? {};
+    const { gate, mean, log_spread, warp, shape, floor, ceiling, step, data_range } =
+      measurement ?? {};
     this.index = index;
     this.size = size;
     this.parents = parents;
@@ -33,6 +34,7 @@ class Variable {
     [this.warp, this.shape] = [new Warp(warp), new Warp(shape)];
     this.residuals = NODES.map((node) => this.shape.inverse(node));
     [this.floor, this.ceiling, this.step] = [floor ?? -Infinity, ceiling ?? Infinity, step ?? 0];
+    this.range = [data_range?.[0] ?? -Infinity, data_range?.[1] ?? Infinity];
     this.usual = [usual[0] ?? -Infinity, usual[1] ?? Infinity];
   }
 

@@ -37,7 +37,7 @@ function captionOf(fit, row) {
     misses > 0 &&
       make(
         "span.warning",
-        `The network misses ${misses} of ${fit.groups.length} by over ${MISFIT_ERRORS} errors.`,
+        `The network misses ${misses} of ${fit.groups.length} by over ${MISFIT_ERRORS} standard errors.`,
       ),
   );
 }
