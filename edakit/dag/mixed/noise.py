@@ -104,14 +104,20 @@ def shape_fit(weights: Floats, residuals: Singles, step: float, scratch: Floats)
 
     They are blurred by the `step` to which the values were rounded, or its lumps would count.
     """
-    masses, reached = scratch[:BINS], scratch[BINS : 2 * BINS + 1]
+    masses, reached, beyond = scratch[:BINS], scratch[BINS : 2 * BINS + 1], 0.0
     for place in range(BINS):
         masses[place] = 0.0
     for row in range(len(residuals)):  # each is shared between two bins, which keeps all smooth
-        point = min(max(BINS / 2 + BINS_A_DEVIATION * residuals[row], 0.0), BINS - 1.001)
+        point = BINS / 2 + BINS_A_DEVIATION * residuals[row]
+        if not 0 <= point < BINS - 1:
+            beyond += weights[row] * abs(residuals[row])  # the nats of an exponential tail
+            point = 0.0 if point < 0 else BINS - 1.001
         lower = np.uint64(point)
         masses[lower] += weights[row] * (1 + lower - point)
         masses[lower + np.uint64(1)] += weights[row] * (point - lower)
+    rows = 0.0
+    for mass in masses:
+        rows += mass
     reach, reached[0] = int(min(step * BINS_A_DEVIATION / 2 + 0.5, BINS)), 0.0
     for passes_left in range(2 if reach else 0, -1, -1):
         for place in range(BINS):
@@ -135,7 +141,7 @@ def shape_fit(weights: Floats, residuals: Singles, step: float, scratch: Floats)
             score = abs(SCORES[number] + slope * (piece + 0.5 - quantiles[number]))
             within = min(score, MAX_SCORE)
             total, piece = total - masses[piece] * within * (score - within / 2), piece + 1
-    return float(total / reached[BINS])
+    return float(total / reached[BINS] - beyond / rows)
 
 
 @inner

@@ -10,6 +10,7 @@ from edakit.compiled import as_int64, inner
 from edakit.dag.mixed.design import MIN_VARIANCE, Design, shortage
 
 MAX_CHOSEN = 640  # further columns are paid for, and not fitted
+MIN_NOVELTY = 1e-5  # of an offered column's variance; less would take vast coefficients
 WIDTH, SIZE, TERMS, ROW_SET, WORK = range(5)
 FIRST, END, NEXT, LIMIT = range(4)  # places of a term on offer
 
@@ -168,7 +169,8 @@ def select(
             break
         size, after = selection.counters[SIZE], left
         for place in range(offers[term, NEXT], end):
-            after -= choose(selection, place)
+            if selection.variances[place] > MIN_NOVELTY:
+                after -= choose(selection, place)
         if rows / 2 * math.log(left / max(after, floor)) > cost:
             left, spent, offers[term, NEXT] = after, spent + cost, end
         else:
@@ -197,7 +199,7 @@ def _best_offer(
         gain = highest_risk = 0.0
         cost = term_cost if offers[term, NEXT] == offers[term, FIRST] else 0.0
         for place in range(np.uint64(offers[term, NEXT]), np.uint64(offers[term, LIMIT])):
-            if variances[place] > MIN_VARIANCE:
+            if variances[place] > MIN_NOVELTY:
                 column = np.uint64(selection.columns[place])
                 gain += rate * covariances[place] ** 2 / variances[place]
                 cost += coefficient_cost

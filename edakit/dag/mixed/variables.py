@@ -7,9 +7,10 @@ from functools import cached_property
 import attrs
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from edakit.arrays import Flags, Floats
-from edakit.dag.columns import KNOT_COST, Basis, Warp, interpolate, standardise
+from edakit.dag.columns import KNOT_COST, Basis, Warp, locate, standardise
 
 RAW, WARPED = range(2)  # the scales of a number
 MAX_CURVES = 24  # past these, more knots would be needed too
@@ -46,14 +47,9 @@ class Variable(ABC):
         """The knots x columns that it may bring too."""
         return self.lines[RAW][:, :0]
 
+    @abstractmethod
     def at(self, rows: slice, functions: Floats) -> Floats:
         """Functions x rows."""
-        columns = self._at(self.values[rows], functions)
-        columns[:, ~self.applies[rows]] = 0
-        return columns
-
-    @abstractmethod
-    def _at(self, values: Floats, functions: Floats) -> Floats: ...
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -104,8 +100,20 @@ class Number(Variable):
         entropy = self.rows * scipy.special.entr(self.basis.counts / self.rows).sum()
         return float(entropy) if self.is_flexible else math.inf
 
-    def _at(self, values: Floats, functions: Floats) -> Floats:
-        return interpolate(values, self.knots, functions)
+    @cached_property
+    def positions(self) -> tuple[NDArray[np.uint8], Floats]:
+        """Each row's piece between knots, past the last if it has none; and its share of that."""
+        pieces, shares = locate(self.values, self.knots)
+        pieces[~self.applies], shares[~self.applies] = len(self.knots), 0
+        return pieces.astype(np.uint8), shares
+
+    def at(self, rows: slice, functions: Floats) -> Floats:
+        heights = np.zeros((functions.shape[1], len(self.knots) + 2))
+        heights[:, :-2], pieces = functions.T, self.positions[0][rows].astype(np.intp)
+        columns = np.diff(heights).take(pieces, axis=1)
+        columns *= self.positions[1][rows]
+        columns += heights.take(pieces, axis=1)
+        return columns
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -134,5 +142,6 @@ class Category(Variable):
         """Of its rows, for each indicator."""
         return np.asarray(self.basis.counts @ self._indicators / (self.rows or 1))
 
-    def _at(self, values: Floats, functions: Floats) -> Floats:
-        return functions.T.take(np.searchsorted(self.basis.levels[:-1], values), axis=1)
+    def at(self, rows: slice, functions: Floats) -> Floats:
+        heights = np.vstack([functions, np.zeros(functions.shape[1])]).T  # NaN sorts last
+        return heights.take(np.searchsorted(self.basis.levels, self.values[rows]), axis=1)

@@ -5,19 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numba import njit
 
-from edakit.dag import AIC, BIC
-from edakit.dag.gaussian import (
-    SIZE,
-    GaussianScorer,
-    addition_merit,
-    new_regression,
-    regression_score,
-    removal_merit,
-    restart,
-    toggle_parent,
-)
+from edakit.dag import AIC, BIC, Sparse
+from edakit.dag.gaussian import GaussianScorer
 
 seeds = st.integers(0, 2**32)
 
@@ -49,45 +39,19 @@ def test_bic_and_aic_are_the_linear_gaussian_ones(seed, size, penalty):
 
 
 @given(seeds, st.sampled_from(["bic", "sparse"]))
-def test_extensions_are_the_scores_of_the_larger_families(seed, score):
+def test_extensions_that_gain_are_the_scores_of_the_larger_families(seed, score):
     scorer = GaussianScorer(related_columns(np.random.default_rng(seed)) ** 2, score)
-    expected = [-np.inf if v in (0, 2, 5) else scorer.family(2, [0, 5, v]) for v in range(7)]
-    assert scorer.extensions(2, [0, 5]) == pytest.approx(expected)
+    own, found = scorer.family(2, [0, 5]), scorer.extensions(2, [0, 5])
+    assert (found[[0, 2, 5]] == -np.inf).all()
+    for variable in 1, 3, 4, 6:
+        exact = scorer.family(2, [0, 5, variable])
+        if found[variable] > own:
+            assert found[variable] == pytest.approx(exact)
+        elif score == "bic":
+            assert found[variable] == pytest.approx(exact, abs=0.01)
 
 
-@njit
-def after_changes(regression, child, changes, additions, removals):
-    restart(regression, child)
-    for variable in changes:
-        toggle_parent(regression, variable)
-    for variable in range(len(additions)):
-        additions[variable] = addition_merit(regression, variable)
-    for place in range(regression.counters[SIZE]):
-        removals[regression.parents[place]] = removal_merit(regression, place)
-    return regression_score(regression)
-
-
-@given(seeds, st.lists(st.integers(1, 6), max_size=30))
-def test_a_regression_follows_parents_that_come_and_go(seed, changes):
-    values = related_columns(np.random.default_rng(seed))
-    values[:, :3] = np.exp((values[:, :3] - values[:, :3].mean(axis=0)) / values[:, :3].std(axis=0))
-    scorer = GaussianScorer(values, "sparse")
-    regression, merits = new_regression(scorer.terms, 7), np.zeros((2, 7))
-    score = after_changes(regression, 0, np.array(changes, np.int64), *merits)
-    parents = [v for v in range(1, 7) if changes.count(v) % 2]
-    assert score == pytest.approx(scorer.family(0, parents))
-    matrix = np.corrcoef(values.T)
-    partial = matrix - matrix[:, parents] @ np.linalg.solve(
-        matrix[np.ix_(parents, parents)], matrix[parents]
-    )
-    assert regression.covariances == pytest.approx(partial[0], abs=1e-8)
-    assert regression.variances == pytest.approx(partial.diagonal(), abs=1e-8)
-    for variable in range(1, 7):
-        gains = scorer.family(0, sorted(set(parents) ^ {variable})) > score
-        assert (merits[int(variable in parents), variable] > 0) == gains
-
-
-@pytest.mark.parametrize("score", ["bic", "sparse"])
+@pytest.mark.parametrize("score", ["bic", Sparse(flexible=False)])
 def test_equivalent_graphs_score_alike(score):
     values = related_columns(np.random.default_rng(1), variables=4)
     values[:, :2] **= 4
@@ -96,6 +60,11 @@ def test_equivalent_graphs_score_alike(score):
     assert scorer.graph([[], [0], [1], []]) == pytest.approx(scorer.graph([[1], [2], [], []]))
     exact = scorer.graph([[], [0], [], [0, 1]])
     assert exact == pytest.approx(scorer.graph([[1, 3], [], [], [1]]))
+
+
+def test_straight_relations_with_normal_noise_score_alike_both_ways_by_default():
+    scorer = GaussianScorer(related_columns(np.random.default_rng(1), 2000, 3), "sparse")
+    assert scorer.graph([[], [0], [1]]) == pytest.approx(scorer.graph([[1], [2], []]))
 
 
 def test_weights_stand_for_rows_and_may_be_fractions():

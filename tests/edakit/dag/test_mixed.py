@@ -6,16 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edakit.dag import MixedScorer, Scorer
+from edakit.dag import AIC, MixedScorer, Scorer
 
 ROWS = 400
-
-
-class Logarithm:
-    forward = staticmethod(np.log)
-
-    def log_slope(self, values):
-        return -np.log(values)
 
 
 def scorer_of(columns, score="aic", counts=None, **options):
@@ -60,7 +53,7 @@ def plain_aic(child, parents):
 
 @st.composite
 def families(draw):
-    """Columns that share one mild cause, so that no family is worth grouping."""
+    """Columns that share one mild cause, so that no fit comes near certainty."""
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     cause, columns = rng.normal(size=ROWS), []
     for size in rng.choice([0, 0, 2, 3], 6):
@@ -79,7 +72,8 @@ def test_families_and_extensions_match_the_definition(family):
         -math.inf if extra in (child, *parents) else plain_aic(columns[child], [*given, column])
         for extra, column in enumerate(columns)
     ]
-    assert scorer.extensions(child, parents) == pytest.approx(expected)
+    own, found = scorer.family(child, parents), scorer.extensions(child, parents)
+    assert np.maximum(found, own) == pytest.approx(np.maximum(expected, own), abs=0.1)
 
 
 @pytest.mark.parametrize("score", ["sparse", "bic"])
@@ -91,41 +85,79 @@ def test_a_family_of_categories_is_scored_by_its_counts(score):
     assert mixed.family(0, [1, 2]) == pytest.approx(expected)
 
 
-def test_a_regression_for_each_state_matches_the_definition():
+def gain(scorer, child, parents):
+    return scorer.family(child, parents) - scorer.family(child, [])
+
+
+LONG = 20_000
+
+
+def test_a_curve_and_a_product_gain_what_the_true_model_does():
+    a, b, noise = np.random.default_rng(2).normal(size=(3, LONG))
+    child = np.sin(2 * a) + a * b + noise / 2
+    true = -LONG / 2 * (math.log(2 * math.pi / 4) + np.mean(noise**2))
+    assert scorer_of([child, a, b], "sparse").family(0, [1, 2]) == pytest.approx(true, abs=100)
+
+
+def test_a_spread_for_each_state_gains_what_the_true_model_does():
     rng = np.random.default_rng(2)
-    state, cause = rng.integers(0, 3, ROWS), rng.normal(size=ROWS)
-    child = 2 * state * cause + (0.1 + state) * rng.normal(size=ROWS)
-    inputs = design([cause])
-    errors = [residuals(child[state == s], inputs[state == s]) for s in range(3)]
-    pooled, expected = sum(e @ e for e in errors) / (ROWS - 6), -9 - 0.1 * ROWS
-    for error in errors:
-        variance = (error @ error + 3 * pooled) / (len(error) - 2 + 3)
-        expected -= (len(error) * math.log(2 * math.pi * variance) + error @ error / variance) / 2
-    scorer = scorer_of([child, state, cause])
-    assert scorer.family(0, [1, 2]) == pytest.approx(expected)
-    assert scorer.extensions(0, [1])[2] == pytest.approx(expected)
+    state, noise = rng.integers(0, 3, LONG), rng.normal(size=LONG)
+    true = -LONG / 2 * (math.log(2 * math.pi) + np.mean(noise**2)) - np.log(1 + 3 * state).sum()
+    scorer = scorer_of([(1 + 3 * state) * noise, state], "sparse")
+    assert scorer.family(0, [1]) == pytest.approx(true, abs=50)
+
+
+@pytest.mark.parametrize(("noise", "entropy"), [("exponential", 1), ("laplace", 1 + math.log(2))])
+def test_noise_of_another_shape_gains_nearly_what_the_true_model_does(noise, entropy):
+    cause, error = getattr(np.random.default_rng(2), noise)(size=(2, LONG))
+    scorer = scorer_of([cause + error, cause], "sparse")
+    assert scorer.family(0, [1]) / LONG == pytest.approx(-entropy, abs=0.04)
+    assert scorer.graph([[1], []]) > scorer.graph([[], [0]]) + 100
+
+
+@pytest.mark.parametrize("shares", [[0.5, 0.5], [0.95, 0.05], [0.5, 0.3, 0.2]])
+def test_a_category_gains_nearly_its_information(shares):
+    rng = np.random.default_rng(3)
+    state = rng.choice(len(shares), LONG, p=shares)
+    value = 1.5 * state + rng.normal(size=LONG)
+    densities = np.exp(-((value[:, None] - 1.5 * np.arange(len(shares))) ** 2) / 2)
+    true = np.log(densities[np.arange(LONG), state] / (densities @ shares)).sum()
+    assert gain(scorer_of([state, value], "sparse"), 0, [1]) == pytest.approx(true, rel=0.12)
 
 
 def test_a_spike_is_a_state_and_the_rest_a_number():
     rng = np.random.default_rng(3)
     state, cause = rng.integers(0, 3, ROWS), rng.normal(size=ROWS)
     is_off = rng.random(ROWS) < 0.3 + 0.1 * state
-    child = is_off * (5 + state + cause + rng.normal(size=ROWS))
-    expected = plain_aic(is_off.astype(int), [state, cause])
-    expected += regression_aic(child[is_off], design([state, cause])[is_off])
-    scorer = scorer_of([child, state, cause])
-    assert scorer.family(2, [1]) == pytest.approx(plain_aic(cause, [state]))  # on all the rows
-    assert scorer.family(0, [1, 2]) == pytest.approx(expected)
+    child = is_off * (5 + state / 2 + cause + rng.normal(size=ROWS))
+    expected = counted_aic(is_off.astype(int), [state])
+    expected += regression_aic(child[is_off], design([state])[is_off])
+    scorer = scorer_of([child, state], AIC(flexible=True))
+    assert scorer.family(0, [1]) == pytest.approx(expected)
 
 
 def test_each_family_takes_the_better_scale():
-    rng = np.random.default_rng(4)
-    cause, noise, other = rng.lognormal(size=(3, ROWS))
-    product, total = cause * noise**0.3, cause + other + 0.01 * noise
-    scorer = scorer_of([cause, other, product, total], fit_warp=lambda *_: Logarithm())
-    warped = regression_aic(np.log(product), design([np.log(cause)])) - np.log(product).sum()
-    assert scorer.family(2, [0]) == pytest.approx(warped)
-    assert scorer.family(3, [0, 1]) == pytest.approx(regression_aic(total, design([cause, other])))
+    cause, noise, other = np.random.default_rng(4).lognormal(size=(3, LONG))
+    product, total = cause * noise**0.3, cause + other + 0.01 * np.log(noise)
+    scorer = scorer_of([cause, other, product, total], "sparse")
+    by_logs = math.log(0.3) + np.log(product).mean()
+    for child, parents, log_spread in (2, [0], by_logs), (3, [0, 1], math.log(0.01)):
+        expected = -log_spread - math.log(2 * math.pi * math.e) / 2
+        assert scorer.family(child, parents) / LONG == pytest.approx(expected, abs=0.02)
+
+
+def test_a_variable_is_scored_on_the_rows_to_which_it_applies():
+    rng = np.random.default_rng(5)
+    cause, noise = rng.normal(size=(2, ROWS))
+    state, applies = np.digitize(cause + noise, [0]), np.ones((ROWS, 4), bool)
+    columns = [cause + noise, cause, state, np.digitize(cause, [-1, 1])]
+    applies[:, 0] = applies[:, 2] = asked = rng.random(ROWS) < 0.6
+    scorer = scorer_of(columns, applies=applies)
+    expected = regression_aic(columns[0][asked], design([cause])[asked])
+    assert scorer.family(0, [1]) == pytest.approx(expected)
+    assert scorer.family(2, [3]) == pytest.approx(counted_aic(state[asked], [columns[3][asked]]))
+    centred = np.where(asked, columns[0] - columns[0][asked].mean(), 0)
+    assert scorer.family(1, [0]) == pytest.approx(regression_aic(cause, design([centred])))
 
 
 def test_a_category_of_many_states_gives_each_its_mean():
@@ -134,14 +166,6 @@ def test_a_category_of_many_states_gives_each_its_mean():
     child = rng.normal(size=60)[state] + rng.normal(size=ROWS)
     expected = regression_aic(child, design([state]))
     assert scorer_of([child, state]).family(0, [1]) == pytest.approx(expected)
-
-
-def test_a_step_function_costs_its_steps_unless_it_splits_a_tie():
-    values = np.arange(ROWS) // 2 * 1.0
-    bands, split = np.digitize(values, [50, 120]) % 2, np.digitize(np.arange(ROWS), [101, 241]) % 2
-    scorer = scorer_of([values, bands, split])
-    assert scorer.family(1, [0]) == pytest.approx(-1 - 3 * math.log(2 * ROWS))
-    assert scorer.family(2, [0]) == pytest.approx(plain_aic(split, [values]))
 
 
 @pytest.mark.parametrize("score", ["sparse", "bic"])
@@ -186,7 +210,6 @@ def test_degenerate_columns_and_huge_families_score_finitely(score, rows):
         (([[0, 0]], [2, 0], [[math.nan]]), "finite"),
         (([[0, 0]], [2, 0], [[1.0, 2.0]]), "each measurement"),
         (([[2, 0]], [2, 0], [[1.0]]), "each code"),
-        ((np.zeros((1, 400), int), [50] * 400, np.empty((1, 0))), "limit"),
     ],
 )
 def test_bad_input_is_refused(arguments, message):
@@ -194,11 +217,14 @@ def test_bad_input_is_refused(arguments, message):
         MixedScorer(*arguments)
 
 
+def test_too_many_columns_are_refused(monkeypatch):
+    monkeypatch.setattr("edakit.dag.mixed.lines.MAX_CELLS", 8)
+    with pytest.raises(ValueError, match="takes 3 columns .* the limit is 2"):
+        scorer_of(list(np.random.default_rng(7).normal(size=(3, ROWS))))
+
+
 def test_the_smallest_spikes_are_plain_values_when_memory_is_short(monkeypatch):
-    monkeypatch.setattr("edakit.dag.mixed.embedding.MAX_SPIKE_CELLS", 5**2)
+    monkeypatch.setattr("edakit.dag.mixed.lines.WANTED_CELLS", 2 * 17**2)
     rng = np.random.default_rng(7)
     small, large = rng.normal(5, 1, (2, ROWS)) * (rng.random((2, ROWS)) < [[0.8], [0.3]])
-    scorer, is_off = scorer_of([small, large]), large != 0
-    assert scorer.family(0, []) == pytest.approx(regression_aic(small, design([])))
-    expected = counted_aic(is_off * 1, []) + regression_aic(large[is_off], design([])[is_off])
-    assert scorer.family(1, []) == pytest.approx(expected)
+    assert scorer_of([small, large], "sparse").design.rests.tolist() == [-1, 2]

@@ -9,12 +9,12 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Floats
-from edakit.dag.columns import Warp, locate
+from edakit.dag.columns import Warp
 from edakit.dag.mixed.screening.blankets import MIN_CLOSENESS, Blankets
 from edakit.dag.mixed.terms import Dictionary
 from edakit.dag.mixed.variables import WARPED, Number, Variable
 
-SWEEPS = 4
+SWEEPS = 8
 MAX_TIED_SHARE = 0.05  # a spike has no density, and would stretch its piece without end
 
 
@@ -49,7 +49,7 @@ def _step(variable: Number, errors: Floats, precision: float) -> Number:
     basis, applies, heights = variable.basis, variable.applies, variable.lines[WARPED][:, 0]
     shares, size = variable.weights[applies] / variable.rows, len(heights)
     errors = shares * (errors[applies] - shares @ errors[applies])
-    pieces, upper = locate(variable.values[applies], basis.knots)
+    pieces, upper = (each[applies] for each in variable.positions)
     gradient = np.bincount(pieces, errors * (1 - upper), size)
     gradient += np.bincount(pieces + 1, errors * upper, size)
     growths = np.diff(np.eye(size), axis=0) / np.diff(heights)[:, None]  # of each piece's rise

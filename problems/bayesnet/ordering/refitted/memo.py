@@ -15,7 +15,7 @@ from edakit.dag import Workspace, estimate_changes, family_hash, work_done
 
 NONE = -1
 SLOTS_A_VARIABLE, MAX_SLOTS = 4096, 2**20
-ENTRIES_A_SLOT = 8
+ENTRIES_A_SLOT = 16
 USUAL_VISITS = 4  # to a family, among which the work on it is shared
 START, END, USED, WORK = range(4)
 

@@ -20,6 +20,7 @@ from edakit.storage import stored
 from problems.bayesnet.ordering.encoding import Encoding
 from problems.bayesnet.ordering.refitted.grow_shrink import Rules
 from problems.bayesnet.ordering.refitted.local_search import (
+    KICKS,
     USUAL_REACH,
     advance,
     new_schedule,
@@ -43,7 +44,9 @@ from problems.bayesnet.space.genome import Genome, Graph
 MAX_ADDED_PARENTS = 127  # enough for the total of a long questionnaire
 SLOTS_A_PARENT = 2  # for the best graph and the next; others differ from these in few parents
 MAX_WALK_WORK = 4 * SECOND  # a checkpoint or a target has to wait for it
-SAMPLED_WORK = 2 * SECOND  # in a generation
+# For each variable: a walk starts no further kick past the first, and a generation has so many
+# walks from samples as fit the second.
+KICKING_WORK, SAMPLED_WORK = SECOND // 400, SECOND // 200
 SETUP_WORK = 300_000  # of a walk, in Python
 # Of the walks from the best graph. The second frees a large family that is far astray.
 REACHES = USUAL_REACH, 10 * USUAL_REACH
@@ -127,7 +130,10 @@ class RefittedSearch:
             )
             return [Start(order, np.zeros_like(solutions[0])), *map(start, known)], []
         own = [start(best, reach) for best in known for reach in REACHES[: context.generation]]
-        samples = min(max(0, context.generation - 1), SAMPLED_WORK // effort.first_walk)
+        samples = min(
+            max(0, context.generation - 1),
+            min(SAMPLED_WORK * self.size, MAX_WALK_WORK // 2) // effort.first_walk,
+        )
         return own, list(map(start, solutions[:samples]))
 
     def _walks(self, genome: Genome, starts: list[Start], context: ek.Context) -> list[Outcome]:
@@ -161,8 +167,12 @@ class RefittedSearch:
             memo = new_memo(self.size)
         walk = new_walk(self.rules, start.order, families, stream, memo)
         schedule, work = new_schedule(math.ceil(KICKS_A_VARIABLE * self.size), start.reach), 0
-        while not advance(walk, self.scorer.workspace, schedule, work + CALL_WORK):
+        while not advance(
+            walk, self.scorer.workspace, schedule, work + min(CALL_WORK, KICKING_WORK * self.size)
+        ):
             work = work_of(walk)
+            if work >= KICKING_WORK * self.size:
+                schedule[KICKS] = 0
             if work >= MAX_WALK_WORK or context.expired() or is_abandoned.is_set():
                 wind_up(schedule)
         sizes = walk.families[:, :1]

@@ -36,12 +36,11 @@ def test_a_u_shape_is_found_and_followed(draw, blank):
     x = rng.normal(size=2000) if draw == "normal" else rng.uniform(-2, 2, 2000)
     y, z = x**2 + rng.normal(size=2000) / 2, x + rng.normal(size=2000)
     data = {"x": np.where(rng.random(2000) < blank, np.nan, x), "y": y, "z": z}
-    with pytest.warns(TableWarning, match="x: went into 16 bins, as 'y' follows it in a U"):
-        network = learn(data, seed=1)
+    network = learn(data, seed=1)
     assert {"".join(sorted(edge)) for edge in network.edges} == {"xy", "xz"}
     predicted = network.predict("y", {"x": [-1.3, 0, 1.3], "z": [-1.3, 0, 1.3]})
-    assert predicted == pytest.approx([1.7, 0, 1.7], abs=0.5)
-    assert Table.read(data, numeric="x").states[0] == ()
+    assert predicted == pytest.approx([1.7, 0, 1.7], abs=0.2)
+    assert network.sizes == (0, 0, 0)
 
 
 @pytest.mark.parametrize("is_category", [False, True])
@@ -50,8 +49,7 @@ def test_a_weak_u_is_found_and_followed(is_category):
     x, noise = rng.uniform(-2, 2, 2000), rng.normal(size=(2, 2000))
     y = 0.3 * x**2 + noise[0]
     data = {"x": x, "y": y > 0.4 if is_category else y, "z": x + noise[1] / 3}
-    with pytest.warns(TableWarning, match="x: went into 16 bins"):
-        network = learn(data, seed=1)
+    network = learn(data, seed=1)
     assert {"".join(sorted(edge)) for edge in network.edges} == {"xy", "xz"}
     assert network.sizes[2] == 0
     answers = [network.query("y", {"x": at}) for at in (-1.9, 0, 1.9)]
@@ -68,7 +66,6 @@ def test_a_category_that_sets_a_spread_leaves_the_measurement_a_number():
 
 def test_a_band_of_a_measurement_is_followed_to_its_ends():
     age = np.random.default_rng(1).integers(0, 91, 3000)
-    with pytest.warns(TableWarning, match="age: went into"):
-        network = learn({"age": age, "works": (age >= 18) & (age <= 64)}, seed=1)
+    network = learn({"age": age, "works": (age >= 18) & (age <= 64)}, seed=1)
     chances = [network.query("works", {"age": at})[True] for at in (17, 18, 64, 65)]
     assert chances == pytest.approx([0, 1, 1, 0], abs=0.03)

@@ -64,8 +64,7 @@ def test_a_u_shaped_dependence_on_a_rating_is_kept(rng):
 @pytest.mark.parametrize("band", [lambda b: np.digitize(b, [-1, 0, 1]), lambda b: abs(b) > 1])
 def test_a_function_of_a_measurement_hangs_from_it_alone(rng, band):
     a, b, c = rng.normal(size=(3, ROWS)).cumsum(axis=0)
-    table = Table.read({"a": a, "b": b, "c": c, "d": labels(band(b))}, numeric="b")  # not binned
-    assert skeleton(table) == {"ab", "bc", "bd"}
+    assert skeleton({"a": a, "b": b, "c": c, "d": labels(band(b))}) == {"ab", "bc", "bd"}
 
 
 def test_a_copy_adds_one_edge(rng):

@@ -12,9 +12,10 @@ from scipy.special import expit
 
 import edakit as ek
 from edakit.compiled import streams
+from experiments.curved_graphs import sample_curved_graph
 from experiments.gaussian_networks import sample_random_graph
 from problems.bayesnet import StructureLearning, Table, compare, order_search
-from problems.bayesnet.ordering.refitted import search, walk
+from problems.bayesnet.ordering.refitted import memo, search, walk
 from problems.bayesnet.ordering.refitted.local_search import advance, new_schedule, wind_up, work_of
 from problems.bayesnet.ordering.refitted.start import first_families, pivoted_order
 
@@ -32,7 +33,10 @@ class GraphLearning(StructureLearning):
 
 
 def problem_of(columns, score="sparse", **options):
-    table = Table.of_numbers(columns, np.column_stack(list(columns.values())))
+    are_numbers = all(column.dtype.kind == "f" for column in columns.values())
+    table = (
+        Table.of_numbers(columns, np.column_stack([*columns.values()])) if are_numbers else columns
+    )
     return GraphLearning(table, score, exact=False, **options)
 
 
@@ -72,14 +76,12 @@ def random_constraints(names, rng):
 
 
 def first_walk(problem, seed):
-    rules, terms = (
-        search.RefittedSearch(problem.scorer, problem.constraints).rules,
-        problem.scorer.terms,
-    )
+    scorer = problem.scorer
+    rules = search.RefittedSearch(scorer, scorer, problem.constraints).rules
     rng, none = np.random.default_rng(seed), np.zeros(0, np.int64)
     order = rng.permutation(len(problem.scorer))
     families = first_families(rules, order, none, none)
-    return walk.new_walk(terms, rules, order, families, streams(rng, 1)[0])
+    return walk.new_walk(rules, order, families, streams(rng, 1)[0], memo.new_memo(len(order)))
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -110,9 +112,9 @@ def test_keeps_to_the_constraints(seed, limit):
 def test_a_walk_that_is_stopped_anywhere_holds_locally_best_families(seed, work):
     problem = problem_of(sample_random_graph(15, 5, 200, seed).columns)
     state, schedule, scorer = first_walk(problem, seed), new_schedule(50), problem.scorer
-    advance(state, schedule, work)
+    advance(state, problem.scorer.workspace, schedule, work)
     wind_up(schedule)
-    assert advance(state, schedule, 2**62)
+    assert advance(state, problem.scorer.workspace, schedule, 2**62)
     assert (state.order[state.position] == np.arange(15)).all()
     for child, row in enumerate(state.families):
         parents, earlier = set(row[1 : 1 + row[0]]), set(state.order[: state.position[child]])
@@ -125,26 +127,31 @@ def test_a_walk_that_is_stopped_anywhere_holds_locally_best_families(seed, work)
 def test_kicks_never_lose_and_short_calls_change_nothing():
     problem = problem_of(sample_random_graph(30, 8, 300, 1).columns)
     climbed, whole, stepped = (first_walk(problem, 1) for _ in range(3))
-    advance(climbed, new_schedule(0), 2**62)
-    advance(whole, new_schedule(40), 2**62)
+    advance(climbed, problem.scorer.workspace, new_schedule(0), 2**62)
+    advance(whole, problem.scorer.workspace, new_schedule(40), 2**62)
     schedule = new_schedule(40)
-    while not advance(stepped, schedule, work_of(stepped) + 100_000):
+    while not advance(stepped, problem.scorer.workspace, schedule, work_of(stepped) + 100_000):
         pass
     assert stepped.scores.tolist() == whole.scores.tolist()
     assert whole.scores.sum() >= climbed.scores.sum() - 0.01
 
 
-def test_few_kept_regressions_give_the_same_graph(monkeypatch):
-    problem = problem_of(sample_random_graph(30, 4, 1000, 1).columns)
-    expected = ek.optimize(problem, generations=4, seed=1).value
-    monkeypatch.setattr(walk, "MAX_KEPT_BYTES", 16 * 30 * 4)
-    monkeypatch.setattr(walk, "MAX_KEPT_PARENTS", 2)
-    assert ek.optimize(problem, generations=4, seed=1).value == pytest.approx(expected)
+def test_a_small_memo_changes_neither_the_graph_nor_the_work(monkeypatch):
+    problem = problem_of(sample_curved_graph(30, 500, 1, "categories").columns)
+
+    def walked():
+        state = first_walk(problem, 1)
+        advance(state, problem.scorer.workspace, new_schedule(20), 2**62)
+        return state.scores.tolist(), work_of(state)
+
+    expected = walked()
+    monkeypatch.setattr(memo, "SLOTS_A_VARIABLE", 1)
+    assert walked() == expected
 
 
 def test_the_first_order_takes_the_least_explained_variable_next():
-    terms = problem_of(sample_random_graph(10, 4, 200, 1).columns).scorer.terms
-    order, matrix = pivoted_order(terms), terms.correlations
+    matrix = problem_of(sample_random_graph(10, 4, 200, 1).columns).scorer.correlations
+    order = pivoted_order(matrix, 200)
     for count in range(1, 10):
         taken = order[:count]
         solved = np.linalg.solve(matrix[np.ix_(taken, taken)], matrix[taken])
