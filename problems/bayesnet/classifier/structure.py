@@ -1,7 +1,7 @@
 """The classifier's network: the target has a family of its own, or is learned as any variable."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import attrs
@@ -11,7 +11,7 @@ from scipy.special import log_softmax
 import edakit as ek
 from edakit.arrays import Floats
 from edakit.dag import Score, Sparse
-from problems.bayesnet.classifier.family import Family, SoftmaxModel
+from problems.bayesnet.classifier.family import Family
 from problems.bayesnet.classifier.folds import folds, merged
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.interface import Network
@@ -26,11 +26,8 @@ from problems.bayesnet.space.constraints import NamedEdges
 STRUCTURES = ("auto", "conditional", "generative")
 FILLING_ROUNDS = 3  # the later ones refine the graph, and take most of the time
 MAX_SOFTMAX_STATES = 8
-SLACKS = (1.0, 3.0, 10.0, 30.0)  # factors on the variances of the softmax's priors
-MIN_GAIN = 0.005  # of the held-out loss, for a wider prior
 
 Search: TypeAlias = Callable[[StructureLearning], Network]
-Folds: TypeAlias = Sequence[tuple[Table, Table]]
 
 
 def classifying_network(table: Table, structure: str, **options: Any) -> tuple[Network, str]:
@@ -46,12 +43,8 @@ def classifying_network(table: Table, structure: str, **options: Any) -> tuple[N
     # The classes help to fill the blanks, or the fillings would blur the features' effects.
     filled = complete(table, _for_gaps, FILLING_ROUNDS).table
     rows = merged(filled)
-    if structure != "generative":
-        parts = list(folds(rows))
-        slack, logs = _best_slack(parts)
-        if structure == "conditional" or not _generative_wins(parts, logs, search):
-            family = SoftmaxModel.of(rows).family(slack)
-            return _conditional(table, rows, family, search), "conditional"
+    if structure == "conditional" or (structure == "auto" and not _generative_wins(rows, search)):
+        return _conditional(table, rows, Family.of(rows), search), "conditional"
     problem = StructureLearning(rows, exact=False)
     learned = search(problem)
     findings, fitted = _findings(table, problem, learned), list(learned.distributions)
@@ -68,41 +61,22 @@ def _for_gaps(
     return StructureLearning(table, score, start=start, forbidden=[*unwanted, *slow], exact=False)
 
 
-def _best_slack(parts: Folds) -> tuple[float, Floats]:
-    """With the log-likelihood of each held-out row. The evidence shrinks too far where the
-    classes hardly overlap, so the priors are widened for as long as that predicts better."""
-    if not parts:
-        return SLACKS[0], np.empty(0)
-    models, weights = [SoftmaxModel.of(train) for train, _ in parts], _held_out_weights(parts)
-
-    def logs_at(slack: float) -> Floats:
-        pairs = zip(models, parts, strict=True)
-        return np.concatenate([model.family(slack).logs(test) for model, (_, test) in pairs])
-
-    best, logs = SLACKS[0], logs_at(SLACKS[0])
-    for slack in SLACKS[1:]:
-        if weights @ (wider := logs_at(slack)) <= (1 - MIN_GAIN) * (weights @ logs):
-            break
-        best, logs = slack, wider
-    return best, logs
-
-
-def _generative_wins(parts: Folds, conditional_logs: Floats, search: Search) -> bool:
+def _generative_wins(rows: Table, search: Search) -> bool:
     """By over a standard error, since it is the one that can be sure and wrong."""
-    if not parts:
+    if not (parts := list(folds(rows))):
         return False
-    logs = [
-        _class_logs(search(StructureLearning(train, exact=False)), test) for train, test in parts
-    ]
-    leads, weights = np.concatenate(logs) - conditional_logs, _held_out_weights(parts)
+    leads = np.concatenate(
+        [
+            _class_logs(search(StructureLearning(train, exact=False)), test)
+            - Family.of(train).logs(test)
+            for train, test in parts
+        ]
+    )
+    weights = np.concatenate([test.row_weights for _, test in parts])
     if not np.isfinite(leads).all():
         return False
     mean = np.average(leads, weights=weights)
     return bool(weights @ leads > math.sqrt(weights @ (leads - mean) ** 2))
-
-
-def _held_out_weights(parts: Folds) -> Floats:
-    return np.concatenate([test.row_weights for _, test in parts])
 
 
 def _class_logs(network: Network, table: Table) -> Floats:
@@ -131,7 +105,7 @@ def _conditional(table: Table, rows: Table, family: Family, search: Search) -> N
     findings = attrs.evolve(
         findings,
         score=findings.score + float(gain),
-        strengths=findings.strengths + family.gains,
+        strengths=findings.strengths + tuple(family.gains(rows).tolist()),
         cross_tables=findings.cross_tables + cross_tables(table, arcs),
     )
     return Network(
