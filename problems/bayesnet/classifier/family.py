@@ -1,15 +1,18 @@
 """The target as a softmax child of the features that help to predict it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from edakit.arrays import Floats
 from edakit.parallel import one_blas_thread
+from problems.bayesnet.data.associations import Codes
 from problems.bayesnet.data.bins import parse_interval
 from problems.bayesnet.data.table import MISSING, Table
-from problems.bayesnet.network.distributions import Softmax, Sum
+from problems.bayesnet.network.distributions import Softmax, Sum, Term
 from problems.bayesnet.network.distributions.softmax import log_softmax
 from problems.bayesnet.network.probabilities import cells_of
 from problems.bayesnet.network.regression.profile import Profile
@@ -17,6 +20,7 @@ from problems.bayesnet.network.regression.softmax import fit_softmax
 from problems.sheets import parse_numbers
 
 NEGLIGIBLE = 0.005  # of the gain of all features; the weakest are dropped until they make up this
+MAX_SHARPENING = 2.0  # held-out rows set no limit if none of them is misclassified
 
 
 class Family(NamedTuple):
@@ -45,23 +49,42 @@ class Family(NamedTuple):
             )
         return cls(tuple(parents), softmax)
 
-    def logs(self, table: Table) -> Floats:
-        """For each row, the log-probability of its class."""
-        cells = cells_of(table, [len(table.names) - 1, *self.parents])
-        return self.softmax.log_probability(cells[:, 0], cells[:, 1:])
+    def sharpened(self, factor: float) -> "Family":
+        terms = [Term(term.axes, factor * term.table) for term in self.softmax.log_odds.terms]
+        return self._replace(softmax=Softmax(Sum(terms)))
+
+    def log_odds(self, table: Table) -> Floats:
+        return self.softmax.log_odds.at(cells_of(table, self.parents))
 
     def gains(self, table: Table) -> Floats:
         """For each parent, the log-likelihood that is lost if its terms are held at their mean."""
         given, weights = cells_of(table, self.parents), table.row_weights
-        log_odds, own = self.softmax.log_odds.at(given), (range(len(given)), table.codes[:, -1])
-        gains, best = np.zeros(len(self.parents)), log_softmax(log_odds)[own]
-        for place in range(len(self.parents)):
-            terms = self.softmax.log_odds.terms
-            if terms := tuple(t for t in terms if any(axis.parent == place for axis in t.axes)):
-                effects = Sum(terms).at(given)
-                without = log_odds - effects + np.average(effects, axis=0, weights=weights)
-                gains[place] = weights @ (best - log_softmax(without)[own])
+        log_odds, classes = self.log_odds(table), table.codes[:, -1]
+        terms = defaultdict(list)
+        for term in self.softmax.log_odds.terms:
+            for axis in term.axes:
+                terms[axis.parent].append(term)
+        gains, best = np.zeros(len(self.parents)), class_logs(log_odds, classes)
+        for place, own in terms.items():
+            effects = Sum(own).at(given)
+            without = log_odds - effects + np.average(effects, axis=0, weights=weights)
+            gains[place] = weights @ (best - class_logs(without, classes))
         return gains
+
+
+def class_logs(log_odds: Floats, classes: Codes) -> Floats:
+    """For each row, the log-probability of its class."""
+    return log_softmax(log_odds)[np.arange(len(classes)), classes]
+
+
+def sharpening(log_odds: Floats, classes: Codes, weights: Floats) -> float:
+    """The factor on the log odds that best predicts held-out rows: temperature scaling (Guo et al.
+    2017). The evidence shrinks them too far where the classes hardly overlap."""
+
+    def loss(factor: float) -> float:
+        return -float(weights @ class_logs(factor * log_odds, classes))
+
+    return float(scipy.optimize.minimize_scalar(loss, bounds=(1, MAX_SHARPENING)).x)
 
 
 def _profile(table: Table, variable: int) -> Profile:

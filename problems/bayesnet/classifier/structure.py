@@ -1,17 +1,16 @@
 """The classifier's network: the target has a family of its own, or is learned as any variable."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
-from scipy.special import log_softmax
 
 import edakit as ek
 from edakit.arrays import Floats
 from edakit.dag import Score, Sparse
-from problems.bayesnet.classifier.family import Family
+from problems.bayesnet.classifier.family import Family, class_logs, sharpening
 from problems.bayesnet.classifier.folds import folds, merged
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.interface import Network
@@ -28,6 +27,7 @@ FILLING_ROUNDS = 3  # the later ones refine the graph, and take most of the time
 MAX_SOFTMAX_STATES = 8
 
 Search: TypeAlias = Callable[[StructureLearning], Network]
+Folds: TypeAlias = Sequence[tuple[Table, Table]]
 
 
 def classifying_network(table: Table, structure: str, **options: Any) -> tuple[Network, str]:
@@ -43,8 +43,13 @@ def classifying_network(table: Table, structure: str, **options: Any) -> tuple[N
     # The classes help to fill the blanks, or the fillings would blur the features' effects.
     filled = complete(table, _for_gaps, FILLING_ROUNDS).table
     rows = merged(filled)
-    if structure == "conditional" or (structure == "auto" and not _generative_wins(rows, search)):
-        return _conditional(table, rows, Family.of(rows), search), "conditional"
+    if structure != "generative":
+        parts = list(folds(rows))
+        factor, logs = _held_out(parts)
+        if structure == "conditional" or not _generative_wins(parts, logs, search):
+            return _conditional(
+                table, rows, Family.of(rows).sharpened(factor), search
+            ), "conditional"
     problem = StructureLearning(rows, exact=False)
     learned = search(problem)
     findings, fitted = _findings(table, problem, learned), list(learned.distributions)
@@ -61,22 +66,32 @@ def _for_gaps(
     return StructureLearning(table, score, start=start, forbidden=[*unwanted, *slow], exact=False)
 
 
-def _generative_wins(rows: Table, search: Search) -> bool:
+def _held_out(parts: Folds) -> tuple[float, Floats]:
+    """How much to sharpen the target's softmax, and then the log-likelihood of each row."""
+    if not parts:
+        return 1.0, np.empty(0)
+    log_odds = np.vstack([Family.of(train).log_odds(test) for train, test in parts])
+    classes = np.concatenate([test.codes[:, -1] for _, test in parts])
+    factor = sharpening(log_odds, classes, _held_out_weights(parts))
+    return factor, class_logs(factor * log_odds, classes)
+
+
+def _generative_wins(parts: Folds, conditional_logs: Floats, search: Search) -> bool:
     """By over a standard error, since it is the one that can be sure and wrong."""
-    if not (parts := list(folds(rows))):
+    if not parts:
         return False
-    leads = np.concatenate(
-        [
-            _class_logs(search(StructureLearning(train, exact=False)), test)
-            - Family.of(train).logs(test)
-            for train, test in parts
-        ]
-    )
-    weights = np.concatenate([test.row_weights for _, test in parts])
+    logs = [
+        _class_logs(search(StructureLearning(train, exact=False)), test) for train, test in parts
+    ]
+    leads, weights = np.concatenate(logs) - conditional_logs, _held_out_weights(parts)
     if not np.isfinite(leads).all():
         return False
     mean = np.average(leads, weights=weights)
     return bool(weights @ leads > math.sqrt(weights @ (leads - mean) ** 2))
+
+
+def _held_out_weights(parts: Folds) -> Floats:
+    return np.concatenate([test.row_weights for _, test in parts])
 
 
 def _class_logs(network: Network, table: Table) -> Floats:
@@ -90,7 +105,7 @@ def _class_logs(network: Network, table: Table) -> Floats:
             cells[:, members.index(target)] = state
             logs[:, state] += distribution.log_probability(cells[:, 0], cells[:, 1:])
     with np.errstate(invalid="ignore"):  # a row that no class allows
-        return np.asarray(log_softmax(logs, axis=1)[np.arange(len(logs)), table.codes[:, target]])
+        return class_logs(logs, table.codes[:, target])
 
 
 def _conditional(table: Table, rows: Table, family: Family, search: Search) -> Network:
@@ -100,7 +115,8 @@ def _conditional(table: Table, rows: Table, family: Family, search: Search) -> N
     problem = _for_gaps(rows, Sparse(), (), apart)
     learned = search(problem)
     findings = _findings(table, problem, learned)
-    gain = rows.row_weights @ family.logs(rows) - problem.scorer.family(len(features), [])
+    logs = class_logs(family.log_odds(rows), rows.codes[:, -1])
+    gain = rows.row_weights @ logs - problem.scorer.family(len(features), [])
     arcs = [(parent, len(features)) for parent in family.parents]
     findings = attrs.evolve(
         findings,

@@ -178,10 +178,27 @@ def test_more_features_than_rows_of_noise_do_not_make_it_sure():
     assert log_loss(classes[60:], classifier.predict_proba(features[60:])) < 0.8
 
 
+def test_it_follows_curves_and_interactions():
+    rng = np.random.default_rng(1)
+    features = rng.normal(size=(3000, 5))
+    shares = expit(2 * features[:, 0] * features[:, 1] + features[:, 2] ** 2 - 1)
+    classes = rng.random(3000) < shares
+    classifier = NetworkClassifier().fit(features[:1000], classes[:1000])
+    loss = log_loss(classes[1000:], classifier.predict_proba(features[1000:]))
+    assert loss < log_loss(classes[1000:], shares[1000:]) + 0.03
+
+
+def test_classes_that_hardly_overlap_get_sure_answers():
+    classes = np.arange(1060) % 3
+    features = np.random.default_rng(1).normal(7 * np.eye(3)[classes], 1)
+    classifier = NetworkClassifier("conditional").fit(features[:60], classes[:60])
+    assert log_loss(classes[60:], classifier.predict_proba(features[60:])) < 0.005
+
+
 def test_it_turns_generative_where_no_sum_of_effects_fits():
     rng = np.random.default_rng(1)
-    features = rng.random((400, 3)) < 0.4
-    classes = features[:, 0] ^ features[:, 1]
+    features = rng.random((600, 4)) < 0.2
+    classes = features[:, 0] ^ features[:, 1] ^ features[:, 2]
     classifier = NetworkClassifier().fit(features, classes)
     assert (classifier.structure_, classifier.score(features, classes)) == ("generative", 1)
 
