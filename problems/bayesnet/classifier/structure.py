@@ -6,12 +6,11 @@ from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
-from scipy.special import log_softmax
 
 import edakit as ek
 from edakit.arrays import Floats
 from edakit.dag import Score, Sparse
-from problems.bayesnet.classifier.family import Family, SoftmaxModel
+from problems.bayesnet.classifier.family import Family, class_logs, sharpening
 from problems.bayesnet.classifier.folds import folds, merged
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.interface import Network
@@ -26,8 +25,6 @@ from problems.bayesnet.space.constraints import NamedEdges
 STRUCTURES = ("auto", "conditional", "generative")
 FILLING_ROUNDS = 3  # the later ones refine the graph, and take most of the time
 MAX_SOFTMAX_STATES = 8
-SLACKS = (1.0, 3.0, 10.0, 30.0)  # factors on the variances of the softmax's priors
-MIN_GAIN = 0.005  # of the held-out loss, for a wider prior
 
 Search: TypeAlias = Callable[[StructureLearning], Network]
 Folds: TypeAlias = Sequence[tuple[Table, Table]]
@@ -48,10 +45,11 @@ def classifying_network(table: Table, structure: str, **options: Any) -> tuple[N
     rows = merged(filled)
     if structure != "generative":
         parts = list(folds(rows))
-        slack, logs = _best_slack(parts)
+        factor, logs = _held_out(parts)
         if structure == "conditional" or not _generative_wins(parts, logs, search):
-            family = SoftmaxModel.of(rows).family(slack)
-            return _conditional(table, rows, family, search), "conditional"
+            return _conditional(
+                table, rows, Family.of(rows).sharpened(factor), search
+            ), "conditional"
     problem = StructureLearning(rows, exact=False)
     learned = search(problem)
     findings, fitted = _findings(table, problem, learned), list(learned.distributions)
@@ -68,23 +66,14 @@ def _for_gaps(
     return StructureLearning(table, score, start=start, forbidden=[*unwanted, *slow], exact=False)
 
 
-def _best_slack(parts: Folds) -> tuple[float, Floats]:
-    """With the log-likelihood of each held-out row. The evidence shrinks too far where the
-    classes hardly overlap, so the priors are widened for as long as that predicts better."""
+def _held_out(parts: Folds) -> tuple[float, Floats]:
+    """How much to sharpen the target's softmax, and then the log-likelihood of each row."""
     if not parts:
-        return SLACKS[0], np.empty(0)
-    models, weights = [SoftmaxModel.of(train) for train, _ in parts], _held_out_weights(parts)
-
-    def logs_at(slack: float) -> Floats:
-        pairs = zip(models, parts, strict=True)
-        return np.concatenate([model.family(slack).logs(test) for model, (_, test) in pairs])
-
-    best, logs = SLACKS[0], logs_at(SLACKS[0])
-    for slack in SLACKS[1:]:
-        if weights @ (wider := logs_at(slack)) <= (1 - MIN_GAIN) * (weights @ logs):
-            break
-        best, logs = slack, wider
-    return best, logs
+        return 1.0, np.empty(0)
+    log_odds = np.vstack([Family.of(train).log_odds(test) for train, test in parts])
+    classes = np.concatenate([test.codes[:, -1] for _, test in parts])
+    factor = sharpening(log_odds, classes, _held_out_weights(parts))
+    return factor, class_logs(factor * log_odds, classes)
 
 
 def _generative_wins(parts: Folds, conditional_logs: Floats, search: Search) -> bool:
@@ -116,7 +105,7 @@ def _class_logs(network: Network, table: Table) -> Floats:
             cells[:, members.index(target)] = state
             logs[:, state] += distribution.log_probability(cells[:, 0], cells[:, 1:])
     with np.errstate(invalid="ignore"):  # a row that no class allows
-        return np.asarray(log_softmax(logs, axis=1)[np.arange(len(logs)), table.codes[:, target]])
+        return class_logs(logs, table.codes[:, target])
 
 
 def _conditional(table: Table, rows: Table, family: Family, search: Search) -> Network:
@@ -126,12 +115,13 @@ def _conditional(table: Table, rows: Table, family: Family, search: Search) -> N
     problem = _for_gaps(rows, Sparse(), (), apart)
     learned = search(problem)
     findings = _findings(table, problem, learned)
-    gain = rows.row_weights @ family.logs(rows) - problem.scorer.family(len(features), [])
+    logs = class_logs(family.log_odds(rows), rows.codes[:, -1])
+    gain = rows.row_weights @ logs - problem.scorer.family(len(features), [])
     arcs = [(parent, len(features)) for parent in family.parents]
     findings = attrs.evolve(
         findings,
         score=findings.score + float(gain),
-        strengths=findings.strengths + family.gains,
+        strengths=findings.strengths + tuple(family.gains(rows).tolist()),
         cross_tables=findings.cross_tables + cross_tables(table, arcs),
     )
     return Network(
