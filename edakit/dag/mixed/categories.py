@@ -83,19 +83,10 @@ def table_fit(
 
 
 @inner
-def informations(selection: Selection, shares: Floats, is_flexible: bool, nats: Floats) -> None:
-    """What the chosen tell of each state, in nats a row, up to a constant. The first listed
-    columns are the indicators, and the commonest state, which has none, comes last."""
-    if is_flexible:
-        _by_any_shape(selection, shares, nats)
-    else:
-        _by_normal_theory(selection, len(shares), nats)
-
-
-@inner
-def _by_normal_theory(selection: Selection, indicators: int, nats: Floats) -> None:
-    """The terms of Wilks's lambda, which is exact if the chosen are normal within each state."""
-    size, nats[indicators] = selection.counters[SIZE], 0.0
+def wilks_terms(selection: Selection, indicators: int, nats: Floats) -> None:
+    """What the chosen tell of each of the first listed columns, given the earlier ones, in nats a
+    row and up to a constant. It is exact if the chosen are jointly normal."""
+    size = selection.counters[SIZE]
     for place in range(indicators):
         nats[place] = -math.log(max(selection.variances[place], MIN_VARIANCE)) / 2
         choose(selection, place)
@@ -103,7 +94,11 @@ def _by_normal_theory(selection: Selection, indicators: int, nats: Floats) -> No
 
 
 @inner
-def _by_any_shape(selection: Selection, shares: Floats, nats: Floats) -> None:
+def informations(selection: Selection, shares: Floats, nats: Floats) -> None:
+    """What the chosen tell of each state, in nats a row, if they can follow its probability.
+
+    The first listed columns are the indicators. The commonest state has none, and comes last.
+    """
     width, rest, explained = selection.counters[WIDTH], 1.0, 0.0
     for place in range(len(shares)):
         nats[place] = _information(shares[place], 1 - selection.variances[place])

@@ -40,23 +40,20 @@ def fill_residuals(
     noise: Noise,
     selection: Selection,
     row_set: int,
+    own_share: float,
     coefficients: Floats,
     deviation: float,
     residuals: Singles,
 ) -> None:
-    """Of the first listed column on the chosen, in deviations."""
-    column = selection.columns[0]
-    own, mean, scale = (
-        noise.columns[column],
-        noise.means[row_set, column],
-        np.float32(1 / deviation),
-    )
+    """A share of the first listed column, less the chosen times their coefficients; centred, and
+    in units of the deviation."""
+    own, scale = noise.columns[selection.columns[0]], np.float32(1 / deviation)
+    mean = own_share * noise.means[row_set, selection.columns[0]]
     for number in range(selection.counters[SIZE]):
-        mean -= (
-            coefficients[number] * noise.means[row_set, selection.columns[selection.chosen[number]]]
-        )
+        column = selection.columns[selection.chosen[number]]
+        mean -= coefficients[number] * noise.means[row_set, column]
     for row in range(len(own)):
-        residuals[row] = (own[row] - np.float32(mean)) * scale
+        residuals[row] = (np.float32(own_share) * own[row] - np.float32(mean)) * scale
     for number in range(selection.counters[SIZE]):
         own = noise.columns[selection.columns[selection.chosen[number]]]
         coefficient = np.float32(coefficients[number]) * scale

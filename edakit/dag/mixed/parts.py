@@ -2,7 +2,7 @@
 
 A measurement is regressed on its parents' lines, and on those of their curves and products that
 pay. A category is counted by the categories among its parents. What the others add comes from such
-regressions of its indicators, which take no pass over the rows.
+regressions of its indicators.
 """
 
 import math
@@ -19,6 +19,7 @@ from edakit.dag.mixed.categories import (
     informations,
     new_tally,
     table_fit,
+    wilks_terms,
 )
 from edakit.dag.mixed.design import NONE, Design, is_edge, parent_cost, width_of
 from edakit.dag.mixed.noise import (
@@ -49,6 +50,7 @@ from edakit.dag.mixed.terms import Singles
 from edakit.dag.mixed.variables import RAW, WARPED
 
 NEARLY_EXACT = 1e-3  # of the child's variance, left unexplained
+MIN_OVERRATED = 0.1  # of an indicator's variance; states that lie closer leave a normal mixture
 PROXY_SHARE = 0.005
 """Of a category's gain, for each further number among its parents. A regression of indicators
 misses how probabilities level off, and any related number would explain a little of that."""
@@ -66,7 +68,7 @@ class Mixed(NamedTuple):
     is_parent: Flags  # by part; all false between calls
     used: Integers  # how many columns the last part's model has, and then they
     # Scratch space.
-    numbers: Floats  # two rows, by column
+    numbers: Floats  # five rows, by column
     residuals: Singles  # by row
     gains: Floats  # by part, as are the rest
     partners: Integers
@@ -85,7 +87,7 @@ def new_mixed(design: Design, counts: Counts, noise: Noise, family_work: int) ->
         new_tally(counts),
         np.zeros(parts, np.bool_),
         np.zeros(1 + len(selection.chosen), np.int64),
-        np.empty((2, max(len(design.risks), 3 * BINS) + 1)),
+        np.empty((5, max(len(design.risks), 3 * BINS) + 1)),
         np.empty(noise.weights.shape[1], np.float32),
         np.empty(parts),
         *np.empty((3, parts + 1), np.int64),
@@ -100,14 +102,20 @@ def is_counted(workspace: Mixed, child: int, parent: int) -> bool:
     )
 
 
-@inner
-def _list_family(
-    workspace: Mixed, child: int, parents: Integers, scale: int
-) -> tuple[int, int, float, float, int]:
-    """List the child, the counted parents, the other parents' lines, and then what is on offer.
+class Listed(NamedTuple):
+    """The places where the counted parents end, and where the lines of the others do."""
 
-    Gives the ends of the second and the third, and the cost, risk and number of the third.
-    """
+    counted: int
+    lined: int
+    # Of the others.
+    cost: float
+    risk: float
+    numbers: int
+
+
+@inner
+def _list_family(workspace: Mixed, child: int, parents: Integers, scale: int) -> Listed:
+    """List the child, the counted parents, the other parents' lines, and then what is on offer."""
     design, selection, is_parent = workspace.design, workspace.selection, workspace.is_parent
     term = design.lines[scale, child]
     clear(selection, design.row_set[child])
@@ -138,7 +146,7 @@ def _list_family(
                 first = selection.counters[WIDTH]
                 list_columns(selection, design.starts[term], design.starts[term + 1])
                 offer(selection, first, selection.counters[WIDTH])
-    return counted, lined, cost, risk, regressors
+    return Listed(counted, lined, cost, risk, regressors)
 
 
 @inner
@@ -155,39 +163,65 @@ def _select(workspace: Mixed, place: int, rows: float, floor: float, outputs: in
 
 @inner
 def _category_gain(workspace: Mixed, child: int, parents: Integers, uncertainty: float) -> float:
-    """What the parents that are not counted add. The counted leave this much `uncertainty`."""
-    design, selection, is_flexible = (
-        workspace.design,
-        workspace.selection,
-        workspace.design.rule.is_flexible,
-    )
-    counted, lined, cost, risk, regressors = _list_family(
-        workspace, child, parents, as_int64(WARPED)
-    )
+    """What the parents that are not counted add. The counted leave this much `uncertainty`.
+
+    By lines it is Wilks's lambda, which gives an edge the worth of its reverse. By curves it
+    follows from how much of each state's probability they explain. The better counts.
+    """
+    design, selection = workspace.design, workspace.selection
+    listed = _list_family(workspace, child, parents, as_int64(WARPED))
     term, rows = design.lines[WARPED, child], design.rows[design.row_set[child]]
     first, outputs = design.starts[term], width_of(design, term)
-    shares, before, after = (
-        design.shares[first : first + outputs],
-        workspace.numbers[0],
-        workspace.numbers[1],
-    )
-    for place in range(outputs, counted):
+    plain, informed, after = workspace.numbers[2], workspace.numbers[3], workspace.numbers[4]
+    shares, by_lines = design.shares[first : first + outputs], 0.0
+    for place in range(outputs, listed.counted):
         choose(selection, place)
-    if lined == counted and not cost:
-        return 0.0
-    informations(selection, shares, is_flexible, before)
-    for place in range(counted, lined):
+    if listed.lined == listed.counted:
+        return -listed.cost
+    wilks_terms(selection, outputs, plain)
+    informations(selection, shares, informed)
+    counted = selection.counters[SIZE]
+    for place in range(listed.counted, listed.lined):
         choose(selection, place)
+    wilks_terms(selection, outputs, after)
     for place in range(outputs):
-        cost += _select(workspace, place, rows, NEARLY_EXACT, outputs)
-    informations(selection, shares, is_flexible, after)
-    gain = 0.0
+        gain = min(after[place] - plain[place], shares[place] * (1 - math.log(shares[place])))
+        by_lines += max(rows * gain - design.risks[first + place] * listed.risk, 0.0)
+    if not design.rule.is_flexible:
+        return float(min(by_lines, uncertainty) - listed.cost)
+    for place in range(outputs * (listed.numbers > 1 or counted > 0)):
+        by_lines -= _overrating(workspace, child, place, counted)
+    spent = by_curves = 0.0
+    for place in range(outputs):
+        spent += _select(workspace, place, rows, NEARLY_EXACT, outputs)
+    informations(selection, shares, after)
     for place in range(outputs + 1):
-        surcharge = design.risks[first + place] * risk if place < outputs else 0.0
-        gain += max(rows * (after[place] - before[place]) - surcharge, 0.0)
-    return float(
-        min(gain, uncertainty) * (1 - PROXY_SHARE * is_flexible) ** max(regressors - 1, 0) - cost
+        surcharge = design.risks[first + place] * listed.risk if place < outputs else 0.0
+        by_curves += max(rows * (after[place] - informed[place]) - surcharge, 0.0)
+    by_curves = min(by_curves, uncertainty) * (1 - PROXY_SHARE) ** max(listed.numbers - 1, 0)
+    return float(max(min(by_lines, uncertainty), by_curves - spent) - listed.cost)
+
+
+@inner
+def _overrating(workspace: Mixed, child: int, place: int, counted: int) -> float:
+    """Wilks's lambda takes what the lines predict of an indicator as normal. It overrates them by
+    as much as that is not so, as when the states lie far apart."""
+    selection, noise, row_set = (
+        workspace.selection,
+        workspace.noise,
+        workspace.design.row_set[child],
     )
+    variance = 0.0
+    for number in range(counted, selection.counters[SIZE]):
+        variance += selection.lower[number * selection.counters[WIDTH] + place] ** 2
+    if variance < MIN_OVERRATED or not len(workspace.residuals):
+        return 0.0
+    coefficients, predictions = workspace.numbers[1], workspace.residuals
+    regress(selection, place, counted, coefficients)
+    fill_residuals(noise, selection, row_set, 0.0, coefficients, math.sqrt(variance), predictions)
+    fit = shape_fit(noise.weights[row_set], predictions, 0.0, workspace.numbers[0])
+    selection.counters[WORK] += 2 * len(predictions) + 4 * BINS
+    return float(max(workspace.design.rows[row_set] * (fit + 0.5) - KNOT_COST * len(SCORES), 0.0))
 
 
 @inner
@@ -202,7 +236,7 @@ def _number_gain(workspace: Mixed, child: int, parents: Integers, scale: int) ->
     left, noise = selection.variances[0], workspace.noise
     takes_rows = noise.has_shape[child] or has_cause(noise, child, workspace.is_parent)
     if takes_rows or left < NEARLY_EXACT:
-        regress(selection, as_int64(0), coefficients)
+        regress(selection, as_int64(0), as_int64(0), coefficients)
     if left < NEARLY_EXACT:
         floor *= _cancellation(selection, coefficients)
     gain = -rows / 2 * math.log(max(left, floor))
@@ -222,7 +256,7 @@ def _noise_gain(workspace: Mixed, child: int, variance: float) -> float:
         workspace.residuals,
     )
     row_set, scratch, deviation = design.row_set[child], workspace.numbers[0], math.sqrt(variance)
-    fill_residuals(noise, selection, row_set, workspace.numbers[1], deviation, residuals)
+    fill_residuals(noise, selection, row_set, 1.0, workspace.numbers[1], deviation, residuals)
     inflation = 1 + design.alike[selection.columns[0]] ** 2
     costs = inflation * design.term_cost, inflation * design.coefficient_cost
     # About the step between tied values. A narrower density would gain more than a tie is unlikely.

@@ -95,7 +95,9 @@ class MixedScorer(FamilyScorer):
                 parents = {*variable_of[owners[blankets.coefficients[first] != 0]].flat} - {child}
                 normal, noise.has_shape[part] = self.family(child, [*parents]), True
                 noise.has_shape[part] = self.family(child, [*parents]) > normal
-        if not noise.has_shape.any() and (noise.causes == NONE).all():
+        if not (
+            noise.has_shape | (noise.causes != NONE).any(axis=1) | self.design.is_category
+        ).any():
             self.noise = plain_noise(dictionary)
         vars(self._threads).clear()
 

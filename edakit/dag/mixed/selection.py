@@ -118,12 +118,13 @@ def unchoose(selection: Selection, size: int) -> None:
 
 
 @inner
-def regress(selection: Selection, place: int, coefficients: Floats) -> None:
-    """The coefficients of the chosen in the regression of a listed column."""
+def regress(selection: Selection, place: int, first: int, coefficients: Floats) -> None:
+    """The coefficients of the chosen in the regression of a listed column, less its regression on
+    the `first` few of them."""
     width, size = selection.counters[WIDTH], selection.counters[SIZE]
     for number in range(size - 1, -1, -1):
         row = selection.lower[number * width :]
-        total = row[place]
+        total = row[place] if number >= first else 0.0
         for later in range(number + 1, size):
             total -= row[selection.chosen[later]] * coefficients[later]
         coefficients[number] = total / row[selection.chosen[number]]

@@ -13,6 +13,7 @@ Singles: TypeAlias = NDArray[np.float32]
 
 WANTED_CELLS = 150_000_000  # of all covariances, 1.2 GB: curves and indicators give way to it
 MAX_CELLS = 500_000_000
+BLOCK_COLUMNS = 256  # that are centred at a time, which spares a second matrix
 BLOCK_CELLS = 2**23  # of the rows that are multiplied at a time
 
 
@@ -93,8 +94,10 @@ class Dictionary:
                 products[number, old:, old:] += rooted[old:] @ rooted[old:].T
                 products[number, old:, :old] += rooted[old:] @ rooted[:old].T
         for own, mean, earlier in zip(products, means, self.covariances, strict=True):
-            for column in range(old, width):
-                own[column] -= mean[column] * mean
+            for start in range(old, width, BLOCK_COLUMNS):
+                own[start : start + BLOCK_COLUMNS] -= np.outer(
+                    mean[start : start + BLOCK_COLUMNS], mean
+                )
             own[:old, :old], own[:old, old:] = earlier, own[old:, :old].T
         second, third, fourth = moments[0] + 1e-300, *moments[1:]
         tails = np.maximum((third / second) ** 2 / second, fourth / second / second - 3)

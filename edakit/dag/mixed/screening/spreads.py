@@ -53,9 +53,6 @@ def _causes(dictionary: Dictionary, blankets: Blankets, min_gain: float) -> Inte
     groups = np.array([_groups(each, rows) for each in variables])
     weights = np.array([each.weights[rows] * each.applies[rows] for each in variables])[children]
     gains = _gains(blankets.residuals(dictionary)[is_number, rows], weights, groups)
-    responses, columns = np.nonzero(blankets.coefficients[is_number])
-    for owners in dictionary.owners[columns].T:  # a number that moves the mean has its edge anyway
-        gains[responses, owners] *= is_category[owners]
     if is_category.any() and len(children):
         plain = np.vstack([variables[at].at(rows, variables[at].lines[RAW]) for at in children])
         own = _gains(plain, weights, groups[is_category])

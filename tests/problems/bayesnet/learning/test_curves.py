@@ -50,6 +50,15 @@ def test_two_parents_that_matter_only_together_are_found(rng, kinds):
     assert edges(columns, tiers=[["a", "b"]], exact=False) == {"ay", "by"}
 
 
+@pytest.mark.parametrize("rows", [2000, 20_000])
+@pytest.mark.parametrize("strength", [1, 3])
+def test_a_category_may_be_an_effect_or_a_cause_of_several_numbers(rng, rows, strength):
+    a, b, c, d, e = rng.normal(size=(5, rows))
+    is_ill = strength * (a + b) + rng.logistic(size=rows) > 0
+    effects = {"c": c + strength * is_ill, "d": d + strength * is_ill, "e": e - is_ill}
+    assert edges({"a": a, "b": b, "y": is_ill, **effects}) == {"ay", "by", "yc", "yd", "ye"}
+
+
 def test_a_near_copy_hides_no_product(rng):
     a, b, noise, error = rng.normal(size=(4, ROWS))
     y = a * b + noise

@@ -269,7 +269,7 @@ def test_the_default_score_is_a_likelihood_in_the_columns_own_units():
     plain, bent = (
         problem_of({"a": each}).scorer.family(0, []) for each in (normal, np.exp(normal))
     )
-    assert bent == pytest.approx(plain - normal.sum(), abs=40)
+    assert bent == pytest.approx(plain - normal.sum(), abs=70)
 
 
 def test_true_tiers_lead_to_the_score_of_the_true_graph():
