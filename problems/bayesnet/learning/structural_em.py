@@ -175,10 +175,11 @@ def _without_echoes(
     """An edge that drew the fillings gains in all rows what it gains where both ends are known."""
     rule = Sparse().rule(scorer.rows, len(scorer))
     cost = KNOWN_EDGE_COST * (rule.edge_cost + rule.parameter_cost)
-    shares = known_shares(table)
+    shares, by_design = known_shares(table), {(skip.filter, skip.variable) for skip in table.skips}
 
     def pays(parent: int, child: int) -> bool:
-        if parent not in drawn_by[child] and child not in drawn_by[parent]:
+        has_drawn = parent in drawn_by[child] or child in drawn_by[parent]
+        if (parent, child) in by_design or not has_drawn:
             return True
         others = [other for other in graph[child] if other != parent]
         strength = scorer.family(child, graph[child]) - scorer.family(child, others)

@@ -54,7 +54,7 @@ def tabulate(network: NetworkModel, notices: list[str]) -> NetworkModel:
     ]
     notices.append(
         f"cut {counted(len(measured), 'measurement')} into at most "
-        f"{max(sizes[variable] for variable in measured)} intervals each, which weakens their "
+        f"{max(len(own.cuts) + 1 for own in intervals.values())} intervals each, which weakens their "
         f"edges; a .json file keeps them as numbers: {listed([network.names[v] for v in measured])}"
     )
     skips = [

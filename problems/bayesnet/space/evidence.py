@@ -16,7 +16,7 @@ def unfounded_edges(table: Table, min_asked: float) -> Flags:
     where that one is. Its fillings in the other rows answer to no known value. They would act as a
     hidden variable, and mend whatever else the other's distribution gets wrong.
     """
-    with_skips, table = table.codes.T, table.answers
+    skips, with_skips, table = table.skips, table.codes.T, table.answers
     is_known = (table.codes != UNKNOWN).astype(np.float32)
     counted = is_known if table.counts is None else is_known * table.counts[:, None].astype("f4")
     together = counted.T @ is_known
@@ -32,4 +32,6 @@ def unfounded_edges(table: Table, min_asked: float) -> Flags:
     for parent, _ in predictors_of_blanks(groups, list(with_skips), FAINT_SHARE_PREDICTED):
         filled = (with_skips[parent] == UNKNOWN) @ counted
         unfounded[:, parent] |= together[:, parent] < min_asked * (together[:, parent] + filled)
+    for skip in skips:  # these rest on the design
+        unfounded[skip.variable, skip.filter] = False
     return unfounded

@@ -74,6 +74,17 @@ def test_skipped_cells_are_known_and_only_the_other_blanks_are_unknown():
     assert table.answers == Table.read(frame, ignore_skips=True)
 
 
+def test_fillings_keep_to_the_rules():
+    frame = survey(1000)
+    frame["spent"] = (frame.cigarettes * (frame.index % 3)).round()
+    frame = frame.mask(np.random.default_rng(1).random(frame.shape) < 0.08)
+    filled = StructureLearning(frame).completion.table
+    age, smokes = filled.numbers(0), filled.codes[:, 3]
+    assert (filled.applies[:, 2] == ((age > 17.5) & (age < 59.5))).mean() > 0.998
+    assert (filled.applies[:, 3] == (age > 17.5)).mean() > 0.998
+    assert (filled.applies[:, 4:].T == (smokes == 1)).mean() > 0.998
+
+
 def test_an_answer_that_was_given_by_mistake_stays():
     frame = survey()
     row = (frame.smokes == "no").idxmax()
