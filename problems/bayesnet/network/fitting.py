@@ -24,7 +24,7 @@ from problems.bayesnet.network.distributions import (
     Term,
 )
 from problems.bayesnet.network.probabilities import Parents, cells_of, check_all_cells, check_cells
-from problems.bayesnet.network.regression.measurement import fit_measurement
+from problems.bayesnet.network.regression.measurement import exact_sum, fit_measurement
 from problems.bayesnet.network.regression.profile import Profile
 from problems.bayesnet.network.regression.rules import covered, rule_term, with_rules
 from problems.bayesnet.network.regression.selection import ROUNDS
@@ -145,11 +145,17 @@ class FittedDistributions(Sequence[Distribution]):
     ) -> Measurement:
         profile, parents = self._profile(child), self._family(child)
         specials = [each for each in (profile.spike, NOT_APPLICABLE) if (values == each).any()]
+        fitted, asked = None, values != NOT_APPLICABLE
+        if parents and profile.spike in specials:
+            fitted = exact_sum(values[asked], profile, given[asked], parents, weights[asked])
+            specials = specials[1:] if fitted else specials
         options = Gate.options_of(specials, values)
         rest = options == len(specials)
-        fitted = fit_measurement(
+        fitted = fitted or fit_measurement(
             values[rest], profile, given[rest], parents, weights[rest], self.rounds
         )
+        if self.data.subjects is not None:  # the rows that share a value may be one person's
+            fitted = attrs.evolve(fitted, levels=())
         softmax = Softmax(Sum.linear(0))
         if specials:
             softmax, _ = fit_softmax(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+import attrs
 import numpy as np
 import scipy
 
@@ -45,6 +46,9 @@ def fit_measurement(
 
     Curves and products are sought in so many rounds, if the profile is flexible.
     """
+    if not len(values):  # these rows had only special values, so the column's others stand in
+        values, weights, parents = profile.rest.levels, profile.rest.counts, []
+        given = np.empty((len(values), 0))
     rows = sample_of(len(values), MAX_SEARCHED_ROWS)
     design, fits = Design(given[rows], parents), []
     for warp in dict.fromkeys([Warp(), profile.warp]):
@@ -62,8 +66,17 @@ def fit_measurement(
     return best.measurement()
 
 
+def exact_sum(
+    values: Floats, profile: Profile, given: Floats, parents: Sequence[Profile], weights: Floats
+) -> Measurement | None:
+    """If the values are a sum of their parents' lines, even where they are at their spike."""
+    plain = attrs.evolve(profile, is_flexible=False)
+    fit = _Fit(plain, Warp(), Design(given, parents), values, weights)
+    return fit.measurement() if fit.is_exact and np.ptp(values) else None
+
+
 class _Fit:
-    """A mean and a log spread of the standardised scores on one scale, and the shape of the rest."""
+    """The mean, log spread and shape of the standardised scores on one scale."""
 
     def __init__(
         self, profile: Profile, warp: Warp, design: Design, values: Floats, weights: Floats
@@ -160,9 +173,8 @@ class _Fit:
 
     def worth(self) -> float:
         """The log-likelihood of the values as they were rounded, less the cost of the freedom."""
-        ends = self.profile.cells(self.values) + np.array([[-1], [1]]) * 1e-6 * np.ptp(
-            self.profile.typical
-        )
+        sliver = MIN_SD * np.ptp(self.profile.typical)  # for values that are on no grid
+        ends = self.profile.cells(self.values) + np.array([[-sliver], [sliver]])
         low, high = self._normals(ends).clip(-MAX_NORMAL_SCORE, MAX_NORMAL_SCORE)
         chances = abs(np.diff(scipy.special.ndtr(np.where(low > 0, -1, 1) * [low, high]), axis=0))
         knots = len(self.warp.values) + len(self.shape.values)

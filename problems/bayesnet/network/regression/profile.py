@@ -19,7 +19,7 @@ ROUGHNESS = 3.0  # the k-th curve has a prior variance of k to minus this; 4 giv
 MAX_CONTRASTS = 63  # a factor with more has a sparse column a state, and joins no product
 CELL_POINTS = np.array([-3, -1, 1, 3]) / 8  # they stand for all numbers that round to one value
 MIN_SHARED_ROWS = 5  # a value in so many rows belongs to the column, and not to one of its rows
-MIN_SHARE_ON_LEVELS = 0.95
+MIN_SHARE_ON_LEVELS, MAX_LEVELS = 0.95, 100  # of an uneven grid
 
 
 class Functions(NamedTuple):
@@ -144,16 +144,17 @@ class Profile:
         """An uneven grid, if it has one: a few values that nearly all rows share."""
         is_shared = self.rest.counts >= MIN_SHARED_ROWS
         levels, share = self.rest.levels[is_shared], np.average(is_shared, weights=self.rest.counts)
-        is_grid = self.is_flexible and len(levels) > 1 and share >= MIN_SHARE_ON_LEVELS
+        is_grid = (
+            self.is_flexible and 1 < len(levels) <= MAX_LEVELS and share >= MIN_SHARE_ON_LEVELS
+        )
         return levels if is_grid and np.median(np.diff(levels)) > 1.5 * self.grid[0] else levels[:0]
 
     def cells(self, values: Floats) -> Floats:
         """2 x values: the lowest and the highest number that is recorded as each."""
         ends = values + np.array([[-0.5], [0.5]]) * self.grid[0]
         if len(levels := self.levels):
-            edges = np.convolve(
-                np.pad(levels, 1, "reflect", reflect_type="odd"), [0.5, 0.5], "valid"
-            )
+            padded = np.pad(levels, 1, "reflect", reflect_type="odd")
+            edges = (padded[1:] + padded[:-1]) / 2
             places = np.searchsorted(edges, values)
             inside = (places > 0) & (places < len(edges))
             ends[:, inside] = edges[places[inside] - 1], edges[places[inside]]
@@ -197,9 +198,8 @@ def continued(basis: Basis, values: Floats) -> Floats:
     ends, span = basis.knots[[0, -1]], basis.knots[-1] - basis.knots[0]
     by_rows = np.interp([END_SHARE, 1 - END_SHARE], _ranks(basis), basis.knots)
     by_rows = by_rows.clip(basis.knots[1], basis.knots[-2])
-    inner = np.clip(
-        by_rows, [-np.inf, ends[1] - END_SHARE * span], [ends[0] + END_SHARE * span, np.inf]
-    )
+    by_range = ends + np.array([1, -1]) * END_SHARE * span
+    inner = np.array([min(by_rows[0], by_range[0]), max(by_rows[1], by_range[1])])
     changes = (values[[0, -1]] - basis.at(inner, values)) * (span / abs(ends - inner))[:, None]
     return np.vstack([values[0] + changes[0], values, values[-1] + changes[1]])
 

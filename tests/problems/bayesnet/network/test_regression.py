@@ -168,6 +168,19 @@ def test_exact_relations_stay_exact(rng, relation):
     assert (found == relation(one, other)).all()
 
 
+def test_a_sum_that_is_often_zero_stays_exact(rng):
+    a, b = rng.integers(1, 60, (2, 1500)) * (rng.random((2, 1500)) < 0.4) * 1.0
+    one, other, found = fit(a, b, a + b).sample(5000, seed=1).values.T
+    assert (found == one + other).all()
+
+
+def test_a_subjects_own_value_is_no_level_of_a_grid(rng):
+    heights = rng.normal(170, 9, 40).round(4)
+    columns = {"id": np.repeat(range(40), 8), "height": np.repeat(heights, 8)}
+    network = Network.fit(Table.read(columns, subject="id"), [[]])
+    assert np.isin(network.sample(500, seed=1).values, heights).mean() < 0.01
+
+
 def test_a_band_of_a_number_stays_exact(rng):
     age = rng.integers(0, 90, 1500) * 1.0
     own = last(age, rng.normal(size=1500), np.where((age >= 18) & (age < 65), "works", "not"))
