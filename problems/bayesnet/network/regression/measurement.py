@@ -26,7 +26,7 @@ from problems.bayesnet.network.regression.selection import (
     Slopes,
 )
 
-MAX_SEARCHED_ROWS = 20_000
+SEARCHED_ROWS = 2000  # for each round; the chosen terms are fitted to all rows
 WARP_COST = 0.01  # in nats a row; on its own scale a mean reads best, and is unbiased
 MIN_SD = 1e-6  # of the column's own, so that an exact relation has a finite density
 MIN_SD_IN_STEPS = 1 / 12  # of the grid: an exact relation survives rounding in a sample
@@ -49,17 +49,23 @@ def fit_measurement(
     if not len(values):  # these rows had only special values, so the column's others stand in
         values, weights, parents = profile.rest.levels, profile.rest.counts, []
         given = np.empty((len(values), 0))
-    rows = sample_of(len(values), MAX_SEARCHED_ROWS)
+    rows = sample_of(len(values), rounds * SEARCHED_ROWS if profile.is_flexible else len(values))
     design, fits = Design(given[rows], parents), []
     for warp in dict.fromkeys([Warp(), profile.warp]):
         fit = _Fit(profile, warp, design, values[rows], weights[rows])
-        fit.improve(min(rounds, 1) if profile.is_flexible else 0)
+        if profile.is_flexible and rounds > 1:  # with one round, lines decide on the scale
+            fit.improve(1)
+        else:
+            fit.fit_shape()
         fits.append(fit)
         if fit.is_exact or (design.lines and fit.is_plain):
             break
     best = fits[0] if len(fits) == 1 else max(fits, key=_Fit.worth)
-    for _ in range(2 if rounds > 1 and (best.mean.has_grown or best.spread.has_grown) else 0):
+    if profile.is_flexible and rounds == 1:
+        best.improve(1)
+    elif best.mean.has_grown or best.spread.has_grown:
         best.improve(rounds // 2)
+        best.improve(1)
     if len(design.given) < len(given):
         best.take(Design(given, parents), values, weights)
         best.improve(0)
@@ -119,10 +125,13 @@ class _Fit:
 
     def improve(self, rounds: int) -> None:
         """The mean, the spread and the shape in turn, with so many rounds of new blocks."""
-        if not self.is_exact or not rounds:
-            self._fit_mean(rounds)
+        self._fit_mean(0 if self.is_exact else rounds)
         if self.profile.is_flexible and not self.is_exact:
             self._fit_spread(rounds)
+        self.fit_shape()
+
+    def fit_shape(self) -> None:
+        if self.profile.is_flexible and not self.is_exact:
             points = self.points
             if self.warp.is_identity and (step := self.profile.grid[0]):
                 points = points + CELL_POINTS[:, None] * step / self.unit

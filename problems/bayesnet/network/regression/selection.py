@@ -6,7 +6,6 @@ if that raises the marginal likelihood by enough, in the quadratic approximation
 """
 
 from collections.abc import Callable, Iterator
-from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
 import attrs
@@ -22,7 +21,7 @@ COST_A_ROW = 0.001  # less would explain under 0.2% of the variance that is left
 SCREENED_SHARE = 0.5  # of the cost; a first look ignores what a block shares with the chosen ones
 SCREENED_FEATURES = 6  # of each part of a product
 ROUNDS = 4  # of steps that may add blocks
-MAX_TRIALS = 8  # in one step
+MAX_TRIALS = 6  # in one step
 MAX_PAIRED_PARENTS = 10
 SCALES = np.logspace(-1, 9, 21)  # of a prior, in units of what the data can resolve
 SMOOTHNESSES = (1, 2)  # powers of a block's variances
@@ -176,7 +175,8 @@ class _System:
         return (table @ first).T, (table**2 @ second.clip(0)).T
 
     def grow(self, cost: float) -> None:
-        found = [each for each in self._screened() if each[0] > SCREENED_SHARE * cost]
+        least = SCREENED_SHARE * cost
+        found = [each for each in self._screened(least) if each[0] > least]
         trials = sorted(found, reverse=True)[:MAX_TRIALS]
         # The simpler blocks go first, or a curved product would take their place.
         trials.sort(key=lambda each: (len(each[2]), any(part.is_curved for part in each[2])))
@@ -188,7 +188,7 @@ class _System:
                 zeros = np.zeros_like(self.sparse[block][0])
                 self.effects[block] = Effect(zeros, scale * self.design.variances(block))
 
-    def _screened(self) -> Iterator[tuple[float, float, Block]]:
+    def _screened(self, least: float) -> Iterator[tuple[float, float, Block]]:
         """About what each block that is not yet chosen would gain, and under which scale."""
         design = self.design
         lines = {part.parent: part for (part,) in design.lines}
@@ -213,7 +213,11 @@ class _System:
             variances = np.hstack(
                 [design.variances((parts[p],))[:SCREENED_FEATURES] for p in paired]
             )
-            for one, other in combinations(paired, 2):
+            # No block gains more than its features would, each under its own best prior.
+            ratios = (first**2 / second.clip(RIDGE)).clip(1)
+            most = (ratios - 1 - np.log(ratios)).sum(axis=0) / 2
+            most = np.add.reduceat(np.add.reduceat(most, ends[:-1]), ends[:-1], axis=1)
+            for one, other in np.take(paired, np.argwhere(np.triu(most, 1) > least)).tolist():
                 block, cells = (parts[one], parts[other]), (..., spans[one], spans[other])
                 is_new = parts is lines or block != (lines[one], lines[other])
                 if is_new and block not in self.effects:

@@ -20,7 +20,7 @@ from problems.bayesnet.network.regression.selection import (
 SLOPE_VARIANCE = 100.0  # a standard deviation of a parent may move the log odds by about 10
 STATE_VARIANCE = 4.0  # a state by about 2, so that a rare one is not taken at its word
 BAND_LOG_ODDS = 20.0
-MAX_SEARCHED_CELLS = 100_000  # rows x outputs
+SEARCHED_CELLS = 10_000  # rows x states, for each round; the chosen terms are fitted to all rows
 
 
 def fit_softmax(
@@ -40,7 +40,7 @@ def fit_softmax(
         return Softmax(Sum.linear(0)), 0.0
     if is_flexible and (bands := _bands(states, size, given, parents, weights)):
         return bands, -float(bands.log_odds.cells)
-    rows = sample_of(len(codes), max(MAX_SEARCHED_CELLS // size, 10 * size))
+    rows = sample_of(len(codes), max(rounds * SEARCHED_CELLS // size, 10 * size))
     regression = Regression(Design(given[rows], parents), size if size > 2 else 1)
     regression.keep((), SLOPE_VARIANCE)
     logs = np.log(np.bincount(states, weights, size) + 1 / size)[:, None]

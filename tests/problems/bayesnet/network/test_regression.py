@@ -222,8 +222,8 @@ def test_a_parent_of_very_many_states_is_shrunk_towards_their_mean(rng):
 
 
 def test_terms_that_were_chosen_on_some_rows_are_fitted_to_all(rng, monkeypatch):
-    monkeypatch.setattr(measurement, "MAX_SEARCHED_ROWS", 300)
-    monkeypatch.setattr(softmax, "MAX_SEARCHED_CELLS", 600)
+    monkeypatch.setattr(measurement, "SEARCHED_ROWS", 75)
+    monkeypatch.setattr(softmax, "SEARCHED_CELLS", 150)
     x = rng.normal(size=20_000)
     y = x + rng.normal(size=20_000)
     assert means_at(last(x, y), 0, 1) == pytest.approx(np.polyval(np.polyfit(x, y, 1), [0, 1]))
