@@ -204,7 +204,7 @@ def predictions(network: Network, learned: pd.DataFrame, held: pd.DataFrame) -> 
 
 
 def broken_tiers(network: Network, path: Path) -> tuple[list[str], int]:
-    """The supported arrows from a later tier to an earlier one, and the number of supported ones."""
+    """The supported arrows that run to an earlier tier, and the number of supported ones."""
     knowledge = path.with_suffix(".knowledge.txt")
     lines = map(str.split, knowledge.read_text().lower().splitlines() if knowledge.exists() else [])
     tiers = {

@@ -116,8 +116,9 @@ class FittedDistributions(Sequence[Distribution]):
         if not (rules := self.rules(child)):
             return self._table_or_softmax(child, size, codes, given, weights)
         is_new = size - 1 not in codes
-        asked: Any = self._table_or_softmax(child, size - is_new, codes, given, weights)
-        return with_rules(asked, rules, size - 1, is_new)
+        asked = self._table_or_softmax(child, size - is_new, codes, given, weights)
+        ruled: ProbabilityTable | Softmax = with_rules(asked, rules, size - 1, is_new)
+        return ruled
 
     def _table_or_softmax(
         self, child: int, size: int, codes: Floats, given: Floats, weights: Floats
@@ -144,7 +145,8 @@ class FittedDistributions(Sequence[Distribution]):
         self, child: int, values: Floats, given: Floats, weights: Floats
     ) -> Measurement:
         profile, parents = self._profile(child), self._family(child)
-        specials = [each for each in (profile.spike, NOT_APPLICABLE) if (values == each).any()]
+        spikes = [] if profile.spike is None else [profile.spike]
+        specials = [each for each in (*spikes, NOT_APPLICABLE) if each in values]
         fitted, asked = None, values != NOT_APPLICABLE
         if parents and profile.spike in specials:
             fitted = exact_sum(values[asked], profile, given[asked], parents, weights[asked])
@@ -154,8 +156,6 @@ class FittedDistributions(Sequence[Distribution]):
         fitted = fitted or fit_measurement(
             values[rest], profile, given[rest], parents, weights[rest], self.rounds
         )
-        if self.data.subjects is not None:  # the rows that share a value may be one person's
-            fitted = attrs.evolve(fitted, levels=())
         softmax = Softmax(Sum.linear(0))
         if specials:
             softmax, _ = fit_softmax(
@@ -173,14 +173,16 @@ class FittedDistributions(Sequence[Distribution]):
     def _profile(self, variable: int) -> Profile:
         if variable not in self._profiles:
             data, values = self.data, cells_of(self.data, [variable])[:, 0]
-            if not (data.sizes[variable] or data.row_weights[np.isfinite(values)].any()):
+            weights, subjects = data.row_weights, data.subjects
+            if not (data.sizes[variable] or weights[np.isfinite(values)].any()):
                 raise ValueError(f"the measurement {data.names[variable]!r} has no values")
             self._profiles[variable] = Profile.of(
                 values,
-                data.row_weights,
+                weights,
                 int(data.sizes[variable]),
                 is_ordered=variable in data.ordered,
                 is_flexible=self.is_flexible,
+                subject_rows=1 if subjects is None else np.bincount(subjects, weights).max(),
                 can_skip=bool(data.can_skip[variable]),
             )
         return self._profiles[variable]

@@ -29,7 +29,7 @@ class _Intervals(NamedTuple):
     """Of each interval; and then `NOT_APPLICABLE`, if the measurement can be skipped."""
 
     def codes(self, values: Floats) -> Integers:
-        return np.searchsorted(self.cuts, values) + (values == NOT_APPLICABLE)
+        return np.asarray(np.searchsorted(self.cuts, values) + (values == NOT_APPLICABLE))
 
 
 def tabulate(network: NetworkModel, notices: list[str]) -> NetworkModel:

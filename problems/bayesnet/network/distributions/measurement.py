@@ -142,7 +142,7 @@ class Measurement:
         values, rest = np.append(self.specials, np.nan)[options], options == len(self.specials)
         special = reached[rest, -1]
         values[rest] = self.quantile((uniforms[rest] - special) / (1 - special), given[rest])
-        return values
+        return np.asarray(values)
 
     def quantile(self, shares: Floats, given: Floats) -> Floats:
         """Among the values that are not special, and before rounding."""

@@ -14,7 +14,6 @@ from problems.bayesnet.network.distributions import Measurement
 from problems.bayesnet.network.distributions.measurement import warped
 from problems.bayesnet.network.regression.design import Design, sample_of
 from problems.bayesnet.network.regression.profile import (
-    CELL_POINTS,
     MIN_SHARED_ROWS,
     Profile,
     warp_of,
@@ -133,8 +132,9 @@ class _Fit:
     def fit_shape(self) -> None:
         if self.profile.is_flexible and not self.is_exact:
             points = self.points
-            if self.warp.is_identity and (step := self.profile.grid[0]):
-                points = points + CELL_POINTS[:, None] * step / self.unit
+            if self.warp.is_identity:
+                steps = self.values + np.array([[-0.5], [0.5]]) * self.profile.grid[0]
+                points = self._standard(self.profile.unrounded(self.values, steps))
             # The rows that a mean was fitted to lie nearer to it than new ones will.
             spreads = self.spreads * math.sqrt(max(1 - self.mean.freedom / self.weights.sum(), 0.1))
             self.shape = warp_of((points - self.means) / spreads, self.weights)
@@ -212,7 +212,7 @@ class _Fit:
         # An end that few rows share is rounded outwards, so that no sample copies it.
         digits = 2 - math.ceil(math.log10(highest - lowest))
         ends = np.array([math.floor(lowest * 10.0**digits), math.ceil(highest * 10.0**digits)])
-        is_shared = (rest.counts[[0, -1]] >= MIN_SHARED_ROWS) | (step >= 10.0**-digits)
+        is_shared = self.profile.is_shared[[0, -1]] | (step >= 10.0**-digits)
         ends = np.where(is_shared, [lowest, highest], ends / 10.0**digits)
         if (spike := self.profile.spike) is not None:  # the rest stays on its own side
             gap = step or min(abs(lowest - spike), abs(highest - spike)) / 2
@@ -225,7 +225,9 @@ class _Fit:
         profile, design = self.profile, self.mean.design
         mean = {block: own * self.unit for block, own in self.mean.coefficients.items()}
         mean[()] = mean[()] + self.centre
-        spread = {(): np.zeros((1, 1))} if self.is_exact else self.spread.coefficients
+        spread = self.spread.coefficients
+        if self.is_exact:
+            spread = {(): 0 * spread[()]}
         spread[()] = spread[()] + math.log(max(self.sd, self.min_sd) * self.unit)
         return Measurement(
             design.sum_of(mean),

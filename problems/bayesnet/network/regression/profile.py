@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 import scipy
 
-from edakit.arrays import Floats
+from edakit.arrays import Flags, Floats
 from edakit.dag import Basis, Warp
 from edakit.dag.columns import standardise
 from problems.bayesnet.network.distributions import NOT_APPLICABLE
@@ -18,7 +18,7 @@ END_SHARE = 0.2  # of the range or the rows, for an end slope; the last piece al
 ROUGHNESS = 3.0  # the k-th curve has a prior variance of k to minus this; 4 gives a cubic spline
 MAX_CONTRASTS = 63  # a factor with more has a sparse column a state, and joins no product
 CELL_POINTS = np.array([-3, -1, 1, 3]) / 8  # they stand for all numbers that round to one value
-MIN_SHARED_ROWS = 5  # a value in so many rows belongs to the column, and not to one of its rows
+MIN_SHARED_ROWS = 5
 MIN_SHARE_ON_LEVELS, MAX_LEVELS = 0.95, 100  # of an uneven grid
 
 
@@ -39,6 +39,8 @@ class Profile:
     """Whether it is a measurement, or a category whose order is used."""
     can_skip: bool
     is_flexible: bool
+    subject_rows: float = 1
+    """The most that one subject has, and so can give the same value."""
 
     @classmethod
     def of(
@@ -50,12 +52,13 @@ class Profile:
         is_ordered: bool = False,
         is_flexible: bool = True,
         can_skip: bool = False,
+        subject_rows: float = 1,
     ) -> Self:
         """Blanks are ignored. If a category can be skipped, its last state stands for that."""
         is_number = not size or (is_ordered and is_flexible and size - can_skip > 2)
         can_skip = is_number and (can_skip or NOT_APPLICABLE in values)
         basis = Basis.of(values, weights * (values != size - 1) if size and can_skip else weights)
-        return cls(basis, size, is_number, can_skip, is_flexible)
+        return cls(basis, size, is_number, can_skip, is_flexible, subject_rows)
 
     @cached_property
     def knots(self) -> Floats:
@@ -139,11 +142,16 @@ class Profile:
         step = int(np.gcd.reduce(np.diff(whole))) if len(whole) >= MIN_SHARED_ROWS else 1
         return step / 10**decimals, int(whole[0]) % step / 10**decimals
 
+    @property
+    def is_shared(self) -> Flags:
+        """For each value of the rest, whether it belongs to the column and not to a few people."""
+        return self.rest.counts >= MIN_SHARED_ROWS * self.subject_rows
+
     @cached_property
     def levels(self) -> Floats:
         """An uneven grid, if it has one: a few values that nearly all rows share."""
-        is_shared = self.rest.counts >= MIN_SHARED_ROWS
-        levels, share = self.rest.levels[is_shared], np.average(is_shared, weights=self.rest.counts)
+        levels = self.rest.levels[self.is_shared]
+        share = np.average(self.is_shared, weights=self.rest.counts)
         is_grid = (
             self.is_flexible and 1 < len(levels) <= MAX_LEVELS and share >= MIN_SHARE_ON_LEVELS
         )
@@ -158,14 +166,18 @@ class Profile:
             places = np.searchsorted(edges, values)
             inside = (places > 0) & (places < len(edges))
             ends[:, inside] = edges[places[inside] - 1], edges[places[inside]]
-        return ends
+        return np.asarray(ends)
 
-    def unrounded(self, values: Floats) -> Floats:
-        """Points x values: evenly spread over the numbers that are recorded as each value."""
-        low, high = self.cells(values)
-        if np.array_equal(low, high):
+    def unrounded(self, values: Floats, cells: Floats | None = None) -> Floats:
+        """Points x values: evenly spread over the cell of each value that many rows share.
+
+        A rare value stays a point, or its narrow cell would get a probability and be copied.
+        """
+        low, high = self.cells(values) if cells is None else cells
+        is_spread = (low < high) & np.isin(values, self.rest.levels[self.is_shared])
+        if not is_spread.any():
             return values[None]
-        return np.asarray(low + (0.5 + CELL_POINTS[:, None]) * (high - low))
+        return np.where(is_spread, low + (0.5 + CELL_POINTS[:, None]) * (high - low), values)
 
     @cached_property
     def warp(self) -> Warp:
@@ -207,4 +219,4 @@ def continued(basis: Basis, values: Floats) -> Floats:
 def _ranks(basis: Basis) -> Floats:
     """Of the knots among the rows, from 0 to 1."""
     middles = (basis.counts.cumsum() - basis.counts / 2) / basis.counts.sum()
-    return middles[np.searchsorted(basis.levels, basis.knots)]
+    return np.asarray(middles[np.searchsorted(basis.levels, basis.knots)])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any
 
 import attrs
 import numpy as np
@@ -14,8 +14,6 @@ from problems.bayesnet.network.distributions import Axis, ProbabilityTable, Soft
 from problems.bayesnet.network.distributions.table import states_of
 
 SHARP_LOG_ODDS = 40.0  # the other side's chance is then lost in the rounding of 1
-
-Kind = TypeVar("Kind", ProbabilityTable, Softmax)
 
 
 def rule_term(skip: Skip, place: int, table: Table) -> Term:
@@ -36,7 +34,9 @@ def covered(rules: Sequence[Term], given: Floats) -> Flags:
     return Sum([Term((), [0]), *rules]).at(given)[:, 0] > 0.5
 
 
-def with_rules(distribution: Kind, rules: Sequence[Term], option: int, is_new: bool) -> Kind:
+def with_rules(
+    distribution: ProbabilityTable | Softmax, rules: Sequence[Term], option: int, is_new: bool
+) -> Any:
     """An option is certain where a rule holds. A new one is inserted, and ruled out elsewhere.
 
     Nothing is quite impossible, since a few people are always asked by mistake.

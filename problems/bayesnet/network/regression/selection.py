@@ -284,8 +284,8 @@ class _System:
         common = (sum(squares[b] for b in kept) + 0.1) / (sum(tuned[b].freedom for b in kept) + 1)
         for block, effect in tuned.items():
             pooling, usual = (POOLING, common) if effect.is_kept else (0.01, effect.variances[0])
-            first = (squares[block] + pooling * usual) / (effect.freedom + pooling)
-            effect.variances = effect.variances * (first / effect.variances[0])
+            variance = (squares[block] + pooling * usual) / (effect.freedom + pooling)
+            effect.variances = effect.variances * (variance / effect.variances[0])
         if tuned:
             self._solve()
 
@@ -319,7 +319,9 @@ class _System:
         )
         if self.sparse:
             spans = self._spans([*self.dense, *self.sparse])
-            total += sum(self.design.apply(block, point[:, spans[block]]) for block in self.sparse)
+            total = total + sum(
+                self.design.apply(block, point[:, spans[block]]) for block in self.sparse
+            )
         return np.asarray(total)
 
     def accept(self, point: Floats) -> None:
@@ -351,7 +353,7 @@ class _System:
         found = scipy.optimize.minimize(
             loss, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options
         )
-        return start + scaled(found.x.reshape(start.shape), self.roots.mT)
+        return np.asarray(start + scaled(found.x.reshape(start.shape), self.roots.mT))
 
 
 def _times(matrices: Floats, vectors: Floats) -> Floats:

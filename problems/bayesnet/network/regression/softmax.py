@@ -10,8 +10,8 @@ from problems.bayesnet.network.distributions import Axis, Softmax, Sum, Term
 from problems.bayesnet.network.regression.design import Design, sample_of
 from problems.bayesnet.network.regression.profile import Profile
 from problems.bayesnet.network.regression.selection import (
-    Likelihood,
     ROUNDS,
+    Likelihood,
     Regression,
     Slopes,
 )

@@ -156,6 +156,12 @@ def test_samples_keep_to_natural_bounds(rng):
 
 
 @pytest.mark.parametrize("kind", ["uniform", "lognormal", "standard_cauchy"])
+def test_samples_copy_no_outlier_on_a_fine_grid(rng, kind):
+    values = np.sort(getattr(rng, kind)(size=300)).round(6)
+    assert np.isin(drawn(values), values[[0, 1, -2, -1]]).sum() <= 2
+
+
+@pytest.mark.parametrize("kind", ["uniform", "lognormal", "standard_cauchy"])
 def test_samples_copy_no_real_value(rng, kind):
     x, y = getattr(rng, kind)(size=(2, 1000))
     assert not np.isin(drawn(x, y * (1 + abs(x))), y * (1 + abs(x))).any()
