@@ -12,7 +12,7 @@ from cyclopts import Parameter
 
 import edakit as ek
 from edakit.checks import check_whole
-from edakit.dag import SCORES, as_score
+from edakit.dag import SCORES
 from problems.bayesnet import (
     Network,
     StructureLearning,
@@ -24,7 +24,7 @@ from problems.bayesnet import (
     k2_ga,
     pbil_tm,
 )
-from problems.bayesnet.data.scoring import suited_to
+from problems.bayesnet.data.scoring import chosen_score, suited_to
 from problems.bayesnet.edge_text import printable
 from problems.bayesnet.learning.shortcut import check_exact, with_seed
 from problems.cli.options import RunOptions, algorithm_named, notice
@@ -81,6 +81,7 @@ def learn(
     score: Annotated[str, Parameter(help=f"What to maximise: {', '.join(SCORES)}.")] = "sparse",
     penalty: float = 1.0,
     equivalent_sample_size: float = 1.0,
+    flexible: Annotated[bool | None, Parameter(show_default=False)] = None,
     exact: Annotated[bool | None, Parameter(show_default=False)] = None,
     out: Annotated[tuple[Path, ...], Parameter(negative="", show_default=False)] = (),
     resamples: Annotated[int | None, Parameter(name="--bootstrap")] = None,
@@ -101,6 +102,9 @@ def learn(
         Multiplies the penalty of sparse, bic or aic; higher gives fewer edges.
     equivalent_sample_size
         The weight of BDeu's prior and, unless the score is sparse, of the tables' smoothing.
+    flexible
+        Allow curves, interactions and any shape, or only straight lines and plain tables.
+        For sparse, bic and aic; by default only sparse is flexible.
     exact
         Prove the network optimal even if that is slow, for up to 20 variables; or never try.
         By default it is proven where that is quick.
@@ -121,7 +125,8 @@ def learn(
     algorithm = None if run.algorithm is None else algorithm_named(run.algorithm, ALGORITHMS)
     check_exact(exact, algorithm)
 
-    criterion = as_score(score, penalty=penalty)  # a slip is told before a large table is read
+    # A slip is told before a large table is read.
+    criterion = chosen_score(score, flexible, penalty=penalty)
     with warnings.catch_warnings(action="ignore", category=TableWarning):  # all are listed below
         data = Table.read(example_table() if table is None else table, **reading.options())
         data = suited_to(criterion, data)
@@ -140,6 +145,7 @@ def learn(
         score,
         penalty=penalty,
         equivalent_sample_size=equivalent_sample_size,
+        flexible=flexible,
         exact=exact,
         **constraints.options(set(data.names)),
     )

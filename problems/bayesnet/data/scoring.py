@@ -1,18 +1,21 @@
 """The scorer that suits a table's columns, and the table as a score needs it."""
 
 import warnings
+from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Flags, Integers, Words
+from edakit.checks import check_flag
 from edakit.compiled import STEP
 from edakit.dag import (
     FamilyScorer,
     MixedScorer,
     Score,
     Scorer,
+    as_score,
     is_flexible,
     merge_duplicates,
 )
@@ -25,6 +28,19 @@ WEIGHT_STEPS = 32  # to the mean weight; rounding then moves a row by under 2% o
 MIN_DISTINCT_ROWS, MIN_REPEATED_SHARE = 50, 0.9
 # In any random sample, (rows seen twice)^2 is at most about 1.5 x (seen once) x (seen thrice).
 MAX_CHANCE_PAIRS = 8
+
+
+def chosen_score(score: str | Score, flexible: bool | None, **settings: float) -> Score:
+    """As `as_score`. Unless `flexible` is None, it chooses the family of models."""
+    check_flag("flexible", flexible)
+    made: Any = as_score(score, **settings)
+    if flexible is None:
+        return made
+    if not isinstance(score, str):
+        raise ValueError("flexible does not apply to a score object: set it in the object")
+    if not hasattr(made, "flexible"):
+        raise ValueError(f"flexible does not apply to the score {made.name}")
+    return attrs.evolve(made, flexible=bool(flexible))
 
 
 def suited_to(score: Score, table: Table) -> Table:

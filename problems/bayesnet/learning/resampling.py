@@ -99,7 +99,7 @@ def _settings(problem: StructureLearning) -> dict[str, Any]:
     score = problem.criterion
     if isinstance(score, Sparse):
         score = attrs.evolve(score, penalty=RESAMPLE_PENALTY * score.penalty)
-    return {"score": score, "penalty": 1.0, "exact": False}
+    return {"score": score, "penalty": 1.0, "flexible": None, "exact": False}
 
 
 def _replicate(

@@ -8,8 +8,8 @@ The seeds are fixed, so the completed table and every score follow from the prob
 """
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import attrs
@@ -24,7 +24,8 @@ from problems.bayesnet.data.table import Table
 from problems.bayesnet.network.filling.imputation import Imputation
 from problems.bayesnet.network.fitting import distributions_for
 from problems.bayesnet.network.probabilities import Parents
-from problems.bayesnet.ordering.problem import Fillings
+from problems.bayesnet.ordering.algorithm import order_search
+from problems.bayesnet.ordering.problem import Fillings, OrderProblem, Original
 from problems.bayesnet.ordering.stopping import SECOND
 from problems.bayesnet.space.constraints import NamedEdges
 from problems.bayesnet.space.evidence import unfounded_edges
@@ -53,7 +54,7 @@ ROUNDS = (
     *[Round(has_copies=True, is_strict=True)] * 2,
 )
 
-Variant: TypeAlias = Callable[[Table, Score, NamedEdges, NamedEdges], Any]
+Variant: TypeAlias = Callable[[Table, Score, NamedEdges, NamedEdges], Original]
 """The same problem with another table, score and start, and with more forbidden edges."""
 
 
@@ -94,7 +95,7 @@ def complete(
         if step.is_early and len(rows.codes) > EARLY_ROWS:
             rows = rows.take(np.linspace(0, len(rows.codes) - 1, EARLY_ROWS, dtype=np.int64))
         problem = variant(rows, score, start, unfounded)
-        network = _search(problem, number, deadline)
+        network = search(problem, GENERATIONS, number, deadline, partial(_may_stop, table)).best
         graph, start = network.parents, network.edges
         if step.is_strict:
             graph = _without_echoes(graph, fitted.parents, problem.scorer, table)
@@ -135,38 +136,29 @@ def _blanks(imputation: Imputation) -> tuple[Flags, Flags]:
     return imputation.is_blank & is_category, imputation.is_blank & ~is_category
 
 
-@contextmanager
-def as_a_step() -> Iterator[None]:
-    """For a search within a run. The result that its interrupt carries is not the user's."""
+def search(
+    problem: Original, generations: int, seed: int, deadline: float, *callbacks: Any
+) -> ek.Result:
+    """A search within a run. The result that its interrupt carries is not the user's."""
     try:
-        yield
+        return ek.optimize(
+            OrderProblem(problem),
+            order_search(),
+            generations=generations,
+            seconds=None if deadline == math.inf else max(deadline - clock(), 1e-9),
+            callbacks=callbacks,
+            seed=seed,
+            progress=False,
+        )
     except ek.Interrupted:
         raise KeyboardInterrupt from None
 
 
-def seconds_until(deadline: float) -> float | None:
-    """As a run's limit, which must be above 0."""
-    return None if deadline == math.inf else max(deadline - clock(), 1e-9)
-
-
-def _search(problem: Any, seed: int, deadline: float) -> Any:
-    has_categories = problem.table.sizes.any()
-
-    def may_stop(run: ek.Run) -> bool:
-        is_dear = run.context.problem.state.progress.work >= MAX_WORK
-        has_ramped_up = run.context.generation >= MIN_GENERATIONS
-        # On measurements alone, the search is at full strength from its first generation.
-        return bool((is_dear and has_ramped_up) if has_categories else (is_dear or has_ramped_up))
-
-    with as_a_step():
-        return ek.optimize(
-            problem,
-            generations=GENERATIONS,
-            seconds=seconds_until(deadline),
-            callbacks=may_stop,
-            seed=seed,
-            progress=False,
-        ).best
+def _may_stop(table: Table, run: ek.Run) -> bool:
+    is_dear = run.context.problem.state.progress.work >= MAX_WORK
+    has_ramped_up = run.context.generation >= MIN_GENERATIONS
+    # On measurements alone, the search is at full strength from its first generation.
+    return bool((is_dear and has_ramped_up) if table.sizes.any() else (is_dear or has_ramped_up))
 
 
 def _without_echoes(

@@ -11,8 +11,8 @@ import numpy as np
 
 from edakit.arrays import Floats
 from edakit.checks import check_whole
-from edakit.dag import Score, as_score, topological_order
-from problems.bayesnet.data.scoring import suited_to
+from edakit.dag import Score, topological_order
+from problems.bayesnet.data.scoring import chosen_score, suited_to
 from problems.bayesnet.data.skips import NOT_APPLICABLE, Skip
 from problems.bayesnet.data.table import Labels, Table
 from problems.bayesnet.network import validation
@@ -72,6 +72,7 @@ class NetworkModel:
         equivalent_sample_size: float = 1.0,
         imposed: Iterable[Arc] = (),
         *,
+        flexible: bool | None = None,
         completed: Table | None = None,
     ) -> Self:
         """Fit distributions to a table, for a graph that you give.
@@ -79,16 +80,18 @@ class NetworkModel:
         Args:
             table: A `Table`, or whatever `Table.read` takes. Blanks are filled by stochastic EM.
             parents: (parent, child) pairs of names, or for each column the indices of its parents.
-            score: The score of the findings. Only "sparse" fits warps, spikes and ordered states.
+            score: The score of the findings.
             equivalent_sample_size: The weight of the tables' prior, under any other score.
             imposed: The (parent, child) indices whose direction is to be marked as imposed.
+            flexible: Whether to fit curves, any shape and spread, and the order of states. It
+                applies to "sparse", "bic" and "aic"; by default only "sparse" has them.
             completed: The table with its blanks filled, if a search has already made it.
         """
         if not equivalent_sample_size > 0:
             raise ValueError(f"equivalent_sample_size must be above 0: {equivalent_sample_size}")
         data = Table.read(table)
         graph = validation.as_graph(parents, data.names)
-        score = as_score(score, equivalent_sample_size=equivalent_sample_size)
+        score = chosen_score(score, flexible, equivalent_sample_size=equivalent_sample_size)
         if completed is None:  # a search has suited its table already
             data = suited_to(score, data)
         fitted = distributions_for(data, graph, score, equivalent_sample_size)

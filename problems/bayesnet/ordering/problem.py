@@ -36,8 +36,8 @@ class Fillings(NamedTuple):
     copies: int
 
 
-@stored("order-search.basis")
-class Basis(NamedTuple):
+@stored("order-search.recipe")
+class Recipe(NamedTuple):
     """What makes the table that is scored from the one that was given."""
 
     rounds: int
@@ -58,7 +58,7 @@ class Original(Protocol):
     def constraints(self) -> Constraints: ...
 
     @property
-    def basis(self) -> Basis: ...
+    def recipe(self) -> Recipe: ...
 
     @property
     def exact(self) -> bool | None: ...
@@ -67,7 +67,7 @@ class Original(Protocol):
     def quick_work(self) -> int:
         """What a proof may take that nobody has asked for."""
 
-    def resumed(self, basis: Basis | None, /) -> "Original": ...
+    def resumed(self, recipe: Recipe | None, /) -> "Original": ...
 
     def encode(self, parents: Parents, /) -> Solutions: ...
 
@@ -119,7 +119,7 @@ _LISTS = ("sets", "expanded", "leader", "positions")
         removed=_LISTS,
     ),
     Migration(
-        added=lambda old: {"basis": None if old["rounds"] is None else Basis(old["rounds"])},
+        added=lambda old: {"recipe": None if old["rounds"] is None else Recipe(old["rounds"])},
         removed=("rounds",),
     ),
 )
@@ -127,7 +127,7 @@ _LISTS = ("sets", "expanded", "leader", "positions")
 class State:
     search: Any
     slots: Slots
-    basis: Basis | None
+    recipe: Recipe | None
     progress: Progress = attrs.Factory(Progress)
     proof: Proof | None = None
 
@@ -140,18 +140,22 @@ class OrderProblem:
     def __init__(self, original: Original, draft: Parents | None = None) -> None:
         """A `draft` is a graph to fall back on, should there be no time to find a better one."""
         self._adopt(original)
-        size, constraints = len(self.scorer), self.constraints
-        self.state = State(self.search.begin(), new_slots(size, self.search.slots), original.basis)
-        self.space = ek.Binary(size * self.search.slots)
-        start = None if constraints.start == constraints.required else constraints.start
-        known = [
-            self.encoding.encode(padded(graph, size, max(map(len, graph))), 0)
-            for graph in (start, draft)
-            if graph
-        ]
-        self.initial: Solutions | None = np.array(known) if known else None
         self._context: ek.Context | None = None
         self._is_improving = False
+        self._begin(draft)
+
+    def _begin(self, draft: Parents | None = None) -> None:
+        size, constraints = len(self.scorer), self.constraints
+        slots = new_slots(size, self.search.slots)
+        self._state = State(self.search.begin(), slots, self.original.recipe)
+        self.encoding = Encoding(slots, constraints)
+        self.space = ek.Binary(size * self.search.slots)
+        start = None if constraints.start == constraints.required else constraints.start
+        known = [self._encode(graph) for graph in (start, draft) if graph]
+        self.initial: Solutions | None = np.array(known) if known else None
+
+    def _encode(self, graph: Parents) -> Solutions:
+        return self.encoding.encode(padded(graph, len(graph), max(map(len, graph))), 0)
 
     def _adopt(self, original: Original) -> None:
         self.original, self.scorer = original, original.scorer
@@ -162,7 +166,7 @@ class OrderProblem:
             if isinstance(plain, MixedScorer)
             else ListedSearch(self.scorer, constraints)
         )
-        most = MAX_EXACT_WORK if original.exact else original.quick_work
+        most = {True: MAX_EXACT_WORK, None: original.quick_work, False: 0}[original.exact]
         self.exact = ExactSearch.within(most, self.scorer, constraints)
         if original.exact and self.exact is None:
             raise ValueError(
@@ -177,10 +181,10 @@ class OrderProblem:
 
     @state.setter
     def state(self, state: State) -> None:
-        """A checkpoint's state comes here too, and its scores need the table that it had."""
-        if state.basis is not self.original.basis:
-            self._adopt(self.original.resumed(state.basis))
-            state.basis = self.original.basis
+        """A checkpoint's state comes here, and its scores need the table that it had."""
+        if state.recipe is not self._state.recipe:
+            self._adopt(self.original.resumed(state.recipe))
+        state.recipe = self.original.recipe
         self._state, self.encoding = state, Encoding(state.slots, self.constraints)
 
     @property

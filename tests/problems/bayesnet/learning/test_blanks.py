@@ -16,6 +16,7 @@ from problems.bayesnet import (
     example_table,
     learn,
 )
+from problems.bayesnet.learning.plan import Plan
 
 
 def chain(rows, seed=1):
@@ -122,7 +123,7 @@ def test_a_run_that_had_no_time_to_fill_the_blanks_resumes_and_spoils_no_later_r
     problem, path = StructureLearning(gappy), tmp_path / "run"
     hurried = ek.optimize(problem, seconds=1e-9, seed=1, checkpoint=path)
     assert ek.optimize(problem, generations=4, seed=1, checkpoint=path).value >= hurried.value
-    assert problem.completion.is_finished
+    assert Plan.of(problem).completion.is_finished
 
 
 def test_the_bootstrap_takes_blanks_measurements_and_weights():

@@ -7,13 +7,14 @@ import time
 import warnings
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pandas as pd
 import pytest
 
 import edakit as ek
 from problems.bayesnet import Network, StructureLearning, Table, example_table, learn
-from problems.bayesnet.learning import problem as learning
+from problems.bayesnet.learning import plan as learning
 from problems.bayesnet.learning.confidence import appraisal, rivals
 from problems.bayesnet.learning.subsamples import subsample
 from problems.bayesnet.network.filling.imputation import Imputation
@@ -137,7 +138,7 @@ def test_the_rivals_stop_at_their_least_number_once_the_time_is_up(monkeypatch):
 
     monkeypatch.setattr(appraisal, "rivals", counted)
     problem = StructureLearning(chain(300))
-    for each in problem, problem._in_role(deadline=-math.inf):
+    for each in problem, attrs.evolve(learning.Plan.of(problem), deadline=-math.inf):
         assert each.network(((), (0,), (1,), (2,)), search_work=10**10).confidences
     assert counts == [100, 20]
 
