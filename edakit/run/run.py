@@ -224,6 +224,26 @@ class Run:
                 self.search, Population(best.solution[None], fitness), self.context
             )
 
+    def revalue(self) -> None:
+        """Go on from a saved run whose values no longer hold: only its best is valued again.
+
+        The history and the counts stay. All else that knew a value starts anew.
+        """
+        state, context, problem = self.state, self.context, self.context.problem
+        generation, best, state.mean = self._standing()
+        if generation > context.generation and state.history.wants(generation):
+            state.history.add(self._row(generation, best, state.mean))
+        state.history.improvements = self._improvements(state.batch, state.recorded)
+        state.batch, state.recorded, state.samples, state.started = None, 0, NO_SAMPLES, False
+        state.queue.batches, state.noise, state.idle_generations = [], Noise(), 0
+        context.generation, context.cache = generation, context.cache and Cache(context.cache.limit)
+        solution = best.solution if best else None
+        solution = problem.restart(solution) if self.problem_has_state else solution
+        if best and solution is not None:
+            value = float(problem.evaluate(solution[None])[0])
+            context.best = best._replace(solution=solution, value=value)
+        self.adopt_saved()
+
     @property
     def seconds(self) -> float:
         return clock() - self.began

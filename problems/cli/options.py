@@ -55,6 +55,8 @@ class RunOptions:
     """Use so many cores, and not all of them."""
     checkpoint: Path | None = None
     """Save the search in this file as it goes; the same command resumes from it."""
+    edited: Annotated[bool, Parameter(negative="", show_default=False)] = False
+    """Resume although the checkpoint seems to be of other data. You vouch that it is not."""
     json: Annotated[bool, Parameter(negative="", show_default=False)] = False
     """Print the answer as one JSON object."""
 
@@ -74,7 +76,7 @@ class RunOptions:
                 seconds=self.seconds,
                 seed=self.seed,
                 threads=self.threads,
-                checkpoint=self.checkpoint,
+                checkpoint=self.checkpoint and ek.Checkpoint(self.checkpoint, self.edited),
             )
         except (ek.Interrupted, ek.CheckpointError) as failure:
             if failure.result.best is None:

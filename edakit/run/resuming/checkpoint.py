@@ -12,6 +12,7 @@ from typing import Any, Protocol, runtime_checkable
 import attrs
 
 from edakit.checks import flag
+from edakit.progress import notice
 from edakit.run.evaluation import Evaluator
 from edakit.run.result import CheckpointError, ObjectiveError
 from edakit.run.resuming.generators import GLOBAL, generators_in, restoring
@@ -45,6 +46,19 @@ class WasReplaced(Protocol):
     """A default algorithm that is not the one that wrote every earlier version."""
 
     def in_version(self, version: int) -> Any: ...
+
+
+@runtime_checkable
+class WasRevised(Protocol):
+    """A problem that earlier versions may have described, or valued, in another way.
+
+    If it prepares a working problem with a state, that one needs a `restart` for `Run.revalue`.
+    """
+
+    def former_parts(self, saved: Mapping[str, str]) -> dict[str, str]:
+        """The parts of its identity that they would have saved differently."""
+
+    def has_former_values(self) -> bool: ...
 
 
 @attrs.frozen
@@ -200,10 +214,15 @@ class Checkpointer:
         run.between_steps = False
         self.identity = self.identity.with_state([n for each in entries for n in each.changing])
         try:
-            self._refuse_changes(saved, run.algorithm)
+            former = self._revised_since(saved)
+            revalues = former is not None and (self.edited or not former.has_former_values())
+            self._refuse_changes(saved, run.algorithm, revalues and run.problem_has_state)
             self._restore(run, saved)
             self._start_journal(run)
             self._replay(run, entries)
+            if revalues:
+                self._revalue(run)
+                return None
             return None if self.edited or evaluator is None else self._recheck(run, evaluator)
         except ValueError as error:
             for part in (
@@ -214,6 +233,20 @@ class Checkpointer:
                 if isinstance(part, HasChanged) and saved.version in part.former_defaults:
                     raise ValueError(f"{error}. {part.former_defaults[saved.version]}") from error
             raise
+
+    def _revised_since(self, saved: Snapshot) -> WasRevised | None:
+        problem = self.things["problem"]
+        return problem if saved.version < VERSION and isinstance(problem, WasRevised) else None
+
+    def _revalue(self, run: Run) -> None:
+        old = run.best
+        run.revalue()
+        if old and (new := run.best):
+            notice(
+                f"{self.path} is from an earlier release, so its best was evaluated again: it had "
+                f"{old.value:.8g} and has {new.value:.8g}. The search starts anew from that one, "
+                "and the history so far keeps the old values"
+            )
 
     def _replay(self, run: Run, entries: list[Entry]) -> None:
         began = time.monotonic()
@@ -228,13 +261,18 @@ class Checkpointer:
         self.identity = self.identity.with_state(changed)
         return bool(changed)
 
-    def _refuse_changes(self, file: Snapshot, algorithm: Any) -> None:
+    def _refuse_changes(self, file: Snapshot, algorithm: Any, is_recoded: bool) -> None:
         today = self.identity
         if (writer := _writer(file, algorithm)) is not algorithm:
             today = attrs.evolve(today, parts=today.parts | Identity.of(algorithm=writer).parts)
         saved = file.identity_beside(today)
+        if saved.changes(today) and (problem := self._revised_since(file)):
+            former = attrs.evolve(today, parts=today.parts | problem.former_parts(saved.parts))
+            today = min(today, former, key=lambda each: len(saved.changes(each)))
         # The algorithm and the space first, as `edited` cannot vouch for them.
         for name in sorted(saved.changes(today), key=lambda n: n.startswith("problem")):
+            if is_recoded and name.startswith("space"):
+                continue
             is_problem = name.startswith("problem")
             if is_problem and self.edited:
                 break

@@ -105,7 +105,7 @@ def cell_hashes(table: Table, variable: int) -> Words:
     is_category = table.sizes[variable]
     cells = table.codes[:, variable] if is_category else table.numbers(variable).view(np.int64)
     keys: Words = cells.astype(np.uint64)
-    for _ in range(2):
+    for _ in range(3):  # with two, a step up in one column and down in the next would cancel
         keys ^= keys >> 32
         keys += variable + 1
         keys *= STEP

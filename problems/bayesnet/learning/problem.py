@@ -1,5 +1,6 @@
 """Learning the structure of a Bayesian network, as a problem for any algorithm."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -9,12 +10,13 @@ import numpy as np
 import edakit as ek
 from edakit.arrays import Floats, Solutions
 from edakit.checks import number, whole
-from edakit.dag import MAX_BITS, Clusters, FamilyScorer, Score
+from edakit.dag import MAX_BITS, Clusters, FamilyScorer, Score, Scorer
 from problems.bayesnet.data.reader import MAX_OBSERVATIONS
 from problems.bayesnet.data.scoring import chosen_score, suited_to
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.interface import Network
 from problems.bayesnet.learning.arguments import as_edges, as_start, as_tiers
+from problems.bayesnet.learning.former import described_as_before, without_copies
 from problems.bayesnet.learning.plan import Plan, prepare
 from problems.bayesnet.learning.structural_em import Completion
 from problems.bayesnet.network.findings.assessment import Assessment
@@ -86,7 +88,10 @@ class StructureLearning:
     former_defaults: ClassVar[dict[int, str]] = {
         1: "The defaults have changed since it was saved. To resume it, read the table with bins=4 "
         "and keep_missing=True, and give score='bic' (--bins 4 --keep-missing --score bic). "
-        "Name in categorical any column of over ten whole numbers that had a state for each"
+        "Name in categorical any column of over ten whole numbers that had a state for each",
+        2: "Some tables are read in another way since it was saved. If yours is the same, resume "
+        "with Checkpoint(path, edited=True) (--edited). If space.sizes differs and the table has "
+        "skipped questions, read it with ignore_skips=True (--ignore-skips)",
     }
 
     def __attrs_post_init__(self) -> None:
@@ -181,6 +186,16 @@ class StructureLearning:
 
     def prepare(self, context: ek.Context) -> OrderProblem:
         return prepare(self, context)
+
+    def former_parts(self, saved: Mapping[str, str]) -> dict[str, str]:
+        return described_as_before(self.table, self.criterion, saved)
+
+    def has_former_values(self) -> bool:
+        """Only the counting of a complete table of categories is as earlier releases had it."""
+        table = self.table
+        is_plain = table.is_complete and not table.can_skip.any() and table.repeats == 1
+        is_unmerged = without_copies(table, self.criterion).rows == table.rows
+        return is_plain and is_unmerged and isinstance(self.scorer, Scorer)
 
     def solved(self, context: ek.Context) -> bool:
         """With no edge to choose, the first graph is the only one."""

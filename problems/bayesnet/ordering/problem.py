@@ -182,10 +182,18 @@ class OrderProblem:
     @state.setter
     def state(self, state: State) -> None:
         """A checkpoint's state comes here, and its scores need the table that it had."""
+        if len(state.slots.parents) != len(self.scorer):
+            raise ValueError("the checkpoint is from a table with another number of variables")
         if state.recipe is not self._state.recipe:
             self._adopt(self.original.resumed(state.recipe))
         state.recipe = self.original.recipe
         self._state, self.encoding = state, Encoding(state.slots, self.constraints)
+
+    def restart(self, best: Solutions | None) -> Solutions | None:
+        """Drop a saved state whose scores no longer hold, and give its best in the new slots."""
+        graph = None if best is None else self.genome.families(best)
+        self._begin()
+        return self._encode(graph) if graph else None
 
     @property
     def genome(self) -> Genome:
