@@ -14,6 +14,7 @@ from problems.bayesnet.classifier.family import Family, class_logs, sharpening
 from problems.bayesnet.classifier.folds import folds, merged
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.interface import Network
+from problems.bayesnet.learning.plan import Plan
 from problems.bayesnet.learning.problem import StructureLearning
 from problems.bayesnet.learning.structural_em import complete
 from problems.bayesnet.network.findings import Findings
@@ -41,7 +42,7 @@ def classifying_network(table: Table, structure: str, **options: Any) -> tuple[N
         return network
 
     # The classes help to fill the blanks, or the fillings would blur the features' effects.
-    filled = complete(table, _for_gaps, FILLING_ROUNDS).table
+    filled = complete(table, lambda *given: Plan.of(_for_gaps(*given)), FILLING_ROUNDS).table
     rows = merged(filled)
     if structure != "generative":
         parts = list(folds(rows))

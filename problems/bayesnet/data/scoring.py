@@ -1,7 +1,6 @@
 """The scorer that suits a table's columns, and the table as a score needs it."""
 
 import warnings
-from typing import Any
 
 import attrs
 import numpy as np
@@ -33,14 +32,14 @@ MAX_CHANCE_PAIRS = 8
 def chosen_score(score: str | Score, flexible: bool | None, **settings: float) -> Score:
     """As `as_score`. Unless `flexible` is None, it chooses the family of models."""
     check_flag("flexible", flexible)
-    made: Any = as_score(score, **settings)
+    made = as_score(score, **settings)
     if flexible is None:
         return made
     if not isinstance(score, str):
         raise ValueError("flexible does not apply to a score object: set it in the object")
     if not hasattr(made, "flexible"):
         raise ValueError(f"flexible does not apply to the score {made.name}")
-    return attrs.evolve(made, flexible=bool(flexible))
+    return attrs.evolve(made, flexible=bool(flexible))  # type: ignore[misc]
 
 
 def suited_to(score: Score, table: Table) -> Table:

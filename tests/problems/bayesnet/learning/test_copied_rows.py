@@ -15,6 +15,7 @@ from problems.bayesnet import (
     example_table,
     learn,
 )
+from problems.bayesnet.data.scoring import row_hashes
 
 
 def pairs(network):
@@ -126,3 +127,8 @@ def test_rows_that_repeat_by_chance_or_by_their_counts_are_no_copies():
     )
     doubled = StructureLearning({name: cells * 2 for name, cells in columns.items()})
     assert StructureLearning(doubled.table, "bic").clusters is None
+
+
+def test_rows_that_differ_have_different_hashes():
+    codes = np.indices([4] * 6).reshape(6, -1).T
+    assert len(set(row_hashes(Table("abcdef", ["pqrs"] * 6, codes)).tolist())) == len(codes)
