@@ -54,8 +54,9 @@ def tabulate(network: NetworkModel, notices: list[str]) -> NetworkModel:
     ]
     notices.append(
         f"cut {counted(len(measured), 'measurement')} into at most "
-        f"{max(len(own.cuts) + 1 for own in intervals.values())} intervals each, which weakens their "
-        f"edges; a .json file keeps them as numbers: {listed([network.names[v] for v in measured])}"
+        f"{max(len(own.cuts) + 1 for own in intervals.values())} intervals each, which weakens "
+        "their edges; a .json file keeps them as numbers: "
+        f"{listed([network.names[v] for v in measured])}"
     )
     skips = [
         _on_intervals(skip, intervals[skip.filter]) if skip.filter in intervals else skip

@@ -313,16 +313,15 @@ class _System:
         return True
 
     def _fitted(self, point: Floats) -> Floats:
-        ends = np.cumsum([0, *map(len, self.features)])
-        total = sum(
-            point[:, at : at + len(own)] @ own for at, own in zip(ends, self.features, strict=False)
-        )
-        if self.sparse:
-            spans = self._spans([*self.dense, *self.sparse])
-            total = total + sum(
-                self.design.apply(block, point[:, spans[block]]) for block in self.sparse
-            )
-        return np.asarray(total)
+        total, start = np.zeros(self.slopes.first.shape), 0
+        for features in self.features:
+            total += point[:, start : start + len(features)] @ features
+            start += len(features)
+        for block in self.sparse:
+            width = self.effects[block].width
+            total += self.design.apply(block, point[:, start : start + width])
+            start += width
+        return total
 
     def accept(self, point: Floats) -> None:
         self.regression.fitted = self._fitted(point)

@@ -73,7 +73,7 @@ def _likelihood(states: Integers, weights: Floats) -> Likelihood:
     def slopes(log_odds: Floats) -> Slopes:
         outputs = len(log_odds)
         logs = np.vstack([np.zeros_like(log_odds), log_odds]) if outputs == 1 else log_odds
-        logs = logs - logs.max(axis=0)
+        logs = np.subtract(logs, logs.max(axis=0), order="C")  # so that ravel() gives a view
         chances = np.exp(logs)
         totals = chances.sum(axis=0)
         first = chances * (-weights / totals)

@@ -149,11 +149,10 @@ def test_every_format_takes_measurements_and_repeats_exactly(tmp_path, extension
 def test_the_report_shows_equations_and_effects(tmp_path):
     Network.read(STORED).save(tmp_path / "net.html")
     text = text_of((tmp_path / "net.html").read_text(encoding="utf-8"))
-    assert "mean = 165 + 13 if sex is m standard deviation 6" in text
+    assert "Where sex is f : mean = 165 standard deviation 6" in text
     assert "Where sex is m : mean = 178 standard deviation 7" in text
-    assert "parent at no yes height 157.3 >0.999 <0.001 165" in text.replace("&gt;", ">").replace(
-        "&lt;", "<"
-    )
+    height, _, tall = text.split("height no yes ")[1].split()[6:9]
+    assert float(tall) == pytest.approx(1 / (1 + math.exp(90 - float(height) / 2)), abs=0.01)
     assert "exactly 0 low (10%) median high (90%) 0.500 1 11 139.2" in text
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy
 from scipy.special import expit
 
 from problems.bayesnet import Network, Table
@@ -225,6 +226,17 @@ def test_a_parent_of_very_many_states_is_shrunk_towards_their_mean(rng):
     shrunk, plain = (own.moments(np.arange(1000.0)[:, None])[0] for own in owns)
     assert plain == pytest.approx(y.reshape(4, 1000).mean(axis=0), abs=0.02)
     assert (shrunk - effects).std() == pytest.approx(0.5**1.5, rel=0.1)
+
+
+def test_a_softmax_takes_a_parent_of_very_many_states(rng):
+    place, x = np.arange(20_000) % 100, rng.normal(size=20_000)
+    log_odds = rng.normal(size=(100, 3))[place] + np.outer(x, [0, 1, -1])
+    states = (log_odds + rng.gumbel(size=log_odds.shape)).argmax(axis=1)
+    labels = [map(str, range(100)), (), "abc"]
+    codes = np.column_stack([place, 0 * place, states])
+    own = Network.fit(Table("pxs", labels, codes, values=x[:, None]), [[], [], [0, 1]])
+    found = own.distributions[2].probabilities(np.column_stack([place, x]))
+    assert abs(found - scipy.special.softmax(log_odds, axis=1)).mean() < 0.03
 
 
 def test_terms_that_were_chosen_on_some_rows_are_fitted_to_all(rng, monkeypatch):
