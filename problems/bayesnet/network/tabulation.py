@@ -29,7 +29,7 @@ class _Intervals(NamedTuple):
     """Of each interval; and then `NOT_APPLICABLE`, if the measurement can be skipped."""
 
     def codes(self, values: Floats) -> Integers:
-        return np.searchsorted(self.cuts, values) + (values == NOT_APPLICABLE)
+        return np.asarray(np.searchsorted(self.cuts, values) + (values == NOT_APPLICABLE))
 
 
 def tabulate(network: NetworkModel, notices: list[str]) -> NetworkModel:
@@ -54,8 +54,9 @@ def tabulate(network: NetworkModel, notices: list[str]) -> NetworkModel:
     ]
     notices.append(
         f"cut {counted(len(measured), 'measurement')} into at most "
-        f"{max(sizes[variable] for variable in measured)} intervals each, which weakens their "
-        f"edges; a .json file keeps them as numbers: {listed([network.names[v] for v in measured])}"
+        f"{max(len(own.cuts) + 1 for own in intervals.values())} intervals each, which weakens "
+        "their edges; a .json file keeps them as numbers: "
+        f"{listed([network.names[v] for v in measured])}"
     )
     skips = [
         _on_intervals(skip, intervals[skip.filter]) if skip.filter in intervals else skip

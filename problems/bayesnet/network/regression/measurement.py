@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+import attrs
 import numpy as np
 import scipy
 
@@ -13,7 +14,6 @@ from problems.bayesnet.network.distributions import Measurement
 from problems.bayesnet.network.distributions.measurement import warped
 from problems.bayesnet.network.regression.design import Design, sample_of
 from problems.bayesnet.network.regression.profile import (
-    CELL_POINTS,
     MIN_SHARED_ROWS,
     Profile,
     warp_of,
@@ -25,7 +25,7 @@ from problems.bayesnet.network.regression.selection import (
     Slopes,
 )
 
-MAX_SEARCHED_ROWS = 20_000
+SEARCHED_ROWS = 2000  # for each round; the chosen terms are fitted to all rows
 WARP_COST = 0.01  # in nats a row; on its own scale a mean reads best, and is unbiased
 MIN_SD = 1e-6  # of the column's own, so that an exact relation has a finite density
 MIN_SD_IN_STEPS = 1 / 12  # of the grid: an exact relation survives rounding in a sample
@@ -45,25 +45,43 @@ def fit_measurement(
 
     Curves and products are sought in so many rounds, if the profile is flexible.
     """
-    rows = sample_of(len(values), MAX_SEARCHED_ROWS)
+    if not len(values):  # these rows had only special values, so the column's others stand in
+        values, weights, parents = profile.rest.levels, profile.rest.counts, []
+        given = np.empty((len(values), 0))
+    rows = sample_of(len(values), rounds * SEARCHED_ROWS if profile.is_flexible else len(values))
     design, fits = Design(given[rows], parents), []
     for warp in dict.fromkeys([Warp(), profile.warp]):
         fit = _Fit(profile, warp, design, values[rows], weights[rows])
-        fit.improve(min(rounds, 1) if profile.is_flexible else 0)
+        if profile.is_flexible and rounds > 1:  # with one round, lines decide on the scale
+            fit.improve(1)
+        else:
+            fit.fit_shape()
         fits.append(fit)
         if fit.is_exact or (design.lines and fit.is_plain):
             break
     best = fits[0] if len(fits) == 1 else max(fits, key=_Fit.worth)
-    for _ in range(2 if rounds > 1 and (best.mean.has_grown or best.spread.has_grown) else 0):
+    if profile.is_flexible and rounds == 1:
+        best.improve(1)
+    elif best.mean.has_grown or best.spread.has_grown:
         best.improve(rounds // 2)
+        best.improve(1)
     if len(design.given) < len(given):
         best.take(Design(given, parents), values, weights)
         best.improve(0)
     return best.measurement()
 
 
+def exact_sum(
+    values: Floats, profile: Profile, given: Floats, parents: Sequence[Profile], weights: Floats
+) -> Measurement | None:
+    """If the values are a sum of their parents' lines, even where they are at their spike."""
+    plain = attrs.evolve(profile, is_flexible=False)
+    fit = _Fit(plain, Warp(), Design(given, parents), values, weights)
+    return fit.measurement() if fit.is_exact and np.ptp(values) else None
+
+
 class _Fit:
-    """A mean and a log spread of the standardised scores on one scale, and the shape of the rest."""
+    """The mean, log spread and shape of the standardised scores on one scale."""
 
     def __init__(
         self, profile: Profile, warp: Warp, design: Design, values: Floats, weights: Floats
@@ -106,13 +124,17 @@ class _Fit:
 
     def improve(self, rounds: int) -> None:
         """The mean, the spread and the shape in turn, with so many rounds of new blocks."""
-        if not self.is_exact or not rounds:
-            self._fit_mean(rounds)
+        self._fit_mean(0 if self.is_exact else rounds)
         if self.profile.is_flexible and not self.is_exact:
             self._fit_spread(rounds)
+        self.fit_shape()
+
+    def fit_shape(self) -> None:
+        if self.profile.is_flexible and not self.is_exact:
             points = self.points
-            if self.warp.is_identity and (step := self.profile.grid[0]):
-                points = points + CELL_POINTS[:, None] * step / self.unit
+            if self.warp.is_identity:
+                steps = self.values + np.array([[-0.5], [0.5]]) * self.profile.grid[0]
+                points = self._standard(self.profile.unrounded(self.values, steps))
             # The rows that a mean was fitted to lie nearer to it than new ones will.
             spreads = self.spreads * math.sqrt(max(1 - self.mean.freedom / self.weights.sum(), 0.1))
             self.shape = warp_of((points - self.means) / spreads, self.weights)
@@ -160,9 +182,8 @@ class _Fit:
 
     def worth(self) -> float:
         """The log-likelihood of the values as they were rounded, less the cost of the freedom."""
-        ends = self.profile.cells(self.values) + np.array([[-1], [1]]) * 1e-6 * np.ptp(
-            self.profile.typical
-        )
+        sliver = MIN_SD * np.ptp(self.profile.typical)  # for values that are on no grid
+        ends = self.profile.cells(self.values) + np.array([[-sliver], [sliver]])
         low, high = self._normals(ends).clip(-MAX_NORMAL_SCORE, MAX_NORMAL_SCORE)
         chances = abs(np.diff(scipy.special.ndtr(np.where(low > 0, -1, 1) * [low, high]), axis=0))
         knots = len(self.warp.values) + len(self.shape.values)
@@ -191,7 +212,7 @@ class _Fit:
         # An end that few rows share is rounded outwards, so that no sample copies it.
         digits = 2 - math.ceil(math.log10(highest - lowest))
         ends = np.array([math.floor(lowest * 10.0**digits), math.ceil(highest * 10.0**digits)])
-        is_shared = (rest.counts[[0, -1]] >= MIN_SHARED_ROWS) | (step >= 10.0**-digits)
+        is_shared = self.profile.is_shared[[0, -1]] | (step >= 10.0**-digits)
         ends = np.where(is_shared, [lowest, highest], ends / 10.0**digits)
         if (spike := self.profile.spike) is not None:  # the rest stays on its own side
             gap = step or min(abs(lowest - spike), abs(highest - spike)) / 2
@@ -204,7 +225,9 @@ class _Fit:
         profile, design = self.profile, self.mean.design
         mean = {block: own * self.unit for block, own in self.mean.coefficients.items()}
         mean[()] = mean[()] + self.centre
-        spread = {(): np.zeros((1, 1))} if self.is_exact else self.spread.coefficients
+        spread = self.spread.coefficients
+        if self.is_exact:
+            spread = {(): 0 * spread[()]}
         spread[()] = spread[()] + math.log(max(self.sd, self.min_sd) * self.unit)
         return Measurement(
             design.sum_of(mean),

@@ -10,8 +10,8 @@ from problems.bayesnet.network.distributions import Axis, Softmax, Sum, Term
 from problems.bayesnet.network.regression.design import Design, sample_of
 from problems.bayesnet.network.regression.profile import Profile
 from problems.bayesnet.network.regression.selection import (
-    Likelihood,
     ROUNDS,
+    Likelihood,
     Regression,
     Slopes,
 )
@@ -20,7 +20,7 @@ from problems.bayesnet.network.regression.selection import (
 SLOPE_VARIANCE = 100.0  # a standard deviation of a parent may move the log odds by about 10
 STATE_VARIANCE = 4.0  # a state by about 2, so that a rare one is not taken at its word
 BAND_LOG_ODDS = 20.0
-MAX_SEARCHED_CELLS = 100_000  # rows x outputs
+SEARCHED_CELLS = 10_000  # rows x states, for each round; the chosen terms are fitted to all rows
 
 
 def fit_softmax(
@@ -40,7 +40,7 @@ def fit_softmax(
         return Softmax(Sum.linear(0)), 0.0
     if is_flexible and (bands := _bands(states, size, given, parents, weights)):
         return bands, -float(bands.log_odds.cells)
-    rows = sample_of(len(codes), max(MAX_SEARCHED_CELLS // size, 10 * size))
+    rows = sample_of(len(codes), max(rounds * SEARCHED_CELLS // size, 10 * size))
     regression = Regression(Design(given[rows], parents), size if size > 2 else 1)
     regression.keep((), SLOPE_VARIANCE)
     logs = np.log(np.bincount(states, weights, size) + 1 / size)[:, None]
@@ -73,7 +73,7 @@ def _likelihood(states: Integers, weights: Floats) -> Likelihood:
     def slopes(log_odds: Floats) -> Slopes:
         outputs = len(log_odds)
         logs = np.vstack([np.zeros_like(log_odds), log_odds]) if outputs == 1 else log_odds
-        logs = logs - logs.max(axis=0)
+        logs = np.subtract(logs, logs.max(axis=0), order="C")  # so that ravel() gives a view
         chances = np.exp(logs)
         totals = chances.sum(axis=0)
         first = chances * (-weights / totals)

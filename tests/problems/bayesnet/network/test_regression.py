@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy
 from scipy.special import expit
 
 from problems.bayesnet import Network, Table
@@ -156,6 +157,12 @@ def test_samples_keep_to_natural_bounds(rng):
 
 
 @pytest.mark.parametrize("kind", ["uniform", "lognormal", "standard_cauchy"])
+def test_samples_copy_no_outlier_on_a_fine_grid(rng, kind):
+    values = np.sort(getattr(rng, kind)(size=300)).round(6)
+    assert np.isin(drawn(values), values[[0, 1, -2, -1]]).sum() <= 2
+
+
+@pytest.mark.parametrize("kind", ["uniform", "lognormal", "standard_cauchy"])
 def test_samples_copy_no_real_value(rng, kind):
     x, y = getattr(rng, kind)(size=(2, 1000))
     assert not np.isin(drawn(x, y * (1 + abs(x))), y * (1 + abs(x))).any()
@@ -166,6 +173,19 @@ def test_exact_relations_stay_exact(rng, relation):
     a, b = rng.integers(1, 60, (2, 1500)) * 1.0
     one, other, found = fit(a, b, relation(a, b)).sample(2000, seed=1).values.T
     assert (found == relation(one, other)).all()
+
+
+def test_a_sum_that_is_often_zero_stays_exact(rng):
+    a, b = rng.integers(1, 60, (2, 1500)) * (rng.random((2, 1500)) < 0.4) * 1.0
+    one, other, found = fit(a, b, a + b).sample(5000, seed=1).values.T
+    assert (found == one + other).all()
+
+
+def test_a_subjects_own_value_is_no_level_of_a_grid(rng):
+    heights = rng.normal(170, 9, 40).round(4)
+    columns = {"id": np.repeat(range(40), 8), "height": np.repeat(heights, 8)}
+    network = Network.fit(Table.read(columns, subject="id"), [[]])
+    assert np.isin(network.sample(500, seed=1).values, heights).mean() < 0.01
 
 
 def test_a_band_of_a_number_stays_exact(rng):
@@ -208,9 +228,20 @@ def test_a_parent_of_very_many_states_is_shrunk_towards_their_mean(rng):
     assert (shrunk - effects).std() == pytest.approx(0.5**1.5, rel=0.1)
 
 
+def test_a_softmax_takes_a_parent_of_very_many_states(rng):
+    place, x = np.arange(20_000) % 100, rng.normal(size=20_000)
+    log_odds = rng.normal(size=(100, 3))[place] + np.outer(x, [0, 1, -1])
+    states = (log_odds + rng.gumbel(size=log_odds.shape)).argmax(axis=1)
+    labels = [map(str, range(100)), (), "abc"]
+    codes = np.column_stack([place, 0 * place, states])
+    own = Network.fit(Table("pxs", labels, codes, values=x[:, None]), [[], [], [0, 1]])
+    found = own.distributions[2].probabilities(np.column_stack([place, x]))
+    assert abs(found - scipy.special.softmax(log_odds, axis=1)).mean() < 0.03
+
+
 def test_terms_that_were_chosen_on_some_rows_are_fitted_to_all(rng, monkeypatch):
-    monkeypatch.setattr(measurement, "MAX_SEARCHED_ROWS", 300)
-    monkeypatch.setattr(softmax, "MAX_SEARCHED_CELLS", 600)
+    monkeypatch.setattr(measurement, "SEARCHED_ROWS", 75)
+    monkeypatch.setattr(softmax, "SEARCHED_CELLS", 150)
     x = rng.normal(size=20_000)
     y = x + rng.normal(size=20_000)
     assert means_at(last(x, y), 0, 1) == pytest.approx(np.polyval(np.polyfit(x, y, 1), [0, 1]))
