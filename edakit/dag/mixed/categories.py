@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import inner
 from edakit.dag.mixed.design import MIN_VARIANCE
-from edakit.dag.mixed.selection import SIZE, WIDTH, Selection, choose, unchoose
-from edakit.dag.mixed.terms import Dictionary
+from edakit.dag.mixed.selection import SIZE, Selection, choose, unchoose
+from edakit.dag.mixed.terms import Dictionary, Singles
 from edakit.dag.mixed.variables import Category
 
 MAX_CELLS_A_ROW, MAX_CELLS = 64, 2**24  # a larger table costs more than any fit can gain
+KNOTS, REACH = 128, 4  # along an index, and the deviations that they span at least, either way
 
 
 class Counts(NamedTuple):
@@ -94,41 +95,25 @@ def wilks_terms(selection: Selection, indicators: int, nats: Floats) -> None:
 
 
 @inner
-def informations(selection: Selection, shares: Floats, nats: Floats) -> None:
-    """What the chosen tell of each state, in nats a row, if they can follow its probability.
-
-    The first listed columns are the indicators. The commonest state has none, and comes last.
-    """
-    width, rest, explained = selection.counters[WIDTH], 1.0, 0.0
-    for place in range(len(shares)):
-        nats[place] = _information(shares[place], 1 - selection.variances[place])
-        rest -= shares[place]
-    for number in range(selection.counters[SIZE]):
-        total, row = 0.0, selection.lower[number * width :]
-        for place in range(len(shares)):
-            total += math.sqrt(shares[place] * (1 - shares[place])) * row[place]
-        explained += total * total
-    nats[len(shares)] = _information(rest, explained / (rest * (1 - rest)) if len(shares) else 0.0)
-
-
-@inner
-def _information(share: float, explained: float) -> float:
-    """The mean of p log(p / share), if a state's probability p follows the beta distribution
-    that has this mean and explains this much of its indicator's variance."""
-    concentration = max(1 / max(explained, 1e-12) - 1, 0.0)
-    return share * (
-        _digamma(share * concentration + 1) - _digamma(concentration + 1) - math.log(share)
-    )
-
-
-@inner
-def _digamma(x: float) -> float:
-    """To within 1e-5, from 1 on."""
-    return (
-        math.log(x + 3.5)
-        + 1 / (24 * (x + 3.5) ** 2)
-        - 1 / x
-        - 1 / (x + 1)
-        - 1 / (x + 2)
-        - 1 / (x + 3)
-    )
+def information(weights: Floats, index: Singles, signs: Singles, sums: Floats) -> float:
+    """The sum of p log p over the rows, where p is the share of those with a positive sign among
+    the rows of a like index, which is standardised. It is less what chance would give."""
+    rows = 0.0
+    for weight in weights:
+        rows += weight
+    density = min(rows**0.25 / 2, (KNOTS - 1) / (2 * REACH))  # the blur then costs about as much
+    for cell in range(2 * KNOTS):
+        sums[cell] = 0.0
+    for row in range(len(index)):  # each is shared between two knots, which keeps all smooth
+        point = min(max(KNOTS / 2 + density * index[row], 0.0), KNOTS - 1.001)
+        lower = np.uint64(point)
+        place, upper = lower + np.uint64(KNOTS * (signs[row] > 0)), weights[row] * (point - lower)
+        sums[place] += weights[row] - upper
+        sums[place + np.uint64(1)] += upper
+    nats = 0.0
+    for knot in range(KNOTS):
+        own = sums[KNOTS + knot]
+        if own > 0:
+            share = own / (own + sums[knot])
+            nats += own * math.log(share) - min(own, 1.0) * (1 - share) / 3
+    return nats

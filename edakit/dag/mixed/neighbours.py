@@ -138,7 +138,7 @@ def _estimate_removals(
     left = selection.variances[own]
     if left < FAR_ABOVE * design.floors[scale, child]:
         return
-    regress(selection, own, as_int64(0), coefficients)
+    regress(selection, own, coefficients)
     number = 0
     for parent in parents:
         term = design.lines[scale, parent]

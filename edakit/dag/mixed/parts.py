@@ -16,12 +16,12 @@ from edakit.dag.columns import KNOT_COST
 from edakit.dag.mixed.categories import (
     Counts,
     Tally,
-    informations,
+    information,
     new_tally,
     table_fit,
     wilks_terms,
 )
-from edakit.dag.mixed.design import NONE, Design, is_edge, parent_cost, width_of
+from edakit.dag.mixed.design import MIN_VARIANCE, NONE, Design, is_edge, parent_cost, width_of
 from edakit.dag.mixed.noise import (
     BINS,
     SCORES,
@@ -50,7 +50,8 @@ from edakit.dag.mixed.terms import Singles
 from edakit.dag.mixed.variables import RAW, WARPED
 
 NEARLY_EXACT = 1e-3  # of the child's variance, left unexplained
-MIN_OVERRATED = 0.1  # of an indicator's variance; states that lie closer leave a normal mixture
+WEAK = 0.05  # nats a row, up to which Wilks's lambda is within a few per cent of the likelihood
+BLUR = 0.01  # of a category's gain, which counting along an index may lose
 PROXY_SHARE = 0.005
 """Of a category's gain, for each further number among its parents. A regression of indicators
 misses how probabilities level off, and any related number would explain a little of that."""
@@ -68,8 +69,8 @@ class Mixed(NamedTuple):
     is_parent: Flags  # by part; all false between calls
     used: Integers  # how many columns the last part's model has, and then they
     # Scratch space.
-    numbers: Floats  # five rows, by column
-    residuals: Singles  # by row
+    numbers: Floats  # three rows, by column
+    residuals: Singles  # two rows, by row
     gains: Floats  # by part, as are the rest
     partners: Integers
     parts: Integers
@@ -87,8 +88,8 @@ def new_mixed(design: Design, counts: Counts, noise: Noise, family_work: int) ->
         new_tally(counts),
         np.zeros(parts, np.bool_),
         np.zeros(1 + len(selection.chosen), np.int64),
-        np.empty((5, max(len(design.risks), 3 * BINS) + 1)),
-        np.empty(noise.weights.shape[1], np.float32),
+        np.empty((3, max(len(design.risks), 3 * BINS) + 1)),
+        np.empty((2, noise.weights.shape[1]), np.float32),
         np.empty(parts),
         *np.empty((3, parts + 1), np.int64),
     )
@@ -165,63 +166,73 @@ def _select(workspace: Mixed, place: int, rows: float, floor: float, outputs: in
 def _category_gain(workspace: Mixed, child: int, parents: Integers, uncertainty: float) -> float:
     """What the parents that are not counted add. The counted leave this much `uncertainty`.
 
-    By lines it is Wilks's lambda, which gives an edge the worth of its reverse. By curves it
-    follows from how much of each state's probability they explain. The better counts.
+    Wilks's lambda takes no pass over the rows, and gives an edge the worth of its reverse. It is
+    wrong for strong parents and blind to curves, so then the rows are counted along an index.
     """
     design, selection = workspace.design, workspace.selection
     listed = _list_family(workspace, child, parents, as_int64(WARPED))
     term, rows = design.lines[WARPED, child], design.rows[design.row_set[child]]
     first, outputs = design.starts[term], width_of(design, term)
-    plain, informed, after = workspace.numbers[2], workspace.numbers[3], workspace.numbers[4]
-    shares, by_lines = design.shares[first : first + outputs], 0.0
+    before, after = workspace.numbers[0], workspace.numbers[1]
     for place in range(outputs, listed.counted):
         choose(selection, place)
     if listed.lined == listed.counted:
         return -listed.cost
-    wilks_terms(selection, outputs, plain)
-    informations(selection, shares, informed)
-    counted = selection.counters[SIZE]
+    is_lone = listed.numbers <= 1 and not selection.counters[SIZE]
+    wilks_terms(selection, outputs, before)
     for place in range(listed.counted, listed.lined):
         choose(selection, place)
     wilks_terms(selection, outputs, after)
+    by_lines = surcharge = spent = strongest = 0.0
     for place in range(outputs):
-        gain = min(after[place] - plain[place], shares[place] * (1 - math.log(shares[place])))
-        by_lines += max(rows * gain - design.risks[first + place] * listed.risk, 0.0)
+        share, risk = design.shares[first + place], design.risks[first + place] * listed.risk
+        nats = min(after[place] - before[place], share * (1 - math.log(share)))
+        by_lines, surcharge = by_lines + max(rows * nats - risk, 0.0), surcharge + risk
+        strongest = max(strongest, nats)
+    gain = min(by_lines, uncertainty)
     if not design.rule.is_flexible:
-        return float(min(by_lines, uncertainty) - listed.cost)
-    for place in range(outputs * (listed.numbers > 1 or counted > 0)):
-        by_lines -= _overrating(workspace, child, place, counted)
-    spent = by_curves = 0.0
+        return float(gain - listed.cost)
     for place in range(outputs):
         spent += _select(workspace, place, rows, NEARLY_EXACT, outputs)
-    informations(selection, shares, after)
-    for place in range(outputs + 1):
-        surcharge = design.risks[first + place] * listed.risk if place < outputs else 0.0
-        by_curves += max(rows * (after[place] - informed[place]) - surcharge, 0.0)
-    by_curves = min(by_curves, uncertainty) * (1 - PROXY_SHARE) ** max(listed.numbers - 1, 0)
-    return float(max(min(by_lines, uncertainty), by_curves - spent) - listed.cost)
+    if strongest > WEAK or spent:
+        shares = design.shares[first : first + outputs]
+        by_index = uncertainty + _index_fit(workspace, design.row_set[child], shares)
+        if strongest > WEAK and not is_lone:
+            gain = min(gain, (1 + BLUR) * by_index + math.sqrt(by_lines) / 2)
+        by_index *= (1 - PROXY_SHARE) ** max(listed.numbers - 1, 0)
+        gain = max(gain, by_index - surcharge - spent)
+    return float(gain - listed.cost)
 
 
 @inner
-def _overrating(workspace: Mixed, child: int, place: int, counted: int) -> float:
-    """Wilks's lambda takes what the lines predict of an indicator as normal. It overrates them by
-    as much as that is not so, as when the states lie far apart."""
-    selection, noise, row_set = (
-        workspace.selection,
-        workspace.noise,
-        workspace.design.row_set[child],
-    )
-    variance = 0.0
-    for number in range(counted, selection.counters[SIZE]):
-        variance += selection.lower[number * selection.counters[WIDTH] + place] ** 2
-    if variance < MIN_OVERRATED or not len(workspace.residuals):
-        return 0.0
-    coefficients, predictions = workspace.numbers[1], workspace.residuals
-    regress(selection, place, counted, coefficients)
-    fill_residuals(noise, selection, row_set, 0.0, coefficients, math.sqrt(variance), predictions)
-    fit = shape_fit(noise.weights[row_set], predictions, 0.0, workspace.numbers[0])
-    selection.counters[WORK] += 2 * len(predictions) + 4 * BINS
-    return float(max(workspace.design.rows[row_set] * (fit + 0.5) - KNOT_COST * len(SCORES), 0.0))
+def _index_fit(workspace: Mixed, row_set: int, shares: Floats) -> float:
+    """A lower bound of a category's log-likelihood: each state's probability follows the regression
+    of its indicator, in any way. The commonest state's indicator is what the others leave."""
+    selection, noise, size = workspace.selection, workspace.noise, workspace.selection.counters[SIZE]
+    scratch, coefficients, rest = workspace.numbers[0], workspace.numbers[1], workspace.numbers[2]
+    index, is_rest = workspace.residuals[0], workspace.residuals[1]
+    fit, weights = 0.0, noise.weights[row_set]
+    rest[:size], is_rest[:] = 0.0, 1.0
+    for place, share in enumerate(shares):
+        regress(selection, place, coefficients)
+        deviation = math.sqrt(max(1 - selection.variances[place], MIN_VARIANCE))
+        fill_residuals(noise, selection, row_set, 0.0, coefficients, deviation, index)
+        signs = noise.columns[selection.columns[place]]
+        fit += information(weights, index, signs, scratch)
+        for number in range(size):
+            rest[number] += math.sqrt(share * (1 - share)) * coefficients[number]
+        for row in range(len(signs)):
+            is_rest[row] *= signs[row] <= 0
+    if len(shares) > 1:
+        variance = MIN_VARIANCE
+        for number in range(size):
+            row, total = selection.lower[number * selection.counters[WIDTH] :], 0.0
+            for place, share in enumerate(shares):
+                total += math.sqrt(share * (1 - share)) * row[place]
+            variance += total * total
+        fill_residuals(noise, selection, row_set, 0.0, rest, math.sqrt(variance), index)
+    selection.counters[WORK] += 3 * (len(shares) + 1) * len(index)
+    return fit + information(weights, index, is_rest, scratch)
 
 
 @inner
@@ -236,7 +247,7 @@ def _number_gain(workspace: Mixed, child: int, parents: Integers, scale: int) ->
     left, noise = selection.variances[0], workspace.noise
     takes_rows = noise.has_shape[child] or has_cause(noise, child, workspace.is_parent)
     if takes_rows or left < NEARLY_EXACT:
-        regress(selection, as_int64(0), as_int64(0), coefficients)
+        regress(selection, as_int64(0), coefficients)
     if left < NEARLY_EXACT:
         floor *= _cancellation(selection, coefficients)
     gain = -rows / 2 * math.log(max(left, floor))
@@ -253,7 +264,7 @@ def _noise_gain(workspace: Mixed, child: int, variance: float) -> float:
         workspace.design,
         workspace.noise,
         workspace.selection,
-        workspace.residuals,
+        workspace.residuals[0],
     )
     row_set, scratch, deviation = design.row_set[child], workspace.numbers[0], math.sqrt(variance)
     fill_residuals(noise, selection, row_set, 1.0, workspace.numbers[1], deviation, residuals)

@@ -118,13 +118,12 @@ def unchoose(selection: Selection, size: int) -> None:
 
 
 @inner
-def regress(selection: Selection, place: int, first: int, coefficients: Floats) -> None:
-    """The coefficients of the chosen in the regression of a listed column, less its regression on
-    the `first` few of them."""
+def regress(selection: Selection, place: int, coefficients: Floats) -> None:
+    """The coefficients of the chosen in the regression of a listed column."""
     width, size = selection.counters[WIDTH], selection.counters[SIZE]
     for number in range(size - 1, -1, -1):
         row = selection.lower[number * width :]
-        total = row[place] if number >= first else 0.0
+        total = row[place]
         for later in range(number + 1, size):
             total -= row[selection.chosen[later]] * coefficients[later]
         coefficients[number] = total / row[selection.chosen[number]]

@@ -133,7 +133,7 @@ def _regress_on_all(
         )
         deviation = math.sqrt(max(left, floor))
         scores[number] = design.constants[scale, child] - rows * math.log(deviation) - spent
-        regress(selection, column, as_int64(0), scratch)
+        regress(selection, column, scratch)
         coefficients[number, column] = 1 / deviation
         for index in range(selection.counters[SIZE]):
             coefficients[number, selection.chosen[index]] = -scratch[index] / deviation
