@@ -244,8 +244,8 @@ def test_sampling_is_seeded_and_odd_values_are_pointed_out(reader, mixed):
     assert reader.texts(".chip.doubted") == ["x = 22\xd7"]
 
 
-def test_a_typed_number_is_read_or_plainly_refused(reader, mixed):
-    reader.open(mixed)
+def test_a_typed_number_is_read_or_plainly_refused(reader):
+    reader.open(Network(["spent"], [[]], [[]], [Measurement(Sum.linear(0), Sum.linear(9))]))
     for text, read in [("3,200", "3200"), ("+1,234,567.5", "1234567.5"), (" .5e1", "5")]:
         reader.give({"spent": text})
         assert reader.texts(".chip") == [f"spent = {read}\xd7"]
