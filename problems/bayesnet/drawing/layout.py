@@ -17,7 +17,8 @@ from problems.bayesnet.network.equivalence import Arc
 GAP = 26.0
 MIN_WIDTH = 700.0
 ASPECT = 1.7
-MIN_GAIN = 1.3  # in scale, for which a part is packed
+MIN_GAIN = 1.2  # in scale, for which a part takes a less clear layout
+MAX_EXCESS = 1.4  # over the screen, beyond which the text in a box is hard to read
 MAX_PACKED = 40  # more boxes cannot be read on one screen anyway
 
 Size: TypeAlias = tuple[int, int]
@@ -33,7 +34,7 @@ class Layout(NamedTuple):
 def lay_out(sizes: Floats, arcs: Sequence[Arc], screen: Size | None = None) -> Layout:
     """Lay out each connected part alone, then put the parts on shelves, the largest first.
 
-    A part that would have to shrink to fit a `screen` is packed, if that helps much.
+    A part that would have to shrink to fit a `screen` is spread out or packed, if that helps much.
     """
     ends = np.array(arcs, np.int64).reshape(-1, 2).T
     graph = coo_array((np.ones(len(arcs)), tuple(ends)), shape=(len(sizes), len(sizes)))
@@ -68,11 +69,20 @@ def _connected(all_sizes: Floats, nodes: list[int], arcs: list[Arc], screen: Siz
     renumbered = [(local[parent], local[child]) for parent, child in arcs]
     columns = layered(sizes, renumbered)
     layout = _cornered(sizes, arcs, *(columns or spread(sizes, renumbered)))
-    if screen and len(nodes) <= MAX_PACKED:
-        other = _cornered(sizes, arcs, *packed(sizes, renumbered, screen[0] / screen[1]))
-        excess, other_excess = (max(1, *(each.extent / screen)) for each in (layout, other))
-        if excess > MIN_GAIN * other_excess:
-            return other
+    if not screen:
+        return layout
+
+    def excess(each: Layout) -> float:
+        return float(max(1, *(each.extent / screen)))
+
+    def better(one: Layout, centres: Floats, curves: list[Floats]) -> Layout:
+        other = _cornered(sizes, arcs, centres, curves)
+        return other if excess(one) > MIN_GAIN * excess(other) else one
+
+    if columns:
+        layout = better(layout, *spread(sizes, renumbered))
+    if excess(layout) > MAX_EXCESS and len(nodes) <= MAX_PACKED:
+        layout = better(layout, *packed(sizes, renumbered, screen[0] / screen[1]))
     return layout
 
 
