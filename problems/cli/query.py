@@ -10,6 +10,7 @@ from cyclopts import Parameter
 
 from problems.bayesnet import Network
 from problems.bayesnet.inference.answers import Answer, Chances
+from problems.bayesnet.inference.extrapolation import ranges_text
 from problems.bayesnet.inference.influence import Influence
 from problems.cli.table_flags import Texts
 from problems.sheets import as_text
@@ -94,15 +95,24 @@ def _fields(answer: Answer) -> dict[str, Any]:
     if isinstance(answer, Chances):
         fields = {"probabilities": {as_text(label): share for label, share in answer.items()}}
     else:
-        quantiles = {str(share): answer.quantile(share) for share in QUANTILES}
-        fields = {"mean": answer.mean, "sd": answer.sd, "quantiles": quantiles}
-    fields["error"] = answer.error if math.isfinite(answer.error) else None
+        quantiles = {str(share): _finite(answer.quantile(share)) for share in QUANTILES}
+        fields = {"mean": _finite(answer.mean), "sd": _finite(answer.sd), "quantiles": quantiles}
+        if answer.not_applicable:
+            fields["not_applicable"] = answer.not_applicable
+    fields["error"] = _finite(answer.error)
+    if answer.outside:
+        fields["outside"] = answer.outside
     if ends := answer.range:
         fields["range"] = (
             {as_text(key): ends[key] for key in ends} if isinstance(ends, dict) else ends
         )
         fields["open_edges"] = answer.open_edges
     return fields
+
+
+def _finite(number: float) -> float | None:
+    """JSON has no NaN or infinity."""
+    return number if math.isfinite(number) else None
 
 
 def _text(name: str, answer: Answer) -> str:
@@ -115,8 +125,14 @@ def _text(name: str, answer: Answer) -> str:
         rows += [[f"{share:.0%}", f"{answer.quantile(share):.6g}"] for share in QUANTILES]
         if answer.range:
             rows[0].append("({:.6g} to {:.6g})".format(*answer.range))
-    remark = f" (sampled; standard error {answer.error:.2g})" * (answer.error > 0)
-    return f"{name}{remark}\n{_aligned(rows, indent='  ')}"
+        if answer.not_applicable:
+            skipped = ["not applicable", _share(answer.not_applicable)]
+            rows = [skipped] if math.isnan(answer.mean) else [*rows, skipped]
+    if answer.error > 0:
+        name += f" (sampled; standard error {answer.error:.2g})"
+    if answer.outside:
+        name += f" (outside the data, which had {ranges_text(answer.outside)})"
+    return f"{name}\n{_aligned(rows, indent='  ')}"
 
 
 def _share(share: float) -> str:

@@ -1,6 +1,7 @@
 """What a network answers with."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, TypeAlias
 
 import attrs
@@ -14,7 +15,7 @@ Edges: TypeAlias = tuple[tuple[str, str], ...]
 
 
 class AnswerWarning(UserWarning):
-    """An answer rests on sampling, or on the direction of an edge that the data leaves open."""
+    """An answer rests on sampling, on extrapolation, or on an edge's unsure direction."""
 
 
 class Chances(dict[Any, float]):
@@ -26,6 +27,8 @@ class Chances(dict[Any, float]):
     """If an intervention depends on `open_edges`, each label's lowest and highest probability."""
     open_edges: Edges = ()
     """The edges of unsure direction whose reversal changes the answer to an intervention."""
+    outside: Mapping[str, tuple[float, float]] = MappingProxyType({})
+    """The measurements that were given or set outside their data, each with that data's range."""
 
     def __repr__(self) -> str:
         return f"Chances({super().__repr__()}{_remarks(self)})"
@@ -52,6 +55,8 @@ class Estimate:
     """If an intervention depends on `open_edges`, the lowest and highest mean."""
     open_edges: Edges = ()
     """The edges of unsure direction whose reversal changes the answer to an intervention."""
+    outside: Mapping[str, tuple[float, float]] = attrs.field(factory=dict)
+    """The measurements that were given or set outside their data, each with that data's range."""
 
     def quantile(self, q: Any) -> Any:
         """Return the value below which the share `q` lies. Several shares give an array."""
@@ -79,9 +84,12 @@ Answer: TypeAlias = Chances | Estimate
 
 
 def _remarks(answer: Answer) -> str:
-    return f", error={answer.error:.2g}" * (answer.error > 0) + (
-        f", range={answer.range}" if answer.range else ""
-    )
+    remarks = [f", error={answer.error:.2g}"] if answer.error > 0 else []
+    if answer.range:
+        remarks.append(f", range={answer.range}")
+    if answer.outside:
+        remarks.append(f", outside the data: {', '.join(answer.outside)}")
+    return "".join(remarks)
 
 
 class RowChances(np.ndarray[Any, np.dtype[np.float64]]):

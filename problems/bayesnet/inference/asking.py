@@ -22,6 +22,7 @@ from problems.bayesnet.inference.engine.solving import (
     Scope,
     Solution,
 )
+from problems.bayesnet.inference.extrapolation import DataRanges, no_surer_than
 from problems.bayesnet.inference.shapes import Points, shape_of
 from problems.bayesnet.network.distributions import NOT_APPLICABLE
 from problems.bayesnet.network.model import NetworkModel
@@ -63,6 +64,7 @@ def _where(table: Table, row: int) -> str:
 class Asker:
     network: NetworkModel
     engine: Engine
+    ranges: DataRanges
     seed: int
     effort: float
 
@@ -74,6 +76,19 @@ class Asker:
             )
 
     def ask(self, known: Mapping[int, float], targets: Sequence[int]) -> dict[int, Answer]:
+        answers, cells = self.infer(known, targets), self.row(known)[0]
+        if not (outside := np.flatnonzero(self.ranges.are_outside(cells)).tolist()):
+            return answers
+        if numbers := [at for at in targets if not (self.network.sizes[at] or at in known)]:
+            moved = self.ranges.at_edge(cells)
+            for at, edge in self.infer({at: moved[at] for at in known}, numbers).items():
+                answers[at] = no_surer_than(edge, answers[at], self.network.distributions[at])
+        for answer in answers.values():
+            answer.outside = self.ranges.named(outside)
+        return answers
+
+    def infer(self, known: Mapping[int, float], targets: Sequence[int]) -> dict[int, Any]:
+        """As the network's distributions have it, even outside the data."""
         network, columns = self.network, self.engine.columns
         cells, is_wanted = self.row(known), np.zeros((1, len(network.names)), np.bool_)
         is_wanted[0, targets] = True
@@ -112,8 +127,14 @@ class Asker:
             is_wanted = np.zeros(cells.shape, np.bool_)
             is_wanted[:, target] = True
             found = self.solve_rows(table, rows, cells, is_wanted, Scope.WANTED)
+            far = self.ranges.are_outside(cells).any(axis=1)
+            if far.any() and not self.network.sizes[target]:  # no surer than at the data's edge
+                moved, sd = self.ranges.at_edge(cells[far]), self.engine.columns[target] + 1
+                edge = self.solve_rows(table, rows[far], moved, is_wanted[far], Scope.WANTED)
+                found.answers[far, sd] = np.fmax(found.answers[far, sd], edge.answers[:, sd])
             return self.column(found, target, is_wanted[:, target])
 
+        self.ranges.warn(table, target)
         return Column.joined(self.map_rows(part, table))
 
     def column(self, found: Solution, target: int, rows: Flags) -> Column:

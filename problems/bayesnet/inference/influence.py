@@ -43,17 +43,19 @@ def influences(
     asker: Asker, target: int, known: Mapping[int, float], state: int | None
 ) -> list[Influence]:
     """Each variable's joint distribution with the target comes from one question for each of the
-    target's states or slices."""
+    target's states or slices. A measurement that is the target counts only where it applies."""
     if asker.network.sizes[target] > MAX_OUTCOMES:
         raise ValueError(f"an outcome may have at most {MAX_OUTCOMES:,} states")
     network, others = asker.network, _connected(asker, target, known)
-    before = asker.ask(known, [target, *others])
+    before = asker.infer(known, [target, *others])
+    if not (network.sizes[target] or before[target].not_applicable < 1):
+        raise ValueError(f"{network.names[target]!r} does not apply, given this evidence")
     cells, shares, outcomes = _cases(before[target])
     cuts = {variable: _cuts(before[variable]) for variable in others}
     asker = attrs.evolve(asker, effort=asker.effort * min(1, FULL_EFFORTS / len(cells)))
     rows: dict[int, list[Floats]] = {variable: [] for variable in others}
     for cell, share in zip(cells.tolist(), shares, strict=True):
-        for variable, answer in asker.ask({**known, target: cell}, others).items():
+        for variable, answer in asker.infer({**known, target: cell}, others).items():
             rows[variable].append(share * _shares(answer, cuts[variable]))
 
     found = []
@@ -62,7 +64,7 @@ def influences(
         information = float(
             scipy.special.rel_entr(joint, np.outer(joint.sum(axis=1), joint.sum(axis=0))).sum()
         )
-        if information < MIN_INFORMATION:
+        if information < MIN_INFORMATION or (len(cuts[variable]) and not joint[:, :-1].any()):
             continue
         joint, whens = _shown(joint, network.labels[variable], cuts[variable])
         figures = outcomes.T @ (joint / joint.sum(axis=0))
@@ -116,16 +118,18 @@ def _cases(answer: Answer) -> tuple[Floats, Floats, Floats]:
 def _cuts(answer: Answer) -> Floats:
     if isinstance(answer, Chances):
         return np.empty(0)
-    cuts: Floats = np.unique(answer.quantile(np.arange(1, SLICES) / SLICES))
+    cuts: Floats = np.unique(answer.quantile(np.arange(1, SLICES) / SLICES))  # or one NaN
     if answer.cdf(cuts[-1]) == 1:  # a spike at the top gets a slice of its own
         cuts[-1] = np.nextafter(cuts[-1], -np.inf)
     return cuts
 
 
 def _shares(answer: Answer, cuts: Floats) -> Floats:
+    """Of each state; or of each slice, and then that the measurement does not apply."""
     if isinstance(answer, Chances):
         return np.array(list(answer.values()))
-    return np.asarray(np.diff(answer.cdf(cuts), prepend=0, append=1).clip(0))
+    shares = np.nan_to_num(np.diff(answer.cdf(cuts), prepend=0, append=1)).clip(0)
+    return np.append(shares * (1 - answer.not_applicable), answer.not_applicable)
 
 
 def _shown(joint: Floats, labels: Sequence[Any], cuts: Floats) -> tuple[Floats, list[Any]]:
@@ -134,7 +138,7 @@ def _shown(joint: Floats, labels: Sequence[Any], cuts: Floats) -> tuple[Floats, 
     if labels:
         codes = np.flatnonzero(shares >= min(MIN_SHARE * shares.max(), np.sort(shares)[-2]))
         return joint[:, codes], [labels[code] for code in codes.tolist()]
-    reached = shares.cumsum()[:-1]
+    joint, reached = joint[:, :-1], shares.cumsum()[:-2] / shares[:-1].sum()
     lower, upper = abs(reached - 0.25).argmin(), abs(reached - 0.75).argmin()
     quarters = joint[:, : lower + 1].sum(axis=1), joint[:, upper + 1 :].sum(axis=1)
     return np.column_stack(quarters), [

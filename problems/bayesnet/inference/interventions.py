@@ -17,12 +17,9 @@ from problems.bayesnet.inference.asking import Asker, ImpossibleEvidence
 from problems.bayesnet.inference.engine.solving import FOR_A_ROW, Engine, Scope
 from problems.bayesnet.inference.orientations import arcs_of, orientations, reached
 from problems.bayesnet.network.distributions import (
-    NOT_APPLICABLE,
-    Gate,
     Measurement,
     ProbabilityTable,
     Softmax,
-    Sum,
 )
 from problems.bayesnet.network.distributions.table import states_of
 from problems.bayesnet.network.equivalence import Arc
@@ -120,13 +117,13 @@ class _Intervention:
         return self._simulation.rows**-0.5 if is_simulated else 0.0
 
     def ask(self, families: Sequence[tuple[int, ...] | None], effort: float) -> dict[int, Answer]:
-        network, distributions = self.asker.network, []
+        network, distributions = self.asker.network, list[Any]()
         for changed in self._changed(families):
             if changed not in self._turned:
                 self._turned[changed] = self._conditional(*changed)
         for child, family in enumerate(families):
             if family is None:
-                distributions.append(_anything(network.distributions[child], network.sizes[child]))
+                distributions.append(None)
             elif family == network.parents[child]:
                 distributions.append(network.distributions[child])
             else:
@@ -186,14 +183,6 @@ def _is_shaped(own: Any) -> bool:
     if isinstance(own, Softmax):
         return not all(term.is_straight for term in own.log_odds.terms)
     return isinstance(own, Measurement) and not own.is_linear_gaussian
-
-
-def _anything(own: Any, size: int) -> ProbabilityTable | Measurement:
-    """A distribution with no parents that rules nothing out."""
-    if size:
-        return ProbabilityTable(np.full((1, size), 1 / size), ())
-    gate = Gate([NOT_APPLICABLE], Softmax(Sum.linear([0, 0]))) if own.can_skip else None
-    return Measurement(Sum.linear(0), Sum.linear(0), gate=gate)
 
 
 def _figures(answer: Answer) -> tuple[Floats, Floats]:

@@ -13,6 +13,7 @@ from problems.bayesnet.inference.answers import Answer, AnswerWarning, RowChance
 from problems.bayesnet.inference.asking import Asker
 from problems.bayesnet.inference.engine.solving import Engine
 from problems.bayesnet.inference.evidence import EvidenceReader, read_for, read_rows
+from problems.bayesnet.inference.extrapolation import DataRanges
 from problems.bayesnet.inference.imputation.containers import impute
 from problems.bayesnet.inference.imputation.files import Path, impute_file, predict_file
 from problems.bayesnet.inference.influence import Influence, influences
@@ -239,11 +240,15 @@ class QueryableModel(NetworkModel):
         return intervene(asker, known, treated, targets) if treated else asker.ask(known, targets)
 
     def _asker(self, seed: int, effort: float) -> Asker:
-        return Asker(self, self._engine, seed, effort)
+        return Asker(self, self._engine, self._ranges, seed, effort)
 
     @cached_property
     def _engine(self) -> Engine:
         return Engine.of(self.sizes, self.parents, self.distributions)
+
+    @cached_property
+    def _ranges(self) -> DataRanges:
+        return DataRanges.of(self)
 
     @cached_property
     def _reader(self) -> EvidenceReader:

@@ -54,6 +54,7 @@ def fill_rows(
             columns[target] = Column(best, spread, errors)
         return columns
 
+    asker.ranges.warn(table)
     parts = asker.map_rows(part, table)
     columns = {at: Column.joined(own[at] for own in parts if at in own) for at in targets}
     return columns

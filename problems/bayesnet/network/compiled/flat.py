@@ -18,6 +18,7 @@ from problems.bayesnet.network.distributions import (
     Axis,
     Measurement,
     ProbabilityTable,
+    Softmax,
     Sum,
     UnknownTable,
 )
@@ -104,6 +105,7 @@ class FlatNetwork(NamedTuple):
 def flatten(
     sizes: Sequence[int], parents: Sequence[Sequence[int]], distributions: Iterable[Any]
 ) -> FlatNetwork:
+    """A variable whose distribution is None rules nothing out, whatever its parents are."""
     return _Flattener(sizes, parents, list(distributions)).network()
 
 
@@ -113,7 +115,7 @@ def _sums(own: Any) -> tuple[Sum | None, Sum | None, Sum | None]:
         own.refuse()
     if isinstance(own, Measurement):
         return own.gate.softmax.log_odds if own.gate else None, own.mean, own.log_spread
-    return None if isinstance(own, ProbabilityTable) else own.log_odds, None, None
+    return own.log_odds if isinstance(own, Softmax) else None, None, None
 
 
 def _is_line(table: Floats, place: int, axis: Axis, parent: Any) -> bool:

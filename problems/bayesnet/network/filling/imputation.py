@@ -5,14 +5,16 @@ import numpy as np
 
 from edakit.arrays import Flags
 from problems.bayesnet.data.table import UNKNOWN, Table
-from problems.bayesnet.network.filling.sampler import Sampler
+from problems.bayesnet.network.filling.sampler import redraw_blanks
 from problems.bayesnet.network.fitting import FittedDistributions
+from problems.bayesnet.network.marginalising import Graph, with_ancestors
 from problems.bayesnet.network.probabilities import Parents, cells_of
 
 MAX_CELLS = 200_000_000  # in the rows that have blanks: 1.6 GB
 COPIES = 4  # of each such row in the end, which halves the noise of the draws
 MAX_COPIED_ROWS = 16_000  # a longer table gets fewer copies
 FITTED_ROWS = 4000  # of a long table, so many or a quarter fit a distribution well enough to draw
+SWEEPS = 2  # over a row's blanks, in a round
 FITTING_ROUNDS = 8  # for a given graph
 MIN_FULLEST_ROWS = 200  # fewer show too little of a graph
 MIN_FULLEST_SHARE = 0.25  # of the rows in which a variable is known
@@ -87,18 +89,18 @@ class Imputation:
         An early round fits each family where it is best known. That forgets the first fillings at
         once, but is biased where a variable's effects decide whether it is blank.
         """
-        sampler = Sampler(fitted.parents, self.cells, self.is_blank, self.rng)
+        informs = with_ancestors(Graph.of(fitted.parents), np.ascontiguousarray(~self.is_blank))
         everywhere = np.ones((len(self.whole_rows), len(fitted)), np.bool_)
         if is_early:
             usable = _fullest_rows(np.vstack([~everywhere, self.is_blank]), fitted.parents)
         else:
-            usable = np.vstack([everywhere, sampler.informs])
+            usable = np.vstack([everywhere, informs])
         wanted = max(FITTED_ROWS, len(usable) // 4)
         usable &= self.rng.random((len(usable), 1)) * usable.sum(axis=0) < wanted
-        # Measurements are drawn exactly, and need a second sweep only to leave the first fillings.
-        sweeps = 2 if is_early or self.table.sizes.any() else 1
-        sampler.step(
-            attrs.evolve(fitted, complete=self.completed(), usable=usable, rounds=1), sweeps
+        fitted = attrs.evolve(fitted, complete=self.completed(), usable=usable, rounds=1)
+        sizes = self.table.sizes.tolist()
+        redraw_blanks(
+            sizes, fitted.parents, fitted, self.cells, self.is_blank, informs, SWEEPS, self.rng
         )
 
 

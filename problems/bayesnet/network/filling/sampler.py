@@ -1,115 +1,174 @@
 """A Markov chain over the blanks of many rows, whose draws come to follow a network."""
 
-from typing import Any
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
 
-from edakit.arrays import Flags, Floats, Integers
-from problems.bayesnet.network.filling.numbers import (
-    NARROW_POINTS,
-    WIDE_POINTS,
-    choose,
-    draw_number,
+from edakit.arrays import Flags, Floats, Integers, Words
+from edakit.compiled import inner, kernel, streams, uniform
+from edakit.parallel import thread_map
+from problems.bayesnet.network.compiled.factors import (
+    draw,
+    encode,
+    fill_conditional,
+    log_children,
+    log_factor,
+    noise_of,
     pick,
+    realised,
+    set_latent,
+    share_of,
+    value_of,
 )
-from problems.bayesnet.network.fitting import FittedDistributions
-from problems.bayesnet.network.marginalising import Graph, group_factors, with_ancestors
-from problems.bayesnet.network.probabilities import Parents, batches
+from problems.bayesnet.network.compiled.flat import FlatNetwork, flatten
+from problems.bayesnet.network.marginalising import Graph, group_factors
 
+CELLS_A_BATCH = 50_000  # few enough that threads share the work evenly, and Ctrl-C is prompt
 JUMPS = 7  # candidates beside the present filling
+SLICES = 3  # for a measurement in a sweep; each about halves the way from a wrong start
+NOISE_SCALE = 0.7  # of the logistic distribution that stands in for the noise's normal one
+MAX_NOISE = 20.0  # the logistic's place for much more would round to 1
 
 
-class Sampler:
-    """It changes `cells` (rows x variables) in place, where they are blank."""
+class _Row(NamedTuple):
+    state: Floats
+    is_blank: Flags
+    informs: Flags
+    scratch: Floats
+    stream: Words
 
-    def __init__(
-        self, parents: Parents, cells: Floats, is_blank: Flags, rng: np.random.Generator
-    ) -> None:
-        self.parents, self.cells, self.is_blank, self.rng = parents, cells, is_blank, rng
-        self.graph = Graph.of(parents)
-        self.order: list[int] = self.graph.order.tolist()
-        # A blank with no known descendant is a mere draw from its parents, and tells nothing.
-        self.informs = with_ancestors(self.graph, np.ascontiguousarray(~is_blank))
-        self.children: list[list[int]] = [[] for _ in parents]
-        for child in reversed(self.order):
-            for parent in parents[child]:
-                self.children[parent].append(child)
 
-    def step(self, fitted: FittedDistributions, sweeps: int) -> None:
-        """Gibbs sampling, after a jump where categories could hold one another in a wrong state."""
-        sizes = fitted.data.sizes
-        if sizes.any():
-            for rows in batches(len(self.cells), len(sizes) + JUMPS * int(sizes.max())):
-                self._jump(fitted, rows)
-        for variable in self.order * sweeps:
-            blanks = np.flatnonzero(self.is_blank[:, variable])
-            for batch in batches(
-                len(blanks), 4 * max(sizes[variable], WIDE_POINTS + NARROW_POINTS)
-            ):
-                self.cells[blanks[batch], variable] = self._draw(fitted, variable, blanks[batch])
+def redraw_blanks(
+    sizes: Sequence[int],
+    parents: Sequence[Sequence[int]],
+    distributions: Sequence[Any],
+    cells: Floats,
+    is_blank: Flags,
+    informs: Flags,
+    sweeps: int,
+    rng: np.random.Generator,
+) -> None:
+    """Change `cells` in place. `informs` marks what is known or has a known descendant."""
+    has_blank = is_blank.any(axis=0)
+    # A family without blanks has no bearing on the draws, and so is not fitted.
+    needed = [
+        distributions[child] if has_blank[[child, *family]].any() else None
+        for child, family in enumerate(parents)
+    ]
+    net, graph = flatten(sizes, parents, needed), Graph.of(parents)
+    step = CELLS_A_BATCH // len(sizes) or 1
+    own_streams = streams(rng, math.ceil(len(cells) / step))
 
-    def _jump(self, fitted: FittedDistributions, rows: Integers) -> None:
-        """Redraw each group of linked blanks whole, by conditional importance sampling."""
-        is_blank, informs = self.is_blank[rows], self.informs[rows]
-        groups = group_factors(self.graph, np.ascontiguousarray(is_blank), informs)
-        candidates = np.repeat(self.cells[rows].T[:, None], 1 + JUMPS, axis=1)
-        logs = np.zeros((1 + JUMPS, groups.max() + 1))
+    def redraw(batch: int) -> None:
+        rows = slice(batch * step, (batch + 1) * step)
+        own, blanks, counts = (
+            np.array(each[rows], order="C") for each in (cells, is_blank, informs)
+        )
+        groups = group_factors(graph, blanks, counts)
+        widths = np.bincount(groups[blanks & counts], minlength=1)
+        groups[widths[groups] < 2] = -1
+        stream = own_streams[batch].copy()
+        _redraw(net, graph.order, own, blanks, counts, groups, len(widths), sweeps, stream)
+        cells[rows] = own
 
-        def given(child: int, first: int, some: Integers) -> Floats:
-            columns = [
-                candidates[parent, first:][:, some].ravel() for parent in self.parents[child]
-            ]
-            return np.reshape(columns, (-1, (1 + JUMPS - first) * len(some))).T
+    thread_map(redraw, range(len(own_streams)))
 
-        for variable in self.order:
-            is_grouped = groups[:, variable] >= 0
-            if len(blank := np.flatnonzero(is_grouped & is_blank[:, variable])):
-                uniforms = self.rng.random(JUMPS * len(blank))
-                drawn = fitted[variable].draw(uniforms, given(variable, 1, blank))
-                candidates[variable, 1:][:, blank] = drawn.reshape(JUMPS, -1)
-            if len(known := np.flatnonzero(is_grouped & ~is_blank[:, variable])):
-                values = candidates[variable][:, known].ravel()
-                own = fitted[variable].log_probability(values, given(variable, 0, known))
-                logs[:, groups[known, variable]] += own.reshape(1 + JUMPS, -1)
-        chosen = choose(logs, self.rng)
-        some, variables = np.nonzero(is_blank & informs)
-        choices = chosen[groups[some, variables]]
-        self.cells[rows[some], variables] = candidates[variables, choices, some]
 
-    def _draw(self, fitted: FittedDistributions, variable: int, rows: Integers) -> Floats:
-        """One variable, given the rest of each row."""
-        own, given = fitted[variable], self._given(variable, rows)
-        if not self.informs[rows, variable].any():
-            return np.asarray(own.draw(self.rng.random(len(rows)), given))
-        if size := fitted.data.sizes[variable]:
-            states = np.repeat(np.arange(float(size))[:, None], len(rows), axis=1)
-            with np.errstate(divide="ignore"):
-                prior = np.log(own.probabilities(given).T)
-            return pick(states, prior + self._likelihood(fitted, variable, rows, states), self.rng)
+@kernel
+def _redraw(
+    net: FlatNetwork,
+    order: Integers,
+    cells: Floats,
+    is_blank: Flags,
+    informs: Flags,
+    groups: Integers,
+    count: int,
+    sweeps: int,
+    stream: Words,
+) -> None:
+    """A jump, and then Gibbs sampling. A blank that informs nothing is drawn from its parents."""
+    states, logs = encode(net, cells)[0], np.zeros((2 + JUMPS, count))
+    scratch, chances, kept = np.zeros(net.options), np.zeros(net.options), np.zeros(len(order))
+    for at in range(len(cells)):
+        row = _Row(states[at], is_blank[at], informs[at], scratch, stream)
+        _jump(net, order, row, groups[at], logs, kept)
+        for _ in range(sweeps):
+            for variable in order:
+                if not (row.is_blank[variable] and row.informs[variable]):
+                    continue
+                own = chances[: net.nodes[variable].states]
+                if len(own):
+                    fill_conditional(net, variable, row.informs, row.state, scratch, own)
+                    set_latent(net, variable, float(pick(own, uniform(stream))), row.state)
+                else:
+                    _slice(net, variable, row)
+        for variable in order:
+            if row.is_blank[variable]:
+                if not row.informs[variable]:
+                    draw(net, variable, row.state, scratch, stream)
+                cells[at, variable] = value_of(net, net.nodes[variable], row.state[variable])
 
-        def at(scores: Floats, some: Any = slice(None)) -> tuple[Floats, Floats]:
-            repeated = np.tile(given[some].T, len(scores)).T
-            values = own.draw(scipy.special.ndtr(scores).ravel(), repeated).reshape(scores.shape)
-            return values, self._likelihood(fitted, variable, rows[some], values)
 
-        return draw_number(at, len(rows), self.rng, is_smooth=own.gate is None)
+@inner
+def _jump(
+    net: FlatNetwork, order: Integers, row: _Row, groups: Integers, logs: Floats, kept: Floats
+) -> None:
+    """Redraw each group of linked blanks whole, lest they hold one another in a wrong place.
 
-    def _given(self, child: int, rows: Integers) -> Floats:
-        given = np.empty((len(rows), len(self.parents[child])), order="F")
-        for column, parent in zip(given.T, self.parents[child], strict=True):
-            column[:] = self.cells[rows, parent]
-        return given
+    This is conditional importance sampling. The candidate with the highest log-likelihood plus
+    Gumbel noise is kept, and the last row of `logs` has that highest.
+    """
+    for candidate in range(1 + JUMPS):
+        for variable in order:
+            group = groups[variable]
+            if group < 0:
+                continue
+            if not logs[candidate, group]:
+                logs[candidate, group] = -math.log(-math.log(uniform(row.stream)))
+            if not row.is_blank[variable]:
+                logs[candidate, group] += log_factor(net, variable, row.state, row.scratch)
+            elif candidate:
+                draw(net, variable, row.state, row.scratch, row.stream)
+        for variable in order:
+            group = groups[variable]
+            if group >= 0 and (not candidate or logs[candidate, group] >= logs[-1, group]):
+                logs[-1, group], kept[variable] = logs[candidate, group], row.state[variable]
+    for variable in order:
+        if groups[variable] >= 0 and row.is_blank[variable]:
+            set_latent(net, variable, kept[variable], row.state)
 
-    def _likelihood(
-        self, fitted: FittedDistributions, variable: int, rows: Integers, candidates: Floats
-    ) -> Floats:
-        """Candidates x rows: the log-likelihood of the variable's children."""
-        logs, count = np.zeros(candidates.shape), len(candidates)
-        for child in self.children[variable]:
-            if len(some := np.flatnonzero(self.informs[rows, child])):
-                given = np.tile(self._given(child, rows[some]).T, count).T
-                given[:, self.parents[child].index(variable)] = candidates[:, some].ravel()
-                values = np.tile(self.cells[rows[some], child], count)
-                logs[:, some] += fitted[child].log_probability(values, given).reshape(count, -1)
-        return logs
+
+@inner
+def _slice(net: FlatNetwork, variable: int, row: _Row) -> None:
+    """Slice sampling (Neal) of a measurement's gate and noise, each as a number from 0 to 1.
+
+    Candidates come from a box that shrinks from that whole square, so they can reach any peak.
+    """
+    share = share_of(net, variable, row.state, row.scratch, row.stream)
+    noise = noise_of(net, variable, row.state, row.scratch, row.stream)
+    place = 1 / (1 + math.exp(-min(max(noise, -MAX_NOISE), MAX_NOISE) / NOISE_SCALE))
+    log = _try(net, variable, row, share, place)
+    for _ in range(SLICES):
+        level = log + math.log(uniform(row.stream))
+        left, right, low, high = 0.0, 1.0, 0.0, 1.0
+        while True:
+            new_share = left + (right - left) * uniform(row.stream)
+            new_place = low + (high - low) * uniform(row.stream)
+            log = _try(net, variable, row, new_share, new_place)
+            if log >= level or high - low < 1e-15:
+                break
+            left, right = (new_share, right) if new_share < share else (left, new_share)
+            low, high = (new_place, high) if new_place < place else (low, new_place)
+        share, place = new_share, new_place
+
+
+@inner
+def _try(net: FlatNetwork, variable: int, row: _Row, share: float, place: float) -> float:
+    """Set the measurement to a point of the square, and return the log-density there."""
+    below, above = math.log(place), math.log1p(-place)
+    noise, node = NOISE_SCALE * (below - above), net.nodes[variable]
+    set_latent(net, variable, realised(net, node, share, noise, row.state, row.scratch), row.state)
+    likelihood = log_children(net, variable, row.informs, row.state, row.scratch)
+    return likelihood - noise**2 / 2 - below - above

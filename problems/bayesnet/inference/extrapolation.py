@@ -1,0 +1,74 @@
+"""Evidence beyond the range of the data that a network was fitted to."""
+
+import math
+import warnings
+from collections.abc import Mapping
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+from edakit.arrays import Flags, Floats
+from problems.bayesnet.data.table import Table
+from problems.bayesnet.inference.answers import AnswerWarning, Estimate
+from problems.bayesnet.inference.shapes import Points
+from problems.bayesnet.network.distributions import NOT_APPLICABLE, Measurement
+from problems.bayesnet.network.model import NetworkModel
+from problems.sheets import counted, listed
+
+POINTS = 1000  # that stand for a distribution which is moved
+
+
+@attrs.frozen(eq=False)
+class DataRanges:
+    """The lowest and the highest value of each variable. Those of a category are infinite."""
+
+    names: tuple[str, ...]
+    lows: Floats
+    highs: Floats
+
+    @classmethod
+    def of(cls, network: NetworkModel) -> Self:
+        ends = np.tile([-math.inf, math.inf], (len(network.names), 1))
+        for variable, own in enumerate(network.distributions):
+            if isinstance(own, Measurement):
+                seen = [*own.data_range, *set(own.specials) - {NOT_APPLICABLE}]
+                ends[variable] = min(seen), max(seen)
+        return cls(network.names, *ends.T)
+
+    def are_outside(self, cells: Floats, variables: Any = slice(None)) -> Flags:
+        is_beyond = (cells < self.lows[variables]) | (cells > self.highs[variables])
+        return np.asarray(is_beyond & (cells != NOT_APPLICABLE))
+
+    def at_edge(self, cells: Floats) -> Floats:
+        return np.where(self.are_outside(cells), cells.clip(self.lows, self.highs), cells)
+
+    def named(self, variables: list[int]) -> dict[str, tuple[float, float]]:
+        return {self.names[at]: (float(self.lows[at]), float(self.highs[at])) for at in variables}
+
+    def warn(self, table: Table, ignored: int | None = None) -> None:
+        """Once for all rows."""
+        if table.values is None:
+            return
+        measured = np.asarray(table.measured)
+        is_outside = self.are_outside(table.values, measured) & (measured != ignored)
+        if rows := int(is_outside.any(axis=1).sum()):
+            columns = ranges_text(self.named(measured[is_outside.any(axis=0)].tolist()))
+            text = f"extrapolated for {counted(rows, 'row')} outside the data, which had {columns}"
+            warnings.warn(text, AnswerWarning, stacklevel=4)
+
+
+def ranges_text(ranges: Mapping[str, tuple[float, float]]) -> str:
+    return listed(
+        [f"{name} from {low:.6g} to {high:.6g}" for name, (low, high) in ranges.items()], 8
+    )
+
+
+def no_surer_than(edge: Estimate, answer: Estimate, own: Measurement) -> Estimate:
+    """Outside the data, a bound or a spike can take all of the probability. The answer then keeps
+    its mean, and has the spread of the answer at the data's edge."""
+    if not answer.sd < edge.sd * (1 - 1e-6):
+        return answer
+    values = edge.quantile((np.arange(POINTS) + 0.5) / POINTS) + (answer.mean - edge.mean)
+    shape = Points(np.ones(POINTS), values.clip(own.floor, own.ceiling), (own.floor, own.ceiling))
+    return attrs.evolve(answer, sd=edge.sd, shape=shape)
