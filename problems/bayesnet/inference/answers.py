@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import attrs
 import numpy as np
 
-from edakit.arrays import Floats
+from edakit.arrays import Flags, Floats
 from problems.bayesnet.inference.shapes import Normals, Points
 from problems.sheets import listed
 
@@ -98,10 +98,14 @@ class RowChances(np.ndarray[Any, np.dtype[np.float64]]):
     labels: tuple[Any, ...] = ()
     errors: Floats
     """For each row, the largest standard error of a probability; 0 unless it was sampled."""
+    outside: Flags
+    """For each row, whether it has a measurement outside the network's data."""
 
-    def __new__(cls, shares: Floats, labels: Iterable[Any], errors: Floats) -> "RowChances":
+    def __new__(
+        cls, shares: Floats, labels: Iterable[Any], errors: Floats, outside: Flags
+    ) -> "RowChances":
         own = shares.view(cls)
-        own.labels, own.errors = tuple(labels), errors
+        own.labels, own.errors, own.outside = tuple(labels), errors, outside
         return own
 
     def of(self, label: Any) -> Floats:
@@ -124,9 +128,9 @@ class RowChances(np.ndarray[Any, np.dtype[np.float64]]):
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         plain = np.asarray(self)
-        return (
-            (RowChances, (plain, self.labels, self.errors)) if self.labels else plain.__reduce__()
-        )
+        if not self.labels:
+            return plain.__reduce__()
+        return RowChances, (plain, self.labels, self.errors, self.outside)
 
     def __repr__(self) -> str:
         return f"{np.asarray(self)!r}" + f" with labels {self.labels}" * bool(self.labels)

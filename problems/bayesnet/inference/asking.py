@@ -37,7 +37,7 @@ NOT_FOUND = "sampling found no way for it to happen: it is impossible, or too ra
 
 
 class ImpossibleEvidence(ValueError):
-    """The evidence has probability 0 in the network."""
+    """The evidence has probability 0 in the network, or breaks a skip rule."""
 
 
 class Column(NamedTuple):
@@ -76,15 +76,15 @@ class Asker:
             )
 
     def ask(self, known: Mapping[int, float], targets: Sequence[int]) -> dict[int, Answer]:
-        answers, cells = self.infer(known, targets), self.row(known)[0]
-        if not (outside := np.flatnonzero(self.ranges.are_outside(cells)).tolist()):
+        answers = self.infer(known, targets)
+        if not (outside := self.ranges.beyond(known)):
             return answers
         if numbers := [at for at in targets if not (self.network.sizes[at] or at in known)]:
-            moved = self.ranges.at_edge(cells)
+            moved = self.ranges.at_edge(self.row(known)[0])
             for at, edge in self.infer({at: moved[at] for at in known}, numbers).items():
                 answers[at] = no_surer_than(edge, answers[at], self.network.distributions[at])
         for answer in answers.values():
-            answer.outside = self.ranges.named(outside)
+            answer.outside = outside
         return answers
 
     def infer(self, known: Mapping[int, float], targets: Sequence[int]) -> dict[int, Any]:
@@ -134,7 +134,6 @@ class Asker:
                 found.answers[far, sd] = np.fmax(found.answers[far, sd], edge.answers[:, sd])
             return self.column(found, target, is_wanted[:, target])
 
-        self.ranges.warn(table, target)
         return Column.joined(self.map_rows(part, table))
 
     def column(self, found: Solution, target: int, rows: Flags) -> Column:

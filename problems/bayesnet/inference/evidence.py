@@ -11,9 +11,13 @@ import attrs
 import numpy as np
 
 from problems.bayesnet.data.options import TableOptions
+from problems.bayesnet.data.skips import NOT_APPLICABLE
 from problems.bayesnet.data.table import UNKNOWN, Table, TableWarning
+from problems.bayesnet.inference.skip_rules import skipped_cells
 from problems.bayesnet.network.model import NetworkModel
 from problems.sheets import Sheet, as_text, listed, read_sheet, without_totals
+
+SKIPPED = ("not applicable", "(not applicable)", NOT_APPLICABLE)
 
 
 class EvidenceReader:
@@ -22,10 +26,12 @@ class EvidenceReader:
     def __init__(self, network: NetworkModel) -> None:
         self.names, self.states = network.names, network.states
         self.places = {name: place for place, name in enumerate(network.names)}
-        self.codes = [
+        self.codes: list[dict[Any, float]] = [
             {key: code for keys in (labels, states) for code, key in enumerate(keys)}
             for labels, states in zip(network.labels, network.states, strict=True)
         ]
+        for variable, cell in skipped_cells(network).items():
+            self.codes[variable] = dict.fromkeys(SKIPPED, cell) | self.codes[variable]
 
     def read(self, network: NetworkModel, values: Mapping[Any, Any] | None) -> dict[int, float]:
         """The cell of each variable that is known."""

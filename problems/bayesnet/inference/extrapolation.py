@@ -2,7 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import compress
 from typing import Any, Self
 
 import attrs
@@ -14,8 +15,9 @@ from problems.bayesnet.inference.answers import AnswerWarning, Estimate
 from problems.bayesnet.inference.shapes import Points
 from problems.bayesnet.network.distributions import NOT_APPLICABLE, Measurement
 from problems.bayesnet.network.model import NetworkModel
-from problems.sheets import counted, listed
+from problems.sheets import counted
 
+MAX_NAMED = 12
 POINTS = 1000  # that stand for a distribution which is moved
 
 
@@ -43,25 +45,35 @@ class DataRanges:
     def at_edge(self, cells: Floats) -> Floats:
         return np.where(self.are_outside(cells), cells.clip(self.lows, self.highs), cells)
 
-    def named(self, variables: list[int]) -> dict[str, tuple[float, float]]:
+    def beyond(self, known: Mapping[int, float]) -> dict[str, tuple[float, float]]:
+        """The ranges that some evidence lies outside."""
+        flags = self.are_outside(np.array(list(known.values())), list(known))
+        return self._named(compress(known, flags))
+
+    def _named(self, variables: Iterable[int]) -> dict[str, tuple[float, float]]:
         return {self.names[at]: (float(self.lows[at]), float(self.highs[at])) for at in variables}
 
-    def warn(self, table: Table, ignored: int | None = None) -> None:
-        """Once for all rows."""
+    def in_table(self, table: Table, target: int | None) -> Flags:
+        """Rows x measurements: the cells that are outside. A target's own cells are not used."""
         if table.values is None:
-            return
-        measured = np.asarray(table.measured)
-        is_outside = self.are_outside(table.values, measured) & (measured != ignored)
+            return np.zeros((len(table.codes), 0), np.bool_)
+        return np.asarray(
+            self.are_outside(table.values, table.measured) & (table.measured != target)
+        )
+
+    def warn(self, table: Table, target: int | None = None) -> None:
+        is_outside = self.in_table(table, target)
         if rows := int(is_outside.any(axis=1).sum()):
-            columns = ranges_text(self.named(measured[is_outside.any(axis=0)].tolist()))
+            columns = ranges_text(self._named(table.measured[is_outside.any(axis=0)].tolist()))
             text = f"extrapolated for {counted(rows, 'row')} outside the data, which had {columns}"
-            warnings.warn(text, AnswerWarning, stacklevel=4)
+            warnings.warn(text, AnswerWarning, stacklevel=3)
 
 
 def ranges_text(ranges: Mapping[str, tuple[float, float]]) -> str:
-    return listed(
-        [f"{name} from {low:.6g} to {high:.6g}" for name, (low, high) in ranges.items()], 8
-    )
+    texts = [f"{name} from {low:.6g} to {high:.6g}" for name, (low, high) in ranges.items()]
+    if len(texts) > MAX_NAMED:
+        texts[MAX_NAMED:] = [f"{len(texts) - MAX_NAMED:,} more"]
+    return ", ".join(texts)
 
 
 def no_surer_than(edge: Estimate, answer: Estimate, own: Measurement) -> Estimate:

@@ -1,5 +1,6 @@
 """Which variables tell most about an outcome, and in which direction."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,8 +9,9 @@ import numpy as np
 import scipy
 
 from edakit.arrays import Floats
-from problems.bayesnet.inference.answers import Answer, Chances
+from problems.bayesnet.inference.answers import Answer, AnswerWarning, Chances
 from problems.bayesnet.inference.asking import Asker
+from problems.bayesnet.inference.extrapolation import ranges_text
 from problems.bayesnet.network.marginalising import group_factors, with_ancestors
 from problems.bayesnet.network.probabilities import batches
 
@@ -50,6 +52,12 @@ def influences(
     before = asker.infer(known, [target, *others])
     if not (network.sizes[target] or before[target].not_applicable < 1):
         raise ValueError(f"{network.names[target]!r} does not apply, given this evidence")
+    if outside := asker.ranges.beyond(known):
+        warnings.warn(
+            f"extrapolated outside the data, which had {ranges_text(outside)}",
+            AnswerWarning,
+            stacklevel=3,
+        )
     cells, shares, outcomes = _cases(before[target])
     cuts = {variable: _cuts(before[variable]) for variable in others}
     asker = attrs.evolve(asker, effort=asker.effort * min(1, FULL_EFFORTS / len(cells)))

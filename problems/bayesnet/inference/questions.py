@@ -18,6 +18,7 @@ from problems.bayesnet.inference.imputation.containers import impute
 from problems.bayesnet.inference.imputation.files import Path, impute_file, predict_file
 from problems.bayesnet.inference.influence import Influence, influences
 from problems.bayesnet.inference.interventions import intervene
+from problems.bayesnet.inference.skip_rules import check_skips
 from problems.bayesnet.network.distributions import NOT_APPLICABLE
 from problems.bayesnet.network.model import NetworkModel
 from problems.sheets import counted
@@ -50,7 +51,7 @@ class QueryableModel(NetworkModel):
             `Chances` for a category, and an `Estimate` for a measurement.
 
         Raises:
-            ImpossibleEvidence: The evidence has probability 0.
+            ImpossibleEvidence: The evidence has probability 0, or breaks a skip rule.
         """
         if isinstance(name, list | tuple | set):
             raise TypeError(
@@ -96,6 +97,7 @@ class QueryableModel(NetworkModel):
         target, known = self._reader.place(self, name), self._reader.read(self, given)
         if target in known:
             raise ValueError(f"{name!r} is given, so nothing can tell more about it")
+        check_skips(self, known, {})
         code = None if state is None else int(self._reader.cell(self._category(name), state))
         return influences(self._asker(seed, effort), target, known, code)
 
@@ -113,12 +115,13 @@ class QueryableModel(NetworkModel):
 
         Returns:
             An array of rows by states. Its `labels` name the states, `of(label)` gives one column,
-            and `errors` has each row's standard error.
+            `errors` has each row's standard error, and `outside` marks rows beyond the data.
         """
         target, asker = self._category(name), self._asker(seed, effort)
         table = read_for(self, target, data, options)
         found = asker.ask_rows(table, target)
-        return RowChances(found.spread, self.labels[target], found.errors)
+        outside = self._ranges.in_table(table, target).any(axis=1)
+        return RowChances(found.spread, self.labels[target], found.errors, outside)
 
     def predict(
         self, name: str, data: Any, *, seed: int = 0, effort: float = 1, **options: Any
@@ -137,8 +140,10 @@ class QueryableModel(NetworkModel):
             the measurement more likely does not apply.
         """
         target, asker = self._reader.place(self, name), self._asker(seed, effort)
-        found = asker.ask_rows(read_for(self, target, data, options), target)
+        table = read_for(self, target, data, options)
+        found = asker.ask_rows(table, target)
         asker.warn_of_sampling({target: found})
+        self._ranges.warn(table, target)
         labels, best = self.labels[target], found.best.tolist()
         return (
             [labels[code] for code in best]
@@ -237,6 +242,7 @@ class QueryableModel(NetworkModel):
         self, targets: Sequence[int], given: Evidence, do: Evidence, asker: Asker
     ) -> dict[int, Answer]:
         known, treated = self._reader.read(self, given), self._reader.read(self, do)
+        check_skips(self, known, treated)
         return intervene(asker, known, treated, targets) if treated else asker.ask(known, targets)
 
     def _asker(self, seed: int, effort: float) -> Asker:

@@ -45,6 +45,7 @@ def predict_file(
     table = read_for(asker.network, target, sheet, options)
     found = asker.ask_rows(table, target)
     asker.warn_of_sampling({target: found})
+    asker.ranges.warn(table, target)
     name, states = asker.network.names[target], asker.network.states[target]
     best, spread, _ = found
     titles = [f"P({name}={state})" for state in states] or [f"{name} sd"]
