@@ -50,6 +50,8 @@ def _series(series: nw.Series[Any], filling: Filling) -> nw.Series[Any]:
     """Its type changes only if it cannot hold what is put in."""
     kind, backend = series.dtype, series.implementation
     values: Any = filling.values
+    if not values:
+        return series
     if kind.is_numeric() and all(isinstance(value, Real) for value in values):
         numbers = np.array(values, np.float32 if kind == nw.Float32 else None)
         values = numbers.round().astype(np.int64) if kind.is_integer() else numbers
@@ -72,6 +74,8 @@ def _series(series: nw.Series[Any], filling: Filling) -> nw.Series[Any]:
         for row, value in zip(filling.rows, values, strict=True):
             cells[row] = value
         return _anew(series, list(map(as_text, cells)))
+    elif kind == nw.String:  # a blank column, of which some rows do not apply
+        values = list(map(as_text, values))
     return series.scatter(filling.rows, values)
 
 
