@@ -120,7 +120,7 @@ class QueryableModel(NetworkModel):
         target, asker = self._category(name), self._asker(seed, effort)
         table = read_for(self, target, data, options)
         found = asker.ask_rows(table, target)
-        outside = self._ranges.in_table(table, target).any(axis=1)
+        outside = np.asarray(self._ranges.in_table(table, target).any(axis=1))
         return RowChances(found.spread, self.labels[target], found.errors, outside)
 
     def predict(

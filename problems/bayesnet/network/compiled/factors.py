@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from edakit.arrays import Flags, Floats, Words
-from edakit.compiled import inner, kernel, uniform
+from edakit.compiled import as_int64, inner, kernel, uniform
 from problems.bayesnet.network.compiled.flat import SPECIAL, FlatNetwork
 from problems.bayesnet.network.distributions import NOT_APPLICABLE
 
@@ -126,9 +126,9 @@ def _add_up(
 @inner
 def moments(net: FlatNetwork, node: Any, state: Floats, scratch: Floats) -> tuple[float, float]:
     """The mean of the score, and the logarithm of its spread."""
-    _add_up(net, node.mean, node.spread, np.int64(1), state, scratch)
+    _add_up(net, node.mean, node.spread, as_int64(1), state, scratch)
     mean = tamed(scratch[0])
-    _add_up(net, node.spread, node.end, np.int64(1), state, scratch)
+    _add_up(net, node.spread, node.end, as_int64(1), state, scratch)
     return mean, min(max(scratch[0], -MAX_LOG_SPREAD), MAX_LOG_SPREAD)
 
 
@@ -185,7 +185,7 @@ def realised(
 ) -> float:
     """The latent that a uniform share and a noise give. A category's chances stay in `scratch`."""
     if node.options:
-        fill_chances(net, node, np.int64(0), state, scratch)
+        fill_chances(net, node, as_int64(0), state, scratch)
         option = pick(scratch[: node.options], share)
         if node.states:
             return float(option)
@@ -254,7 +254,7 @@ def fill_conditional(
 ) -> None:
     """The probability of each of a category's states, given its parents and such children."""
     present = state[variable]
-    fill_chances(net, net.nodes[variable], np.int64(0), state, chances)
+    fill_chances(net, net.nodes[variable], as_int64(0), state, chances)
     for code in range(len(chances)):
         set_latent(net, variable, float(code), state)
         chances[code] = math.log(chances[code])

@@ -51,7 +51,7 @@ def redraw_blanks(
     rng: np.random.Generator,
 ) -> None:
     """Change `cells` in place. `informs` marks what is known or has a known descendant."""
-    has_blank = is_blank.any(axis=0)
+    has_blank = np.asarray(is_blank.any(axis=0))
     # A family without blanks has no bearing on the draws, and so is not fitted.
     needed = [
         distributions[child] if has_blank[[child, *family]].any() else None
@@ -63,9 +63,8 @@ def redraw_blanks(
 
     def redraw(batch: int) -> None:
         rows = slice(batch * step, (batch + 1) * step)
-        own, blanks, counts = (
-            np.array(each[rows], order="C") for each in (cells, is_blank, informs)
-        )
+        own = cells[rows].copy(order="C")
+        blanks, counts = (each[rows].copy(order="C") for each in (is_blank, informs))
         groups = group_factors(graph, blanks, counts)
         widths = np.bincount(groups[blanks & counts], minlength=1)
         groups[widths[groups] < 2] = -1

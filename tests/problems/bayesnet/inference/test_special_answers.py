@@ -98,6 +98,8 @@ def test_a_cell_that_does_not_apply_is_left_blank(survey, tmp_path):
     filled = survey.impute(rows)
     assert filled["daily"].astype(float).tolist() == wanted
     assert filled["smokes"].fillna("").tolist() == ["no", "yes", ""]
+    as_texts = survey.impute(rows.astype(dict.fromkeys(["daily", "toys"], "string")))
+    assert as_texts["daily"].notna().tolist() == [False, True, False]
     rows.to_csv(tmp_path / "new.csv", index=False)
     survey.save_predicted("daily", tmp_path / "new.csv", tmp_path / "out.csv")
     none, some, _ = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
