@@ -143,7 +143,7 @@ class _Flattener:
         self.axes: list[FlatAxis] = []
         self.rulers = [Ruler(0, 0)]
         self.relatives: list[int] = []
-        self.numbers: list[Floats] = []
+        self.numbers: list[Floats] = [np.empty(0)]
         self.count, self.width, self.column = 0, len(sizes), 0
         self.children: list[list[int]] = [[] for _ in sizes]
         self.slots: list[dict[tuple[tuple[float, ...], bool], int]] = [{} for _ in sizes]
