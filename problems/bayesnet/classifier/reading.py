@@ -10,7 +10,7 @@ from scipy.special import chdtrc, xlogy
 
 from edakit.arrays import Floats, Integers
 from problems.bayesnet.data.bins import parse_interval
-from problems.bayesnet.data.coding import MAX_FINE_BINS, USUAL_BINS, declared, nearest_states
+from problems.bayesnet.data.coding import USUAL_BINS, declared, nearest_states
 from problems.bayesnet.data.column import Column
 from problems.bayesnet.data.kinds import MIN_MEASURED, is_measurement
 from problems.bayesnet.data.table import UNKNOWN, Table, TableWarning
@@ -19,6 +19,7 @@ from problems.sheets import MARKERS, Cells, LabelCells, NumberCells, Sheet, as_t
 
 MIN_TELLING_BLANKS = 10
 SIGNIFICANCE = 0.01  # of the link between being blank and the class
+MAX_BINS = 16  # they keep about 98% of a normal column's variance
 ROWS_A_BIN = 20  # few, as neighbouring bins share their effects
 
 
@@ -88,9 +89,7 @@ def with_blanks_as_states(table: Table, names: Iterable[str]) -> Table:
     if not (kept := [name for name in names if name in blanks and blanks[name].any()]):
         return table
     bins = {
-        name: int(
-            np.clip(table.row_counts @ ~blanks[name] // ROWS_A_BIN, USUAL_BINS, MAX_FINE_BINS)
-        )
+        name: int(np.clip(table.row_counts @ ~blanks[name] // ROWS_A_BIN, USUAL_BINS, MAX_BINS))
         for name in kept
         if not table.sizes[table.names.index(name)]
     }

@@ -19,7 +19,6 @@ UNKNOWN = -1
 """The code of a cell whose value is not known."""
 
 MANY_STATES = 100
-MAX_FINE_BINS, ROWS_A_FINE_BIN = 16, 50  # 16 bins keep about 98% of a normal column's variance
 USUAL_BINS = 4  # for a measurement that has to be a category, as when its blanks are a state
 
 _NUMERAL = re.compile("0|-?[1-9][0-9]*")

@@ -82,7 +82,7 @@ def test_fillings_keep_to_the_rules():
     age, smokes = filled.numbers(0), filled.codes[:, 3]
     assert (filled.applies[:, 2] == ((age > 17.5) & (age < 59.5))).mean() > 0.998
     assert (filled.applies[:, 3] == (age > 17.5)).mean() > 0.998
-    assert (filled.applies[:, 4:].T == (smokes == 1)).mean() > 0.998
+    assert ((smokes == 1) == filled.applies[:, 4:].T).mean() > 0.998
 
 
 def test_an_answer_that_was_given_by_mistake_stays():
