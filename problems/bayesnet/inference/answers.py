@@ -1,12 +1,13 @@
 """What a network answers with."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
 
-from edakit.arrays import Floats
+from edakit.arrays import Flags, Floats
 from problems.bayesnet.inference.shapes import Normals, Points
 from problems.sheets import listed
 
@@ -14,7 +15,7 @@ Edges: TypeAlias = tuple[tuple[str, str], ...]
 
 
 class AnswerWarning(UserWarning):
-    """An answer rests on sampling, or on the direction of an edge that the data leaves open."""
+    """An answer rests on sampling, on extrapolation, or on an edge's unsure direction."""
 
 
 class Chances(dict[Any, float]):
@@ -26,6 +27,8 @@ class Chances(dict[Any, float]):
     """If an intervention depends on `open_edges`, each label's lowest and highest probability."""
     open_edges: Edges = ()
     """The edges of unsure direction whose reversal changes the answer to an intervention."""
+    outside: Mapping[str, tuple[float, float]] = MappingProxyType({})
+    """The measurements that were given or set outside their data, each with that data's range."""
 
     def __repr__(self) -> str:
         return f"Chances({super().__repr__()}{_remarks(self)})"
@@ -52,6 +55,8 @@ class Estimate:
     """If an intervention depends on `open_edges`, the lowest and highest mean."""
     open_edges: Edges = ()
     """The edges of unsure direction whose reversal changes the answer to an intervention."""
+    outside: Mapping[str, tuple[float, float]] = attrs.field(factory=dict)
+    """The measurements that were given or set outside their data, each with that data's range."""
 
     def quantile(self, q: Any) -> Any:
         """Return the value below which the share `q` lies. Several shares give an array."""
@@ -79,9 +84,12 @@ Answer: TypeAlias = Chances | Estimate
 
 
 def _remarks(answer: Answer) -> str:
-    return f", error={answer.error:.2g}" * (answer.error > 0) + (
-        f", range={answer.range}" if answer.range else ""
-    )
+    remarks = [f", error={answer.error:.2g}"] if answer.error > 0 else []
+    if answer.range:
+        remarks.append(f", range={answer.range}")
+    if answer.outside:
+        remarks.append(f", outside the data: {', '.join(answer.outside)}")
+    return "".join(remarks)
 
 
 class RowChances(np.ndarray[Any, np.dtype[np.float64]]):
@@ -90,10 +98,14 @@ class RowChances(np.ndarray[Any, np.dtype[np.float64]]):
     labels: tuple[Any, ...] = ()
     errors: Floats
     """For each row, the largest standard error of a probability; 0 unless it was sampled."""
+    outside: Flags
+    """For each row, whether it has a measurement outside the network's data."""
 
-    def __new__(cls, shares: Floats, labels: Iterable[Any], errors: Floats) -> "RowChances":
+    def __new__(
+        cls, shares: Floats, labels: Iterable[Any], errors: Floats, outside: Flags
+    ) -> "RowChances":
         own = shares.view(cls)
-        own.labels, own.errors = tuple(labels), errors
+        own.labels, own.errors, own.outside = tuple(labels), errors, outside
         return own
 
     def of(self, label: Any) -> Floats:
@@ -116,9 +128,9 @@ class RowChances(np.ndarray[Any, np.dtype[np.float64]]):
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         plain = np.asarray(self)
-        return (
-            (RowChances, (plain, self.labels, self.errors)) if self.labels else plain.__reduce__()
-        )
+        if not self.labels:
+            return plain.__reduce__()
+        return RowChances, (plain, self.labels, self.errors, self.outside)
 
     def __repr__(self) -> str:
         return f"{np.asarray(self)!r}" + f" with labels {self.labels}" * bool(self.labels)

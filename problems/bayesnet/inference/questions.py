@@ -13,10 +13,12 @@ from problems.bayesnet.inference.answers import Answer, AnswerWarning, RowChance
 from problems.bayesnet.inference.asking import Asker
 from problems.bayesnet.inference.engine.solving import Engine
 from problems.bayesnet.inference.evidence import EvidenceReader, read_for, read_rows
+from problems.bayesnet.inference.extrapolation import DataRanges
 from problems.bayesnet.inference.imputation.containers import impute
 from problems.bayesnet.inference.imputation.files import Path, impute_file, predict_file
 from problems.bayesnet.inference.influence import Influence, influences
 from problems.bayesnet.inference.interventions import intervene
+from problems.bayesnet.inference.skip_rules import check_skips
 from problems.bayesnet.network.distributions import NOT_APPLICABLE
 from problems.bayesnet.network.model import NetworkModel
 from problems.sheets import counted
@@ -49,7 +51,7 @@ class QueryableModel(NetworkModel):
             `Chances` for a category, and an `Estimate` for a measurement.
 
         Raises:
-            ImpossibleEvidence: The evidence has probability 0.
+            ImpossibleEvidence: The evidence has probability 0, or breaks a skip rule.
         """
         if isinstance(name, list | tuple | set):
             raise TypeError(
@@ -95,6 +97,7 @@ class QueryableModel(NetworkModel):
         target, known = self._reader.place(self, name), self._reader.read(self, given)
         if target in known:
             raise ValueError(f"{name!r} is given, so nothing can tell more about it")
+        check_skips(self, known, {})
         code = None if state is None else int(self._reader.cell(self._category(name), state))
         return influences(self._asker(seed, effort), target, known, code)
 
@@ -112,12 +115,13 @@ class QueryableModel(NetworkModel):
 
         Returns:
             An array of rows by states. Its `labels` name the states, `of(label)` gives one column,
-            and `errors` has each row's standard error.
+            `errors` has each row's standard error, and `outside` marks rows beyond the data.
         """
         target, asker = self._category(name), self._asker(seed, effort)
         table = read_for(self, target, data, options)
         found = asker.ask_rows(table, target)
-        return RowChances(found.spread, self.labels[target], found.errors)
+        outside = np.asarray(self._ranges.in_table(table, target).any(axis=1))
+        return RowChances(found.spread, self.labels[target], found.errors, outside)
 
     def predict(
         self, name: str, data: Any, *, seed: int = 0, effort: float = 1, **options: Any
@@ -136,8 +140,10 @@ class QueryableModel(NetworkModel):
             the measurement more likely does not apply.
         """
         target, asker = self._reader.place(self, name), self._asker(seed, effort)
-        found = asker.ask_rows(read_for(self, target, data, options), target)
+        table = read_for(self, target, data, options)
+        found = asker.ask_rows(table, target)
         asker.warn_of_sampling({target: found})
+        self._ranges.warn(table, target)
         labels, best = self.labels[target], found.best.tolist()
         return (
             [labels[code] for code in best]
@@ -236,14 +242,19 @@ class QueryableModel(NetworkModel):
         self, targets: Sequence[int], given: Evidence, do: Evidence, asker: Asker
     ) -> dict[int, Answer]:
         known, treated = self._reader.read(self, given), self._reader.read(self, do)
+        check_skips(self, known, treated)
         return intervene(asker, known, treated, targets) if treated else asker.ask(known, targets)
 
     def _asker(self, seed: int, effort: float) -> Asker:
-        return Asker(self, self._engine, seed, effort)
+        return Asker(self, self._engine, self._ranges, seed, effort)
 
     @cached_property
     def _engine(self) -> Engine:
         return Engine.of(self.sizes, self.parents, self.distributions)
+
+    @cached_property
+    def _ranges(self) -> DataRanges:
+        return DataRanges.of(self)
 
     @cached_property
     def _reader(self) -> EvidenceReader:
