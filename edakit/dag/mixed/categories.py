@@ -101,7 +101,7 @@ def information(weights: Floats, index: Singles, signs: Singles, sums: Floats) -
     rows = 0.0
     for weight in weights:
         rows += weight
-    density = min(rows**0.25 / 2, (KNOTS - 1) / (2 * REACH))  # the blur then costs about as much
+    density = min(rows ** (1 / 3) / 2, (KNOTS - 1) / (2 * REACH))  # the blur then costs about as much
     for cell in range(2 * KNOTS):
         sums[cell] = 0.0
     for row in range(len(index)):  # each is shared between two knots, which keeps all smooth
