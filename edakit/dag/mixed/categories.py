@@ -41,7 +41,8 @@ def counts_of(dictionary: Dictionary) -> Counts:
         codes[number] = np.nan_to_num(variables[number].values)
     applies = np.array([first.applies for first in dictionary.firsts])
     covers = ~np.array([(own & ~applies).any(axis=1) for own in applies])
-    return Counts(codes, sizes, weights * applies, covers[:, dictionary.row_set] & (sizes > 0))
+    is_counted = np.ascontiguousarray(covers[:, dictionary.row_set] & (sizes > 0))
+    return Counts(codes, sizes, weights * applies, is_counted)
 
 
 def new_tally(counts: Counts) -> Tally:
@@ -101,7 +102,7 @@ def information(weights: Floats, index: Singles, signs: Singles, sums: Floats) -
     rows = 0.0
     for weight in weights:
         rows += weight
-    density = min(rows ** (1 / 3) / 2, (KNOTS - 1) / (2 * REACH))  # the blur then costs about as much
+    density = min(rows**0.25 / 2, (KNOTS - 1) / (2 * REACH))  # the blur then costs about as much
     for cell in range(2 * KNOTS):
         sums[cell] = 0.0
     for row in range(len(index)):  # each is shared between two knots, which keeps all smooth

@@ -51,7 +51,7 @@ from edakit.dag.mixed.variables import RAW, WARPED
 
 NEARLY_EXACT = 1e-3  # of the child's variance, left unexplained
 WEAK = 0.05  # nats a row, up to which Wilks's lambda is within a few per cent of the likelihood
-BLUR = 0.003  # of a category's gain, which counting along an index may lose
+BLUR = 0.01  # of a category's gain, which counting along an index may lose
 PROXY_SHARE = 0.002
 """Of a category's gain, for each further number among its parents. A regression of indicators
 misses how probabilities level off, and any related number would explain a little of that."""

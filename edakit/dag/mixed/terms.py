@@ -1,17 +1,19 @@
 """Terms, and the covariances of their columns over each set of rows."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.arrays import Floats, Integers
+from edakit.arrays import Flags, Floats, Integers
 from edakit.dag.mixed.variables import Variable
 
 Singles: TypeAlias = NDArray[np.float32]
 
 WANTED_CELLS = 150_000_000  # of all covariances, 1.2 GB: curves and indicators give way to it
+FURTHER_CELLS = 40_000_000  # for the sets of rows after the first, as each scorer writes them anew
 MAX_CELLS = 500_000_000
 BLOCK_COLUMNS = 256  # that are centred at a time, which spares a second matrix
 BLOCK_CELLS = 2**23  # of the rows that are multiplied at a time
@@ -30,6 +32,18 @@ class Term(NamedTuple):
         return int(self.functions[0].shape[1])
 
 
+def _steps(applies: Flags) -> Iterator[tuple[int | None, NDArray[np.int8]]]:
+    """For each set of rows: the earlier one that is most like it, if that saves work, and the rows
+    that it gains and loses from there. Skipped questions mostly leave nested sets."""
+    packed = np.packbits(applies, axis=1)
+    for number, own in enumerate(applies.astype(np.int8)):
+        distances = np.bitwise_count(packed[:number] ^ packed[number]).sum(axis=1)
+        if distances.min(initial=len(own)) < own.sum():
+            yield int(distances.argmin()), own - applies[distances.argmin()]
+        else:
+            yield None, own
+
+
 class Dictionary:
     """The terms that families may choose from. It begins with the variables' lines."""
 
@@ -38,11 +52,13 @@ class Dictionary:
     ) -> None:
         """`variables` are the parts of the table's variables, and `variable_of` says whose."""
         self.variables, self.weights, self.variable_of = variables, weights, variable_of
-        numbers: dict[bytes, int] = {}
-        keys = (np.packbits(variable.applies).tobytes() for variable in variables)
-        self.row_set: Integers = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-        """By variable. Those that apply to the same rows share a set."""
+        keys = [np.packbits(variable.applies).tobytes() for variable in variables]
+        lengths = {key: each.applies.sum() for key, each in zip(keys, variables, strict=True)}
+        numbers = {key: at for at, key in enumerate(sorted(lengths, key=lambda key: -lengths[key]))}
+        self.row_set: Integers = np.array([numbers[key] for key in keys])
+        """By variable. Those that apply to the same rows share a set. The largest come first."""
         self.firsts = [variables[first] for first in np.unique(self.row_set, True)[1]]
+        self._steps = list(_steps(np.array([first.applies for first in self.firsts])))
         self.terms: list[Term] = []
         self.starts = np.zeros(1, np.int64)
         self.covariances = np.empty((len(numbers), 0, 0))
@@ -51,6 +67,13 @@ class Dictionary:
         """By column: squared skewness or excess kurtosis, whichever is more."""
         self.add([Term((at,), (line,)) for at, each in enumerate(variables) for line in each.lines])
         self.line_count = len(self.terms)
+
+    @property
+    def room(self) -> int:
+        """For further columns."""
+        sets = len(self.firsts)
+        cells = FURTHER_CELLS // (sets - 1) if sets > 1 else WANTED_CELLS
+        return math.isqrt(cells) - int(self.starts[-1])
 
     @property
     def owners(self) -> Integers:
@@ -86,18 +109,27 @@ class Dictionary:
             weights, squares = self.weights[rows], block[old:] ** 2
             shares = weights / self.weights.sum()
             moments += squares @ shares, (squares * block[old:]) @ shares, squares**2 @ shares
-            for number, first in enumerate(self.firsts):
-                roots = np.sqrt(weights / (first.rows or 1))
-                kept = slice(None) if first.applies.all() else first.applies[rows]
-                rooted = block[:, kept] * roots[kept]
-                means[number] += rooted @ roots[kept]
-                products[number, old:, old:] += rooted[old:] @ rooted[old:].T
-                products[number, old:, :old] += rooted[old:] @ rooted[:old].T
-        for own, mean, earlier in zip(products, means, self.covariances, strict=True):
+            roots = np.sqrt(weights)
+            block *= roots
+            for number, (_, changes) in enumerate(self._steps):
+                for sign in np.unique(changes[rows][changes[rows] != 0]):
+                    kept = changes[rows] == sign
+                    some = block if kept.all() else block.compress(kept, axis=1)
+                    means[number] += sign * (some @ roots[kept])
+                    products[number, old:, old:] += sign * (some[old:] @ some[old:].T)
+                    products[number, old:, :old] += sign * (some[old:] @ some[:old].T)
+        for number, (base, _) in enumerate(self._steps):
+            if base is not None:
+                products[number, old:] += products[base, old:]
+                means[number] += means[base]
+        for own, mean, first, earlier in zip(
+            products, means, self.firsts, self.covariances, strict=True
+        ):
+            mean /= first.rows or 1
             for start in range(old, width, BLOCK_COLUMNS):
-                own[start : start + BLOCK_COLUMNS] -= np.outer(
-                    mean[start : start + BLOCK_COLUMNS], mean
-                )
+                some = own[start : start + BLOCK_COLUMNS]
+                some /= first.rows or 1
+                some -= np.outer(mean[start : start + BLOCK_COLUMNS], mean)
             own[:old, :old], own[:old, old:] = earlier, own[old:, :old].T
         second, third, fourth = moments[0] + 1e-300, *moments[1:]
         tails = np.maximum((third / second) ** 2 / second, fourth / second / second - 3)

@@ -15,7 +15,7 @@ from edakit.dag.mixed.screening.blankets import (
     with_second_opinions,
 )
 from edakit.dag.mixed.screening.scales import rescaled
-from edakit.dag.mixed.terms import WANTED_CELLS, Dictionary, Singles, Term
+from edakit.dag.mixed.terms import Dictionary, Singles, Term
 from edakit.dag.mixed.variables import MAX_CURVES, RAW, Category, Variable
 from edakit.dag.scores import Rule
 
@@ -38,11 +38,11 @@ def screen(dictionary: Dictionary, rule: Rule) -> tuple[Dictionary, Blankets]:
         if not (variables := rescaled(dictionary, blankets_of(lay_out(dictionary, rule)))):
             break
         dictionary = Dictionary(variables, dictionary.weights, dictionary.variable_of)
-    blankets, max_columns = examined(), math.isqrt(WANTED_CELLS // len(dictionary.firsts))
+    blankets = examined()
     for candidates in (_curves, _products) if rule.is_flexible else ():
         found = sorted(candidates(dictionary, rule, blankets), key=lambda each: -each[0])
         widths = np.cumsum([term.width for _, term in found])
-        if count := np.searchsorted(widths, max_columns - dictionary.starts[-1], "right"):
+        if count := np.searchsorted(widths, dictionary.room, "right"):
             dictionary.add([term for _, term in found[:count]])
             blankets = examined()
     return dictionary, blankets
