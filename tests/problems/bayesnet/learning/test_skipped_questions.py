@@ -78,7 +78,7 @@ def test_fillings_keep_to_the_rules():
     frame = survey(1000)
     frame["spent"] = (frame.cigarettes * (frame.index % 3)).round()
     frame = frame.mask(np.random.default_rng(1).random(frame.shape) < 0.08)
-    filled = StructureLearning(frame).completion.table
+    filled = StructureLearning(frame).assessment(((),) * 6).completed
     age, smokes = filled.numbers(0), filled.codes[:, 3]
     assert (filled.applies[:, 2] == ((age > 17.5) & (age < 59.5))).mean() > 0.998
     assert (filled.applies[:, 3] == (age > 17.5)).mean() > 0.998
