@@ -97,8 +97,8 @@ def wilks_terms(selection: Selection, indicators: int, nats: Floats) -> None:
 
 @inner
 def information(weights: Floats, index: Singles, signs: Singles, sums: Floats) -> float:
-    """The sum of p log p over the rows, where p is the share of those with a positive sign among
-    the rows of a like index, which is standardised. It is less what chance would give."""
+    """What a standardised index tells of the rows that have a positive sign, beyond chance: the
+    sum over them of the log of their share at their index, over their share in all."""
     rows = 0.0
     for weight in weights:
         rows += weight
@@ -111,10 +111,20 @@ def information(weights: Floats, index: Singles, signs: Singles, sums: Floats) -
         place, upper = lower + np.uint64(KNOTS * (signs[row] > 0)), weights[row] * (point - lower)
         sums[place] += weights[row] - upper
         sums[place + np.uint64(1)] += upper
-    nats = 0.0
+    nats = marked = 0.0
     for knot in range(KNOTS):
         own = sums[KNOTS + knot]
         if own > 0:
             share = own / (own + sums[knot])
             nats += own * math.log(share) - min(own, 1.0) * (1 - share) / 3
-    return nats
+            marked += own
+    return nats - marked * math.log(marked / rows) if marked else 0.0
+
+
+@inner
+def entropy(shares: Floats) -> float:
+    """The commonest state has the share that is left."""
+    nats, rest = 0.0, 1.0
+    for share in shares:
+        nats, rest = nats - share * math.log(share), rest - share
+    return nats - rest * math.log(rest)

@@ -16,6 +16,7 @@ from edakit.dag.columns import KNOT_COST
 from edakit.dag.mixed.categories import (
     Counts,
     Tally,
+    entropy,
     information,
     new_tally,
     table_fit,
@@ -196,7 +197,8 @@ def _category_gain(workspace: Mixed, child: int, parents: Integers, uncertainty:
         spent += _select(workspace, place, rows, NEARLY_EXACT, outputs)
     if strongest > WEAK or spent:
         shares = design.shares[first : first + outputs]
-        by_index = uncertainty + _index_fit(workspace, design.row_set[child], shares)
+        by_index = _index_information(workspace, design.row_set[child], shares)
+        by_index -= max(rows * entropy(shares) - uncertainty, 0.0)
         if strongest > WEAK and not is_lone:
             gain = min(gain, (1 + BLUR) * by_index + math.sqrt(by_lines) / 2)
         by_index *= (1 - PROXY_SHARE) ** max(listed.numbers - 1, 0)
@@ -205,9 +207,9 @@ def _category_gain(workspace: Mixed, child: int, parents: Integers, uncertainty:
 
 
 @inner
-def _index_fit(workspace: Mixed, row_set: int, shares: Floats) -> float:
-    """A lower bound of a category's log-likelihood: each state's probability follows the regression
-    of its indicator, in any way. The commonest state's indicator is what the others leave."""
+def _index_information(workspace: Mixed, row_set: int, shares: Floats) -> float:
+    """A lower bound of what the chosen tell: each state's probability follows the regression of its
+    indicator, in any way. The commonest state's indicator is what the others leave."""
     selection, noise, size = workspace.selection, workspace.noise, workspace.selection.counters[SIZE]
     scratch, coefficients, rest = workspace.numbers[0], workspace.numbers[1], workspace.numbers[2]
     index, is_rest = workspace.residuals[0], workspace.residuals[1]

@@ -21,6 +21,7 @@ from edakit.dag.scores import Rule
 
 RESCALINGS = 2
 VARIABLES_AT_ONCE = 100
+CURVES_SHARE = 0.6  # of the room for columns; the rest is for products
 # The multiplications that screening may take. A wide table meets them by trying fewer columns.
 CURVES_WORK, MIN_CURVES = 2e10, 6
 PRODUCTS_WORK, MIN_FACTORS, MAX_FACTORS = 2e9, 12, 64
@@ -39,13 +40,21 @@ def screen(dictionary: Dictionary, rule: Rule) -> tuple[Dictionary, Blankets]:
             break
         dictionary = Dictionary(variables, dictionary.weights, dictionary.variable_of)
     blankets = examined()
-    for candidates in (_curves, _products) if rule.is_flexible else ():
+    for candidates, share in ((_curves, CURVES_SHARE), (_products, 1)) if rule.is_flexible else ():
         found = sorted(candidates(dictionary, rule, blankets), key=lambda each: -each[0])
-        widths = np.cumsum([term.width for _, term in found])
-        if count := np.searchsorted(widths, dictionary.room, "right"):
-            dictionary.add([term for _, term in found[:count]])
+        if terms := _fitted_into([term for _, term in found], share * dictionary.room):
+            dictionary.add(terms)
             blankets = examined()
     return dictionary, blankets
+
+
+def _fitted_into(terms: Sequence[Term], room: float) -> list[Term]:
+    """Where room is short, the terms lose their finest columns, and then the last ones go."""
+    widths, most = np.array([term.width for term in terms]), max(MAX_CURVES, MAX_PRODUCT_WIDTH)
+    while most > MIN_CURVES and widths.clip(max=most).sum() > room:
+        most -= 1
+    kept = terms[: np.searchsorted(widths.clip(max=most).cumsum(), room, "right")]
+    return [Term(owners, tuple(each[:, :most] for each in own)) for owners, own in kept]
 
 
 def _leading(variable: Variable, count: int) -> Floats:
