@@ -124,8 +124,9 @@ class Basis:
             spacing = 1 / np.clip(2 * np.cbrt(self.counts.sum()), 2, MAX_KNOTS)
             starts_step = np.diff(self._positions // spacing, prepend=-np.inf) > 0
             places = places[starts_step | (np.diff(self._positions, append=np.inf) > spacing)]
-        is_distinct = np.diff(self._scores[places], prepend=-np.inf) > 0
-        return places[is_distinct]
+        places = places[np.diff(self._scores[places], prepend=-np.inf) > 0]
+        places[1:][-1:] = len(self.levels) - 1  # light rows at the top share one score
+        return places
 
     @cached_property
     def hat_products(self) -> Floats:

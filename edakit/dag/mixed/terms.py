@@ -13,7 +13,7 @@ from edakit.dag.mixed.variables import Variable
 Singles: TypeAlias = NDArray[np.float32]
 
 WANTED_CELLS = 150_000_000  # of all covariances, 1.2 GB: curves and indicators give way to it
-FURTHER_CELLS = 40_000_000  # for the sets of rows after the first, as each scorer writes them anew
+FURTHER_CELLS = 20_000_000  # for the sets of rows after the first, as each scorer writes them anew
 MAX_CELLS = 500_000_000
 BLOCK_COLUMNS = 256  # that are centred at a time, which spares a second matrix
 BLOCK_CELLS = 2**23  # of the rows that are multiplied at a time

@@ -157,8 +157,8 @@ def search(
 def _may_stop(table: Table, run: ek.Run) -> bool:
     is_dear = run.context.problem.state.progress.work >= MAX_WORK
     has_ramped_up = run.context.generation >= MIN_GENERATIONS
-    # On measurements alone, the search is at full strength from its first generation.
-    return bool((is_dear and has_ramped_up) if table.sizes.any() else (is_dear or has_ramped_up))
+    # With measurements, the search is at full strength from its first generation.
+    return bool((is_dear or has_ramped_up) if len(table.measured) else (is_dear and has_ramped_up))
 
 
 def _without_echoes(

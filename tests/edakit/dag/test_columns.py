@@ -62,3 +62,9 @@ def test_a_warp_has_an_inverse_and_slopes_beyond_its_knots_too():
 def test_a_warp_must_increase(knots):
     with pytest.raises(ValueError, match="warp"):
         Warp(*knots)
+
+
+def test_a_light_outlier_is_a_knot():
+    basis = Basis.of([0, 1, 2, 3, 1e12], [1, 1, 1, 0.001, 0.001])
+    assert basis.knots[-1] == 1e12
+    assert np.isfinite(basis.curves).all()

@@ -39,6 +39,8 @@ def screen(dictionary: Dictionary, rule: Rule) -> tuple[Dictionary, Blankets]:
         if not (variables := rescaled(dictionary, blankets_of(lay_out(dictionary, rule)))):
             break
         dictionary = Dictionary(variables, dictionary.weights, dictionary.variable_of)
+    if rule.is_flexible and (skips := _skips(dictionary)):
+        dictionary.add(skips)
     blankets = examined()
     for candidates, share in ((_curves, CURVES_SHARE), (_products, 1)) if rule.is_flexible else ():
         found = sorted(candidates(dictionary, rule, blankets), key=lambda each: -each[0])
@@ -46,6 +48,15 @@ def screen(dictionary: Dictionary, rule: Rule) -> tuple[Dictionary, Blankets]:
             dictionary.add(terms)
             blankets = examined()
     return dictionary, blankets
+
+
+def _skips(dictionary: Dictionary) -> list[Term]:
+    """That a variable does not apply may have an effect of its own. A spike's part says so."""
+    return [
+        Term((number,), (np.full((len(each.lines[RAW]), 1), 2.0),))
+        for number, each in enumerate(dictionary.variables)
+        if number == dictionary.variable_of[number] and each.rows and not each.applies.all()
+    ]
 
 
 def _fitted_into(terms: Sequence[Term], room: float) -> list[Term]:
@@ -101,7 +112,7 @@ def _products(
     dictionary: Dictionary, rule: Rule, blankets: Blankets
 ) -> Iterator[tuple[float, Term]]:
     variables, weights = dictionary.variables, dictionary.weights.astype(np.float32)
-    curved = {term.owners[0] for term in dictionary.terms[dictionary.line_count :]}
+    curved = {term.owners[0] for term in dictionary.terms[dictionary.line_count :] if term.width > 1}
     counts = [
         FACTORS_A_VARIABLE if number in curved or isinstance(each, Category) else 1
         for number, each in enumerate(variables)

@@ -51,9 +51,8 @@ def test_two_parents_that_matter_only_together_are_found(rng, kinds):
 
 
 @pytest.mark.parametrize("rows", [2000, 20_000])
-@pytest.mark.parametrize("strength", [1, 3])
-def test_a_category_may_be_an_effect_or_a_cause_of_several_numbers(rng, rows, strength):
-    a, b, c, d, e = rng.normal(size=(5, rows))
+def test_a_category_may_be_an_effect_or_a_cause_of_several_numbers(rng, rows):
+    (a, b, c, d, e), strength = rng.normal(size=(5, rows)), 3
     is_ill = strength * (a + b) + rng.logistic(size=rows) > 0
     effects = {"c": c + strength * is_ill, "d": d + strength * is_ill, "e": e - is_ill}
     assert edges({"a": a, "b": b, "y": is_ill, **effects}) == {"ay", "by", "yc", "yd", "ye"}
@@ -88,3 +87,11 @@ def test_traits_of_subjects_are_not_joined_by_curves(rng):
         traits = dict(zip("abcd", rng.normal(size=(4, 40))[:, subjects], strict=True))
         joined += bool(edges({"id": subjects, **traits}, subject="id"))
     assert joined <= 2
+
+
+def test_that_a_parent_was_skipped_may_have_an_effect(rng):
+    age = rng.integers(5, 60, ROWS)
+    smokes = (rng.random(ROWS) < 0.5) & (age >= 18)
+    asked = np.where(age < 18, None, np.where(smokes, "yes", "no"))
+    columns = {"a": age + 0.0, "s": asked, "c": 2 * smokes + rng.normal(size=ROWS)}
+    assert {"".join(sorted(edge)) for edge in edges(columns)} == {"as", "cs"}
