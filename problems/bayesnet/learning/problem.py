@@ -43,7 +43,7 @@ class StructureLearning:
         data: A `Table`, or whatever `Table.read` takes.
         score: A name in `edakit.dag.SCORES`, such as "bic"; or a score object.
         penalty: Multiplies the costs of a score that has any; higher gives fewer edges.
-        equivalent_sample_size: The weight of BDeu's prior. With any score but "sparse", it is also
+        equivalent_sample_size: The weight of BDeu's prior. Unless the score is flexible, it is also
             that of the fitted tables' smoothing.
         flexible: Whether models have curves, interactions, any shape and spread, and use the order
             of states. It applies to "sparse", "bic" and "aic"; by default only "sparse" has them.
