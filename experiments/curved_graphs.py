@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from experiments.gaussian_networks import Sample, standardised
+from gaussian_networks import Sample, standardised
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats

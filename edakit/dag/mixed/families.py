@@ -11,7 +11,7 @@ from edakit.compiled import as_int64, implements, inner
 from edakit.dag import scorer
 from edakit.dag.mixed.design import NONE
 from edakit.dag.mixed.neighbours import estimate_part
-from edakit.dag.mixed.parts import Mixed, is_counted, scale_and_score
+from edakit.dag.mixed.parts import Mixed, scale_and_score
 from edakit.dag.mixed.selection import WORK
 
 
@@ -65,7 +65,7 @@ def estimate_changes(
 
 @implements(scorer.extension_scores, Mixed)
 def extension_scores(workspace: Mixed, child: int, parents: Integers, scores: Floats) -> int:
-    """An extension that a regression shows to lose is left at that estimate."""
+    """An extension by a number that a regression shows to lose is left at that estimate."""
     before, size = workspace.selection.counters[WORK], len(parents)
     extended = workspace.parents[: size + 1]
     score = estimate_changes(workspace, child, parents, scores, workspace.parents[: len(scores)])
@@ -73,7 +73,7 @@ def extension_scores(workspace: Mixed, child: int, parents: Integers, scores: Fl
         scores[parent] = -math.inf
     for variable in range(len(scores)):
         is_open = scores[variable] > -math.inf
-        if scores[variable] > 0 or (is_open and is_counted(workspace, child, variable)):
+        if scores[variable] > 0 or (is_open and workspace.design.is_category[variable]):
             earlier = 0
             for place, parent in enumerate(parents):
                 extended[place + (parent > variable)] = parent

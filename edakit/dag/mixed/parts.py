@@ -210,7 +210,11 @@ def _category_gain(workspace: Mixed, child: int, parents: Integers, uncertainty:
 def _index_information(workspace: Mixed, row_set: int, shares: Floats) -> float:
     """A lower bound of what the chosen tell: each state's probability follows the regression of its
     indicator, in any way. The commonest state's indicator is what the others leave."""
-    selection, noise, size = workspace.selection, workspace.noise, workspace.selection.counters[SIZE]
+    selection, noise, size = (
+        workspace.selection,
+        workspace.noise,
+        workspace.selection.counters[SIZE],
+    )
     scratch, coefficients, rest = workspace.numbers[0], workspace.numbers[1], workspace.numbers[2]
     index, is_rest = workspace.residuals[0], workspace.residuals[1]
     fit, weights = 0.0, noise.weights[row_set]

@@ -33,7 +33,8 @@ class MixedScorer(FamilyScorer):
     `codes`, `sizes`, `counts` and `scale` are as for `Scorer`, but a measurement has the size 0
     and the code 0, and a count may be a fraction. `values` is rows x measurements. The states of
     the `ordered` variables run from lowest to highest. `applies` is rows x variables: a variable
-    is scored on the rows to which it applies, and has no effect in the others.
+    is scored on the rows to which it applies. Under a flexible score, that it does not apply may
+    have an effect of its own.
 
     >>> codes, values = [[0, 0], [0, 0], [1, 0], [1, 0]], [[0.0], [0.2], [5.0], [5.1]]
     >>> scorer = MixedScorer(codes, sizes=[2, 0], values=values, score="aic")

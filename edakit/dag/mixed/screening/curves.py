@@ -112,7 +112,9 @@ def _products(
     dictionary: Dictionary, rule: Rule, blankets: Blankets
 ) -> Iterator[tuple[float, Term]]:
     variables, weights = dictionary.variables, dictionary.weights.astype(np.float32)
-    curved = {term.owners[0] for term in dictionary.terms[dictionary.line_count :] if term.width > 1}
+    curved = {
+        term.owners[0] for term in dictionary.terms[dictionary.line_count :] if term.width > 1
+    }
     counts = [
         FACTORS_A_VARIABLE if number in curved or isinstance(each, Category) else 1
         for number, each in enumerate(variables)

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
+from curved_graphs import KINDS, sample_curved_graph
 
-from experiments.curved_graphs import KINDS, sample_curved_graph
 from problems.bayesnet import compare, learn
 
 pytestmark = pytest.mark.filterwarnings("ignore::problems.bayesnet.TableWarning")

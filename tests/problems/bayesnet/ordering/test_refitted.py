@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from curved_graphs import sample_curved_graph
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
 import edakit as ek
 from edakit.compiled import streams
-from experiments.curved_graphs import sample_curved_graph
 from experiments.gaussian_networks import sample_random_graph
 from problems.bayesnet import StructureLearning, Table, compare, order_search
 from problems.bayesnet.ordering.refitted import memo, search, walk
