@@ -13,7 +13,7 @@ from edakit.dag.counting.data import lay_out
 from edakit.dag.counting.families import Counting
 from edakit.dag.counting.terms import new_terms
 from edakit.dag.scorer import FamilyScorer
-from edakit.dag.scores import Rule, Score, as_score
+from edakit.dag.scores import Score, as_score
 
 MAX_STATES = 2**16  # codes are kept in 16 bits
 MAX_MEAN_STATES_IN_BITS = 256  # past it, bits would take much memory and seldom be the quicker
@@ -47,7 +47,7 @@ class Scorer(FamilyScorer):
         has_bits = bool(sizes.mean() <= MAX_MEAN_STATES_IN_BITS)
         self.data, self.scale = lay_out(codes, sizes, counts, has_bits), float(scale)
         super().__init__(len(sizes), self.data.total * self.scale)
-        self.rule = Rule(*map(float, score.rule(self.rows, len(sizes))))
+        self.rule = score.rule(self.rows, len(sizes)).for_kernels()
         if self.rule.seen_cost and (self.rule.shared_prior or self.rule.cell_prior):
             raise ValueError(f"the score {score.name} has a prior, so it cannot have a seen_cost")
 

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import inner
 from edakit.dag.mixed.design import MIN_VARIANCE
-from edakit.dag.mixed.selection import SIZE, Selection, choose, unchoose
+from edakit.dag.mixed.noise import Noise, fill_residuals
+from edakit.dag.mixed.selection import SIZE, WIDTH, WORK, Selection, choose, regress, unchoose
 from edakit.dag.mixed.terms import Dictionary, Singles
 from edakit.dag.mixed.variables import Category
 
@@ -37,7 +38,7 @@ def counts_of(dictionary: Dictionary) -> Counts:
     variables, weights = dictionary.variables, dictionary.weights
     sizes = np.array([each.size if isinstance(each, Category) else 0 for each in variables])
     codes = np.zeros((len(variables), len(weights) * sizes.any()), np.uint16)
-    for number in np.flatnonzero(sizes):
+    for number in np.flatnonzero(sizes).tolist():
         codes[number] = np.nan_to_num(variables[number].values)
     applies = np.array([first.applies for first in dictionary.firsts])
     covers = ~np.array([(own & ~applies).any(axis=1) for own in applies])
@@ -96,13 +97,47 @@ def wilks_terms(selection: Selection, indicators: int, nats: Floats) -> None:
 
 
 @inner
-def information(weights: Floats, index: Singles, signs: Singles, sums: Floats) -> float:
+def information(
+    noise: Noise, selection: Selection, row_set: int, shares: Floats, numbers: Floats, rows: Singles
+) -> float:
+    """A lower bound of what the chosen tell: each state's probability follows the regression of its
+    indicator, in any way. The commonest state's indicator is what the others leave.
+
+    `numbers` and `rows` are scratch space.
+    """
+    sums, coefficients, rest, index, is_rest = numbers[0], numbers[1], numbers[2], rows[0], rows[1]
+    nats, weights, size = 0.0, noise.weights[row_set], selection.counters[SIZE]
+    rest[:size], is_rest[:] = 0.0, 1.0
+    for place, share in enumerate(shares):
+        regress(selection, place, coefficients)
+        deviation = math.sqrt(max(1 - selection.variances[place], MIN_VARIANCE))
+        fill_residuals(noise, selection, row_set, 0.0, coefficients, deviation, index)
+        signs = noise.columns[selection.columns[place]]
+        nats += _told_by(weights, index, signs, sums)
+        for number in range(size):
+            rest[number] += math.sqrt(share * (1 - share)) * coefficients[number]
+        for row in range(len(signs)):
+            is_rest[row] *= signs[row] <= 0
+    if len(shares) > 1:
+        variance = MIN_VARIANCE
+        for number in range(size):
+            loadings, total = selection.lower[number * selection.counters[WIDTH] :], 0.0
+            for place, share in enumerate(shares):
+                total += math.sqrt(share * (1 - share)) * loadings[place]
+            variance += total * total
+        fill_residuals(noise, selection, row_set, 0.0, rest, math.sqrt(variance), index)
+    selection.counters[WORK] += 3 * (len(shares) + 1) * len(index)
+    return nats + _told_by(weights, index, is_rest, sums)
+
+
+@inner
+def _told_by(weights: Floats, index: Singles, signs: Singles, sums: Floats) -> float:
     """What a standardised index tells of the rows that have a positive sign, beyond chance: the
     sum over them of the log of their share at their index, over their share in all."""
     rows = 0.0
     for weight in weights:
         rows += weight
-    density = min(rows**0.25 / 2, (KNOTS - 1) / (2 * REACH))  # the blur then costs about as much
+    density = min(rows**0.25 / 2, (KNOTS - 1) / (2 * REACH))  # of knots; blur and chance balance
     for cell in range(2 * KNOTS):
         sums[cell] = 0.0
     for row in range(len(index)):  # each is shared between two knots, which keeps all smooth

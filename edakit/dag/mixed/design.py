@@ -99,7 +99,7 @@ def lay_out(dictionary: Dictionary, rule: Rule, is_lone: Flags | bool = False) -
         line_cost=float(line_cost),
         coefficient_cost=float(rule.parameter_cost + rule.seen_cost),
         term_cost=float(rule.edge_cost / 2),
-        rule=Rule(*map(float, rule[:-1]), bool(rule.is_flexible)),
+        rule=rule.for_kernels(),
     )
 
 

@@ -22,7 +22,7 @@ from edakit.dag.mixed.categories import (
     table_fit,
     wilks_terms,
 )
-from edakit.dag.mixed.design import MIN_VARIANCE, NONE, Design, is_edge, parent_cost, width_of
+from edakit.dag.mixed.design import NONE, Design, is_edge, parent_cost, width_of
 from edakit.dag.mixed.noise import (
     BINS,
     SCORES,
@@ -197,48 +197,20 @@ def _category_gain(workspace: Mixed, child: int, parents: Integers, uncertainty:
         spent += _select(workspace, place, rows, NEARLY_EXACT, outputs)
     if strongest > WEAK or spent:
         shares = design.shares[first : first + outputs]
-        by_index = _index_information(workspace, design.row_set[child], shares)
+        by_index = information(
+            workspace.noise,
+            selection,
+            design.row_set[child],
+            shares,
+            workspace.numbers,
+            workspace.residuals,
+        )
         by_index -= max(rows * entropy(shares) - uncertainty, 0.0)
         if strongest > WEAK and not is_lone:
             gain = min(gain, (1 + BLUR) * by_index + math.sqrt(by_lines) / 2)
         by_index *= (1 - PROXY_SHARE) ** max(listed.numbers - 1, 0)
         gain = max(gain, by_index - surcharge - spent)
     return float(gain - listed.cost)
-
-
-@inner
-def _index_information(workspace: Mixed, row_set: int, shares: Floats) -> float:
-    """A lower bound of what the chosen tell: each state's probability follows the regression of its
-    indicator, in any way. The commonest state's indicator is what the others leave."""
-    selection, noise, size = (
-        workspace.selection,
-        workspace.noise,
-        workspace.selection.counters[SIZE],
-    )
-    scratch, coefficients, rest = workspace.numbers[0], workspace.numbers[1], workspace.numbers[2]
-    index, is_rest = workspace.residuals[0], workspace.residuals[1]
-    fit, weights = 0.0, noise.weights[row_set]
-    rest[:size], is_rest[:] = 0.0, 1.0
-    for place, share in enumerate(shares):
-        regress(selection, place, coefficients)
-        deviation = math.sqrt(max(1 - selection.variances[place], MIN_VARIANCE))
-        fill_residuals(noise, selection, row_set, 0.0, coefficients, deviation, index)
-        signs = noise.columns[selection.columns[place]]
-        fit += information(weights, index, signs, scratch)
-        for number in range(size):
-            rest[number] += math.sqrt(share * (1 - share)) * coefficients[number]
-        for row in range(len(signs)):
-            is_rest[row] *= signs[row] <= 0
-    if len(shares) > 1:
-        variance = MIN_VARIANCE
-        for number in range(size):
-            row, total = selection.lower[number * selection.counters[WIDTH] :], 0.0
-            for place, share in enumerate(shares):
-                total += math.sqrt(share * (1 - share)) * row[place]
-            variance += total * total
-        fill_residuals(noise, selection, row_set, 0.0, rest, math.sqrt(variance), index)
-    selection.counters[WORK] += 3 * (len(shares) + 1) * len(index)
-    return fit + information(weights, index, is_rest, scratch)
 
 
 @inner

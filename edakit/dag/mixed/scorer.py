@@ -21,7 +21,7 @@ from edakit.dag.mixed.screening.spreads import flexible_noise, plain_noise
 from edakit.dag.mixed.terms import Dictionary
 from edakit.dag.mixed.variables import WARPED
 from edakit.dag.scorer import FamilyScorer
-from edakit.dag.scores import Rule, Score, as_score
+from edakit.dag.scores import Score, as_score
 from edakit.dag.scores.base import rule_for_measurements
 
 USUAL_PARENTS = 4
@@ -116,7 +116,7 @@ class MixedScorer(FamilyScorer):
             loneliness=0 * self.design.loneliness,
             line_cost=float(rule.edge_cost + rule.parameter_cost),
             coefficient_cost=float(rule.parameter_cost + rule.seen_cost),
-            rule=Rule(*map(float, rule[:-1]), self.design.rule.is_flexible),
+            rule=rule._replace(is_flexible=self.design.rule.is_flexible).for_kernels(),
         )
         return scorer
 

@@ -135,7 +135,7 @@ class Category(Variable):
     def lines(self) -> list[Floats]:
         if not self.rows:
             return [np.empty((1, 0))]
-        return [standardise(self._indicators * 1.0, self.basis.counts / self.rows)[0]]
+        return [standardise(self._indicators.astype(float), self.basis.counts / self.rows)[0]]
 
     @property
     def shares(self) -> Floats:

@@ -25,6 +25,11 @@ class Rule(NamedTuple):
     """The family of models, whatever their costs. A flexible one has curves, interactions, any
     shape and spread, and uses the order of states. The other has the textbook's straight lines."""
 
+    def for_kernels(self) -> "Rule":
+        """A cost that is an integer would make them compile again."""
+        *costs, is_flexible = self
+        return Rule._make([*map(float, costs), bool(is_flexible)])
+
 
 @runtime_checkable
 class Score(Protocol):

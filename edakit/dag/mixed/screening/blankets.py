@@ -58,10 +58,7 @@ def blankets_of(design: Design) -> Blankets:
     is_kept, raw = np.ones(len(owners), np.bool_), np.flatnonzero(scales == RAW)
     coefficients, scores = _regressions(design, owners, columns, scales, owners[:, None].copy())
     is_kept[raw + (scores[raw] > scores[raw + 1])] = False
-    owners, columns, scales, coefficients = (
-        each[is_kept] for each in (owners, columns, scales, coefficients)
-    )
-    return Blankets(owners, columns, scales, coefficients)
+    return Blankets(owners[is_kept], columns[is_kept], scales[is_kept], coefficients[is_kept])
 
 
 def with_second_opinions(design: Design, blankets: Blankets) -> Blankets:
@@ -89,8 +86,9 @@ def _regressions(
 
     def fit(start: int) -> None:
         selection, part = new_selection(design), slice(start, start + RESPONSES_A_CALL)
-        parts = (each[part] for each in (owners, columns, scales, left_out, coefficients, scores))
-        _regress_on_all(design, selection, np.empty(len(selection.chosen)), *parts)
+        given = owners[part], columns[part], scales[part], left_out[part]
+        scratch = np.empty(len(selection.chosen))
+        _regress_on_all(design, selection, scratch, *given, coefficients[part], scores[part])
 
     thread_map(fit, range(0, len(owners), RESPONSES_A_CALL))
     return coefficients, scores

@@ -64,7 +64,7 @@ def _fitted_into(terms: Sequence[Term], room: float) -> list[Term]:
     widths, most = np.array([term.width for term in terms]), max(MAX_CURVES, MAX_PRODUCT_WIDTH)
     while most > MIN_CURVES and widths.clip(max=most).sum() > room:
         most -= 1
-    kept = terms[: np.searchsorted(widths.clip(max=most).cumsum(), room, "right")]
+    kept = terms[: int((widths.clip(max=most).cumsum() <= room).sum())]
     return [Term(owners, tuple(each[:, :most] for each in own)) for owners, own in kept]
 
 
