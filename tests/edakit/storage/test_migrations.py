@@ -49,7 +49,7 @@ def test_only_earlier_state_restarts_a_search(version):
         ({"rate": 1, "lost": 2}, {"rate": 1, "gained": {"type": "Rule"}}, []),
         ({"members": [{"rate": 1}]}, {"members": [{"rate": 1, "gained": 2}]}, []),
         ({"members": [{"rate": 1}]}, {"members": [{"rate": 2, "gained": 2}]}, ["members"]),
-        ({"rule": None}, {"rule": {"type": "Rule"}}, ["rule", "rule.type"]),
+        ({"rule": None}, {"rule": {"type": "Rule"}}, ["rule.type"]),
         ({"f": {}}, {"f": {"global k": 1}}, ["f.global k"]),
     ],
 )
