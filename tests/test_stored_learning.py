@@ -1,6 +1,6 @@
 """Structure learning that earlier releases saved, on tables that they read or scored otherwise.
 
-The archive has the tables, the checkpoints, their results and a study. Never write it again.
+The archives have the tables, the checkpoints, their results and a study. Never write them again.
 """
 
 import json
@@ -49,6 +49,26 @@ def test_the_same_call_resumes_and_scores_the_best_again(name, capsys):
     assert longer.value >= stored.value
     assert longer.value == pytest.approx(problem.scorer.graph(longer.best.parents), rel=1e-12)
     assert longer.history["mean"].tolist()[: len(saved["means"]) - 1] == saved["means"][:-1]
+
+
+def test_vouching_for_a_table_with_skips_restarts_the_search():
+    saved = json.loads(Path("results.json").read_bytes())["survey"]
+    path, more = ek.Checkpoint("survey.checkpoint", edited=True), saved["evaluations"] + 24
+    result = ek.optimize(StructureLearning("survey.csv"), evaluations=more, checkpoint=path)
+    assert result.evaluations > saved["evaluations"]
+    assert result.history["mean"][0] == saved["means"][0]
+
+
+def test_a_skip_that_was_not_found_then_closes_no_cycle():
+    """The saved best has m -> x -> age, and today m is skipped below an age."""
+    shutil.unpack_archive(Path(__file__).parent / "stored" / "skips-2.zip")
+    problem = StructureLearning("toddlers.csv")
+    result = ek.optimize(problem, evaluations=1, checkpoint="toddlers.checkpoint")
+    edges, path = set(result.best.edges), {("m", "x"), ("x", "age")}
+    assert edges - path == {("age", "m"), ("z", "age"), ("w", "x")}
+    assert (len(edges & path), result.evaluations) == (1, 12)
+    assert result.value == pytest.approx(problem.scorer.graph(result.best.parents), rel=1e-12)
+    assert ek.optimize(problem, checkpoint="toddlers.checkpoint").value >= result.value
 
 
 def test_an_old_proof_is_made_again():

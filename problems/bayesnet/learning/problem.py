@@ -91,7 +91,8 @@ class StructureLearning:
         "Name in categorical any column of over ten whole numbers that had a state for each",
         2: "Some tables are read in another way since it was saved. If yours is the same, resume "
         "with Checkpoint(path, edited=True) (--edited). If space.sizes differs and the table has "
-        "skipped questions, read it with ignore_skips=True (--ignore-skips)",
+        "skipped questions, read it with ignore_skips=True (--ignore-skips), or name in "
+        "ignore_skips only those that the saved run did not take as skipped",
     }
 
     def __attrs_post_init__(self) -> None:

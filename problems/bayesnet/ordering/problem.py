@@ -193,7 +193,11 @@ class OrderProblem:
         """Drop a saved state whose scores no longer hold, and give its best in the new slots."""
         graph = None if best is None else self.genome.families(best)
         self._begin()
-        return self._encode(graph) if graph else None
+        if not graph:
+            return None
+        solution = self._encode(graph)  # a skip that is only found today may close a cycle in it
+        self.genome.repair(solution[None], self.constraints.max_parents, np.random.default_rng(0))
+        return solution
 
     @property
     def genome(self) -> Genome:
