@@ -20,12 +20,15 @@ from problems.bayesnet.learning.structural_em import complete
 from problems.bayesnet.network.findings import Findings
 from problems.bayesnet.network.findings.assessment import Assessment
 from problems.bayesnet.network.findings.cross_tables import cross_tables
+from problems.bayesnet.network.fitting import distributions_for
 from problems.bayesnet.network.probabilities import cells_of
 from problems.bayesnet.space.constraints import NamedEdges
 
 STRUCTURES = ("auto", "conditional", "generative")
 FILLING_ROUNDS = 3  # the later ones refine the graph, and take most of the time
 MAX_SOFTMAX_STATES = 8
+MAX_GAP_PARENTS = 5  # on NHANES, more predicted no better and 3 did worse
+PLAIN = Sparse(flexible=False)  # for graphs that only serve gaps or a trial: it is far quicker
 
 Search: TypeAlias = Callable[[StructureLearning], Network]
 Folds: TypeAlias = Sequence[tuple[Table, Table]]
@@ -64,7 +67,20 @@ def _for_gaps(
     numbers = [table.names[each] for each in (*table.measured, *table.ordered)]
     wide = [table.names[each] for each in np.flatnonzero(table.sizes[:-1] > MAX_SOFTMAX_STATES)]
     slow = [(parent, child) for parent in numbers for child in wide if parent != child]
-    return StructureLearning(table, score, start=start, forbidden=[*unwanted, *slow], exact=False)
+    return StructureLearning(
+        table,
+        attrs.evolve(score, flexible=False),  # type: ignore[misc]
+        start=start,
+        forbidden=[*unwanted, *slow],
+        max_parents=MAX_GAP_PARENTS,
+        exact=False,
+    )
+
+
+def _fitted(rows: Table, learned: Network) -> Network:
+    """With curves and shapes, although its graph was found without them."""
+    fitted = attrs.evolve(distributions_for(rows, learned.parents, Sparse(), 1.0), rounds=1)
+    return attrs.evolve(learned, tables=fitted, findings=None, confidences=None)
 
 
 def _held_out(parts: Folds) -> tuple[float, Floats]:
@@ -82,7 +98,8 @@ def _generative_wins(parts: Folds, conditional_logs: Floats, search: Search) -> 
     if not parts:
         return False
     logs = [
-        _class_logs(search(StructureLearning(train, exact=False)), test) for train, test in parts
+        _class_logs(_fitted(train, search(StructureLearning(train, PLAIN, exact=False))), test)
+        for train, test in parts
     ]
     leads, weights = np.concatenate(logs) - conditional_logs, _held_out_weights(parts)
     if not np.isfinite(leads).all():
@@ -113,7 +130,7 @@ def _conditional(table: Table, rows: Table, family: Family, search: Search) -> N
     """The features get a network of their own, which serves their gaps."""
     *features, target = table.names
     apart = tuple(edge for name in features for edge in [(name, target), (target, name)])
-    problem = _for_gaps(rows, Sparse(), (), apart)
+    problem = _for_gaps(rows, PLAIN, (), apart)
     learned = search(problem)
     findings = _findings(table, problem, learned)
     logs = class_logs(family.log_odds(rows), rows.codes[:, -1])
@@ -129,12 +146,14 @@ def _conditional(table: Table, rows: Table, family: Family, search: Search) -> N
         table.names,
         table.states,
         [*learned.parents[:-1], family.parents],
-        [*learned.distributions[:-1], family.softmax],
+        [*_fitted(rows, learned).distributions[:-1], family.softmax],
         labels=table.labels,
         findings=findings,
     )
 
 
 def _findings(table: Table, problem: StructureLearning, learned: Network) -> Findings:
-    assessment = Assessment(table, problem.table, learned.parents, Sparse(), problem.scorer)
+    assessment = Assessment(
+        table, problem.table, learned.parents, problem.criterion, problem.scorer
+    )
     return attrs.evolve(assessment(), is_learned=True)
