@@ -2,11 +2,13 @@
 
 from edakit.storage.description import fingerprint
 from edakit.storage.files import atomic_write, check_writable
+from edakit.storage.identity import Identity
 from edakit.storage.spreadsheet import BLANKS, byte_order_mark, field, guard, is_formula
 from edakit.storage.tags import Migration, stored
 
 __all__ = [
     "BLANKS",
+    "Identity",
     "Migration",
     "atomic_write",
     "byte_order_mark",

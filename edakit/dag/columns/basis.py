@@ -164,6 +164,7 @@ def _orthonormal(vectors: Floats) -> Floats:
     kept = np.empty((len(vectors), 0))
     for vector in (vectors / np.linalg.norm(vectors, axis=0)).T:
         novel = vector - kept @ (vector @ kept)
+        novel -= kept @ (novel @ kept)  # what rounding left would pass for a new curve
         if (square := novel @ novel) > MIN_NOVELTY:
             kept = np.column_stack([kept, novel / np.sqrt(square)])
     return kept

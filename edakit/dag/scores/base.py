@@ -44,7 +44,7 @@ class Score(Protocol):
 
 def is_flexible(score: Score) -> bool:
     """Whether the score is for flexible models, as its `Rule` says."""
-    return score.rule(1, 1).is_flexible
+    return score.rule(1000, 10).is_flexible  # any size will do at which a rule is defined
 
 
 def rule_for_measurements(score: Score, rows: float, variables: int) -> Rule:

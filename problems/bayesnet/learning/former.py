@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from edakit.dag import Score
-from edakit.storage.identity import Identity
+from edakit.storage import Identity
 from problems.bayesnet.data.kinds import in_rising_order
 from problems.bayesnet.data.scoring import row_hashes, suited_to
 from problems.bayesnet.data.table import MISSING, UNKNOWN, Table, TableWarning

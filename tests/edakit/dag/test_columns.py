@@ -24,7 +24,7 @@ def test_curves_are_orthonormal_and_span_every_function_of_the_knots(draw, seed,
     basis = Basis.of(values, weights)
     columns = np.column_stack([np.ones(rows), basis.at(values, basis.curves)])
     products = (columns.T * weights) @ columns / weights.sum()
-    assert products == pytest.approx(np.eye(len(basis.knots)), abs=1e-4)
+    assert products == pytest.approx(np.eye(len(basis.knots)), abs=1e-6)
 
 
 def test_few_curves_follow_a_smooth_function():

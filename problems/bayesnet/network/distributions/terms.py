@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edakit.arrays import Floats, Integers
-from edakit.dag.columns import locate
+from edakit.dag import locate
 from problems.bayesnet.data.skips import NOT_APPLICABLE
 from problems.bayesnet.network.distributions.base import SAME_ARRAY, frozen_array
 

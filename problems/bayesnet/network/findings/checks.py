@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Floats
-from edakit.dag.columns import standardise
+from edakit.dag import standardise
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.network.distributions import Measurement
 from problems.bayesnet.network.findings.cross_tables import groups_of

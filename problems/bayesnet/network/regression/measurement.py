@@ -8,8 +8,7 @@ import numpy as np
 import scipy
 
 from edakit.arrays import Floats
-from edakit.dag import Warp
-from edakit.dag.columns import KNOT_COST, standardise
+from edakit.dag import KNOT_COST, Warp, standardise
 from problems.bayesnet.network.distributions import Measurement
 from problems.bayesnet.network.distributions.measurement import warped
 from problems.bayesnet.network.regression.design import Design, sample_of

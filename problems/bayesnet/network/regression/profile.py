@@ -8,8 +8,7 @@ import numpy as np
 import scipy
 
 from edakit.arrays import Flags, Floats
-from edakit.dag import Basis, Warp
-from edakit.dag.columns import standardise
+from edakit.dag import Basis, Warp, standardise
 from problems.bayesnet.network.distributions import NOT_APPLICABLE
 from problems.bayesnet.network.distributions.measurement import decimals_of
 

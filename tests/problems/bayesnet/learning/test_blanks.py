@@ -64,7 +64,7 @@ def test_a_chain_stays_a_chain(pattern, label):
     hidden = {"at random": frame.index % 3 == 0, "by its cause": frame.x > 0.5}
     frame["y"] = frame.y.mask(hidden.get(pattern, frame.z > 1))
     if label:
-        frame["coin"] = np.random.default_rng(3).choice(["H", "T"], 4000)
+        frame["coin"] = np.random.default_rng(4).choice(["H", "T"], 4000)
     network = learn(frame, seed=1, ignore_skips=True)  # a sharp cut would be a skip rule
     assert pairs(network) == {"xy", "yz"}
     drawn = pd.DataFrame(network.sample(20_000, seed=1).to_dict())

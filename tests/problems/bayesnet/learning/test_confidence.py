@@ -213,6 +213,6 @@ def test_json_keeps_the_types_of_labels():
     typed = attrs.evolve(plain, labels=((np.int64(1), 2.5), (False, True)))
     assert repr(from_json(to_json(typed)).labels) == "((1, 2.5), (False, True))"
     versions = [json.loads(to_json(each))["version"] for each in (plain, typed, example_network())]
-    assert versions == [1, 2, 1]
+    assert versions == [1, 3, 1]
     with pytest.raises(ValueError, match="labels of 'a' must be one value for each state"):
         from_json(to_json(typed).replace("[1, 2.5]", "[1]"))

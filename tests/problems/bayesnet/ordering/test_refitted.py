@@ -7,13 +7,13 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from curved_graphs import sample_curved_graph
+from gaussian_networks import sample_random_graph
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
 import edakit as ek
 from edakit.compiled import streams
-from experiments.gaussian_networks import sample_random_graph
 from problems.bayesnet import StructureLearning, Table, compare, order_search
 from problems.bayesnet.ordering.refitted import memo, search, walk
 from problems.bayesnet.ordering.refitted.local_search import advance, new_schedule, wind_up, work_of
@@ -22,26 +22,16 @@ from problems.bayesnet.ordering.refitted.start import first_families, pivoted_or
 seeds = st.integers(0, 2**32)
 
 
-class GraphLearning(StructureLearning):
-    """Its result is the edges alone."""
-
-    def network(self, parents, *_):
-        names = self.table.names
-        return [
-            (names[one], names[child]) for child, family in enumerate(parents) for one in family
-        ]
-
-
 def problem_of(columns, score="sparse", **options):
     are_numbers = all(column.dtype.kind == "f" for column in columns.values())
     table = (
         Table.of_numbers(columns, np.column_stack([*columns.values()])) if are_numbers else columns
     )
-    return GraphLearning(table, score, exact=False, **options)
+    return StructureLearning(table, score, exact=False, **options)
 
 
 def joined(columns):
-    edges = ek.optimize(problem_of(columns), generations=4, seed=1).best
+    edges = ek.optimize(problem_of(columns), generations=4, seed=1).best.edges
     return {"".join(sorted(edge)) for edge in edges}
 
 
@@ -98,7 +88,7 @@ def test_finds_what_exhaustive_search_finds(best_of_all_graphs, seed):
 def test_keeps_to_the_constraints(seed, limit):
     columns = sample_random_graph(25, 6, 200, seed).columns
     given = random_constraints(columns, np.random.default_rng(seed))
-    edges = ek.optimize(problem_of(columns, **given), seed=seed, **limit).best
+    edges = ek.optimize(problem_of(columns, **given), seed=seed, **limit).best.edges
     early, late = given["tiers"]
     assert set(given["required"]) <= set(edges)
     assert not set(given["forbidden"]) & set(edges)
@@ -164,7 +154,7 @@ def test_reaches_the_score_of_a_true_graph_that_is_dense(degree, hubs):
     problem = problem_of(sample.columns, "bic", penalty=2)
     result = ek.optimize(problem, generations=8, target=score_of(problem, sample.edges), seed=1)
     assert result.stop_reason == "target"
-    assert result.value == pytest.approx(score_of(problem, result.best))
+    assert result.value == pytest.approx(score_of(problem, result.best.edges))
 
 
 def test_ends_by_itself_alike_on_any_number_of_threads():
@@ -172,7 +162,10 @@ def test_ends_by_itself_alike_on_any_number_of_threads():
     one, three = (ek.optimize(problem, seed=5, threads=threads) for threads in (1, 3))
     assert one.stop_reason == "settled"
     assert one.history["spreads"][-1] > 0
-    assert (one.best, one.history["mean"].tolist()) == (three.best, three.history["mean"].tolist())
+    assert (one.best.edges, one.history["mean"].tolist()) == (
+        three.best.edges,
+        three.history["mean"].tolist(),
+    )
 
 
 @pytest.mark.parametrize("evaluations", [1, 18, 48])
@@ -182,7 +175,7 @@ def test_resumes_as_if_never_stopped(tmp_path, evaluations):
     whole = ek.optimize(problem, generations=6, seed=1)
     ek.optimize(problem, evaluations=evaluations, seed=1, checkpoint=tmp_path / "run")
     resumed = ek.optimize(problem, generations=6, seed=1, checkpoint=tmp_path / "run")
-    assert resumed.best == whole.best
+    assert resumed.best.edges == whole.best.edges
     assert resumed.history["mean"].tolist() == whole.history["mean"].tolist()
     assert whole.value > score_of(problem, sample.edges)
 
@@ -248,7 +241,7 @@ def test_copies_and_sums_get_one_edge_for_each_part():
 def test_a_total_may_have_many_parents():
     items = np.random.default_rng(1).normal(size=(70, 3000))
     columns = {f"i{index}": item for index, item in enumerate(items)} | {"total": items.sum(axis=0)}
-    edges = ek.optimize(problem_of(columns), generations=2, seed=1).best
+    edges = ek.optimize(problem_of(columns), generations=2, seed=1).best.edges
     assert sum(child == "total" for _, child in edges) == 70
     assert len(edges) <= 71
 
@@ -259,9 +252,9 @@ def test_more_columns_than_rows(score):
     values[1] = values[0] + 0.1 * values[1]
     problem = problem_of({f"v{index}": column for index, column in enumerate(values)}, score)
     result = ek.optimize(problem, generations=2, seed=1)
-    assert result.value == pytest.approx(score_of(problem, result.best), rel=1e-6)
+    assert result.value == pytest.approx(score_of(problem, result.best.edges), rel=1e-6)
     if score == "sparse":
-        assert [sorted(edge) for edge in result.best] == [["v0", "v1"]]
+        assert [sorted(edge) for edge in result.best.edges] == [["v0", "v1"]]
 
 
 def test_the_default_score_is_a_likelihood_in_the_columns_own_units():
@@ -301,4 +294,6 @@ def test_an_interrupt_within_a_walk_leaves_the_best_so_far(monkeypatch):
 
     with pytest.raises(ek.Interrupted) as caught:
         ek.optimize(problem, seed=1, threads=1, callbacks=from_the_third_generation)
-    assert caught.value.result.value == pytest.approx(score_of(problem, caught.value.result.best))
+    assert caught.value.result.value == pytest.approx(
+        score_of(problem, caught.value.result.best.edges)
+    )
