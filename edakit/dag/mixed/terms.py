@@ -13,8 +13,9 @@ from edakit.dag.mixed.variables import Variable
 Singles: TypeAlias = NDArray[np.float32]
 
 WANTED_CELLS = 150_000_000  # of all covariances, 1.2 GB: curves and indicators give way to it
-FURTHER_CELLS = 20_000_000  # for the sets of rows after the first, as each scorer writes them anew
+FURTHER_CELLS = 12_000_000  # for the sets of rows after the first, as each scorer writes them anew
 MAX_CELLS = 500_000_000
+ROOM_A_VARIABLE, MIN_ROOM = 24, 256  # in columns; a family's work grows with their cube
 BLOCK_COLUMNS = 256  # that are centred at a time, which spares a second matrix
 BLOCK_CELLS = 2**23  # of the rows that are multiplied at a time
 
@@ -73,7 +74,12 @@ class Dictionary:
         """For further columns."""
         sets = len(self.firsts)
         cells = FURTHER_CELLS // (sets - 1) if sets > 1 else WANTED_CELLS
-        return math.isqrt(cells) - int(self.starts[-1])
+        most = min(
+            math.isqrt(cells),
+            int(self.starts[self.line_count])
+            + max(ROOM_A_VARIABLE * len(self.variables), MIN_ROOM),
+        )
+        return most - int(self.starts[-1])
 
     @property
     def owners(self) -> Integers:
