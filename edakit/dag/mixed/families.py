@@ -74,11 +74,11 @@ def extension_scores(workspace: Mixed, child: int, parents: Integers, scores: Fl
     for variable in range(len(scores)):
         is_open = scores[variable] > -math.inf
         if scores[variable] > 0 or (is_open and workspace.design.is_category[variable]):
-            earlier = 0
-            for place, parent in enumerate(parents):
-                extended[place + (parent > variable)] = parent
-                earlier += parent < variable
-            extended[earlier] = variable
+            for place in range(size + 1):  # in order, on which the last digits depend
+                parent, earlier = parents[place] if place < size else variable, 0
+                for other in parents:
+                    earlier += other < parent
+                extended[earlier + (variable < parent)] = parent
             scores[variable] = family_score(workspace, child, extended)
         else:
             scores[variable] += score

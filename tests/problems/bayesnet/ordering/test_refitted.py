@@ -15,9 +15,11 @@ from scipy.special import expit
 import edakit as ek
 from edakit.compiled import streams
 from problems.bayesnet import StructureLearning, Table, compare, order_search
+from problems.bayesnet.ordering.listed.search import ListedSearch
 from problems.bayesnet.ordering.refitted import memo, search, walk
 from problems.bayesnet.ordering.refitted.local_search import advance, new_schedule, wind_up, work_of
 from problems.bayesnet.ordering.refitted.start import first_families, pivoted_order
+from problems.bayesnet.ordering.traversal import positions_in
 
 seeds = st.integers(0, 2**32)
 
@@ -297,3 +299,19 @@ def test_an_interrupt_within_a_walk_leaves_the_best_so_far(monkeypatch):
     assert caught.value.result.value == pytest.approx(
         score_of(problem, caught.value.result.best.edges)
     )
+
+
+def test_the_parent_sets_of_the_confidences_have_their_true_scores():
+    problem = problem_of(sample_random_graph(12, 3, 500, 1).columns)
+    lister, rng = ListedSearch(problem.scorer, problem.constraints), np.random.default_rng(1)
+    lists = lister.begin()
+    for generation in range(4):
+        lister.find_sets(lists, ek.Context(None, rng, generation=generation))
+        lists.leader, lists.positions = np.zeros(12, np.int32), [positions_in(rng.permutation(12))]
+    sets = lists.sets
+    assert (sets.members < 12).sum(axis=2).max() >= 3
+    for child, count in enumerate(sets.counts):
+        expected = [
+            problem.scorer.family(child, row[row < 12]) for row in sets.members[child, :count]
+        ]
+        assert sets.scores[child, :count] == pytest.approx(expected, abs=0.01)
