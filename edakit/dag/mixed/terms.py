@@ -12,7 +12,7 @@ from edakit.dag.mixed.variables import Variable
 
 Singles: TypeAlias = NDArray[np.float32]
 
-WANTED_CELLS = 150_000_000  # of all covariances, 1.2 GB: curves and indicators give way to it
+WANTED_CELLS = 100_000_000  # of all covariances, 0.8 GB: curves and indicators give way to it
 FURTHER_CELLS = 12_000_000  # for the sets of rows after the first, as each scorer writes them anew
 MAX_CELLS = 500_000_000
 ROOM_A_VARIABLE, MIN_ROOM = 24, 256  # in columns; a family's work grows with their cube

@@ -261,3 +261,10 @@ def test_a_toddler_has_a_toddlers_weight_in_nhanes(shared):
     table = Table.read(path, columns=["Age", "Weight"], drop_missing=True)
     own = Network.fit(table, [[], [0]]).distributions[1]
     assert means_at(own, 3, 40) == pytest.approx([16.1, 82.3], rel=0.03)
+
+
+def test_a_surface_stays_near_the_data_at_pairs_that_no_row_has(rng):
+    a, b, noise = rng.normal(size=(3, 4000))
+    values = np.exp(np.sin(2 * a) * b**2 / 3 + 0.1 * noise)
+    far = values_at(last(a, b, values), 0.8, 40)
+    assert values.mean() < far.max() <= 2 * values.max()
