@@ -201,10 +201,8 @@ class _Fit:
             return floor, ceiling
         if lowest > 0 and not self.is_exact:
             floor = origin or step or min(lowest / 2, 1e-3 * self.profile.typical[0])
-        if any(
-            len(block) > 1 and any(part.is_curved for part in block) for block in self.mean.effects
-        ):
-            # A surface can run far off at pairs of values that no row has, and its children with it.
+        if any(part.is_curved for block in self.mean.effects if len(block) > 1 for part in block):
+            # A surface can run far off at pairs of values that no row has.
             floor, ceiling = max(floor, 2 * lowest - highest), min(ceiling, 2 * highest - lowest)
         (low, _), (_, high) = self.profile.cells(np.array([lowest, highest]))
         normals = self._normals(np.array([[low], [high]])) * [[1], [-1]]
