@@ -81,7 +81,8 @@ def test_a_task_that_dask_gives_up_on_has_failed():
     with distributed.LocalCluster(n_workers=1, **settings) as cluster, cluster.get_client() as own:
         options = {"executor": own, "errors": "count", **OPTIONS}
         result = ek.maximize(spoiled("crash")[0], BITS, ALGORITHM, **options)
-    assert (result.evaluations, result.failures) == (24, 1)
+    assert result.evaluations == 24
+    assert 1 <= result.failures < 12  # Dask also blames the tasks that were queued on that worker
 
 
 @pytest.mark.parametrize("asynchronous", [False, True])
