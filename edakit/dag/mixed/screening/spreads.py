@@ -83,7 +83,7 @@ def _groups(variable: Variable, rows: slice) -> NDArray[np.uint8]:
 def _gains(responses: Singles | Floats, weights: Floats, groups: NDArray[np.uint8]) -> Floats:
     """Responses x variables: the gain from a variance for each group, about the group's mean."""
     powers = np.array([weights, weights * responses, weights * responses**2], np.float32)
-    counts, squares, logs = np.zeros((3, len(responses), len(groups)))
+    counts, squares, logs = np.zeros((3, len(responses), len(groups)), np.float32)
     for group in range(1, groups.max() + 1):
         count, first, second = powers @ (groups == group).T.astype(np.float32)
         own = (second - first**2 / np.maximum(count, 1e-9)).clip(0) + POOLED_ROWS * np.minimum(
