@@ -12,7 +12,7 @@ from problems.bayesnet.comparison import Comparison, compare
 from problems.bayesnet.data.table import Table, TableWarning
 from problems.bayesnet.examples import example_network, example_table, write_example_clinic
 from problems.bayesnet.files import check_output
-from problems.bayesnet.inference.answers import AnswerWarning, Chances, Estimate
+from problems.bayesnet.inference.answers import AnswerWarning, Chances, Estimate, Joint
 from problems.bayesnet.inference.asking import ImpossibleEvidence
 from problems.bayesnet.inference.influence import Influence
 from problems.bayesnet.interface import Network
@@ -40,6 +40,7 @@ __all__ = [
     "Estimate",
     "ImpossibleEvidence",
     "Influence",
+    "Joint",
     "Network",
     "StructureLearning",
     "Table",

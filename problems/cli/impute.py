@@ -43,7 +43,15 @@ def check_out(out: Path, *inputs: Path) -> None:
     check_sheet_path(out)
 
 
-def impute(network: Path, table: Path, /, *, out: Path, flags: RowFlags | None = None) -> None:
+def impute(
+    network: Path,
+    table: Path,
+    /,
+    *,
+    out: Path,
+    times: int | None = None,
+    flags: RowFlags | None = None,
+) -> None:
     """Fill each gap in a table with its likeliest state or its mean, given the rest of its row.
 
     Parameters
@@ -54,7 +62,10 @@ def impute(network: Path, table: Path, /, *, out: Path, flags: RowFlags | None =
         The rows. Known cells, and columns that the network lacks, are kept.
     out
         The table to write: .csv or .tsv, with .gz if wished.
+    times
+        Draw so many imputations for a pooled analysis, numbered in a last column.
     """
     check_out(out, network, table)
-    cells = Network.read(network).save_imputed(table, out, **(flags or RowFlags()).options())
+    options = (flags or RowFlags()).options()
+    cells = Network.read(network).save_imputed(table, out, times=times, **options)
     notice(f"wrote {out}: filled {counted(cells, 'gap')}")

@@ -2,13 +2,13 @@
 
 import secrets
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from problems.bayesnet import Network, example_network, write_example_clinic
+from problems.cli.impute import check_out
 from problems.cli.options import notice
-from problems.sheets import check_sheet_path, counted
+from problems.cli.query import Switch, evidence
+from problems.cli.table_flags import Texts
+from problems.sheets import counted
 
 
 def sample(
@@ -18,8 +18,12 @@ def sample(
     out: Path,
     rows: int = 1000,
     seed: int | None = None,
-    example: Annotated[bool, Parameter(negative="", show_default=False)] = False,
-    clinic: Annotated[bool, Parameter(negative="", show_default=False)] = False,
+    given: Texts = (),
+    soft: Texts = (),
+    do: Texts = (),
+    effort: float = 1,
+    example: Switch = False,
+    clinic: Switch = False,
 ) -> None:
     """Sample a table from a network.
 
@@ -33,6 +37,14 @@ def sample(
         How many rows to draw.
     seed
         Repeat an earlier sample. Every run prints its seed.
+    given
+        What is known of every row: NAME=VALUE. Repeat the flag for more.
+    soft
+        Uncertain evidence, as for query.
+    do
+        What is set in every row, whatever its causes: NAME=VALUE.
+    effort
+        Multiplies the work, if the evidence can be followed only approximately.
     example
         Sample the shipped example network, in place of NETWORK.
     clinic
@@ -40,15 +52,16 @@ def sample(
     """
     if (network is not None) + example + clinic != 1:
         raise ValueError("give either a network to sample from, or --example, or --clinic")
-    if network is not None and out.exists() and out.samefile(network):
-        raise ValueError(f"cannot write {out}: it is an input of this run")
-    check_sheet_path(out)
+    if clinic and (given or soft or do):
+        raise ValueError("--clinic takes no evidence")
+    check_out(out, *([network] if network else []))
     seed = secrets.randbits(32) if seed is None else seed
     if clinic:
         write_example_clinic(out, rows, seed)
         notice(f"wrote {out}: {counted(rows, 'invented patient')}, seed {seed}")
         return
-    table = (example_network() if network is None else Network.read(network)).sample(rows, seed)
+    model = example_network() if network is None else Network.read(network)
+    table = model.sample(rows, seed, **evidence(model, given, soft, do), effort=effort)
     table.write(out)
     size = f"{counted(rows, 'row')} and {counted(len(table.names), 'column')}"
     notice(f"wrote {out}: {size}, seed {seed}")

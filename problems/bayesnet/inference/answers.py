@@ -83,6 +83,25 @@ class Estimate:
 Answer: TypeAlias = Chances | Estimate
 
 
+class Joint(dict[tuple[Any, ...], float]):
+    """The answer about several variables: a dict from their categories' labels to a probability.
+
+    The labels are in the order of the question. With no category, the one key is `()`.
+    """
+
+    estimates: dict[tuple[Any, ...], dict[str, Estimate]]
+    """For each possible key, each measurement given those labels."""
+    correlations: dict[tuple[Any, ...], Floats]
+    """For each possible key, the matrix of two or more measurements, from draws."""
+    error: float = 0.0
+    """The largest standard error of a probability; 0 unless they were sampled."""
+    outside: Mapping[str, tuple[float, float]] = MappingProxyType({})
+    """The measurements that were given or set outside their data, each with that data's range."""
+
+    def __repr__(self) -> str:
+        return f"Joint({super().__repr__()}, estimates={self.estimates})"
+
+
 def _remarks(answer: Answer) -> str:
     remarks = [f", error={answer.error:.2g}"] if answer.error > 0 else []
     if answer.range:

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from numbers import Real
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,6 +19,7 @@ from problems.bayesnet.inference.engine.sampling import Effort
 from problems.bayesnet.inference.engine.solving import (
     FOR_A_QUESTION,
     FOR_A_ROW,
+    NO_ROWS,
     Engine,
     Scope,
     Solution,
@@ -55,18 +57,22 @@ class Column(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _where(table: Table, row: int) -> str:
+def _where(table: Table | None, row: int) -> str:
+    if table is None:
+        return "the evidence"
     line = row + 1 if table.lines is None else table.lines[row]
     return f"{table.source}, line {line}," if table.source else f"row {line}"
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Asker:
     network: NetworkModel
     engine: Engine
     ranges: DataRanges
     seed: int
     effort: float
+    readings: Mapping[int, Any] = attrs.field(factory=dict)
+    """Soft evidence (Pearl): by variable, the distribution of a further child, known to be 0."""
 
     def __attrs_post_init__(self) -> None:
         check_whole("seed", self.seed, 0)
@@ -75,12 +81,24 @@ class Asker:
                 f"effort must be above 0 and at most {MAX_EFFORT}, not {self.effort!r}"
             )
 
+    @cached_property
+    def posed(self) -> Engine:
+        """The engine with the readings, which follow the network's variables."""
+        own, readings = self.engine, self.readings
+        if not readings:
+            return own
+        return Engine.of(
+            [*own.sizes, *(2 if own.sizes[at] else 0 for at in readings)],
+            [*own.parents, *([at] for at in readings)],
+            [*own.distributions, *readings.values()],
+        )
+
     def ask(self, known: Mapping[int, float], targets: Sequence[int]) -> dict[int, Answer]:
         answers = self.infer(known, targets)
         if not (outside := self.ranges.beyond(known)):
             return answers
         if numbers := [at for at in targets if not (self.network.sizes[at] or at in known)]:
-            moved = self.ranges.at_edge(self.row(known)[0])
+            moved = self.ranges.at_edge(self.row(known)[0, : len(self.network.names)])
             for at, edge in self.infer({at: moved[at] for at in known}, numbers).items():
                 answers[at] = no_surer_than(edge, answers[at], self.network.distributions[at])
         for answer in answers.values():
@@ -90,15 +108,7 @@ class Asker:
     def infer(self, known: Mapping[int, float], targets: Sequence[int]) -> dict[int, Any]:
         """As the network's distributions have it, even outside the data."""
         network, columns = self.network, self.engine.columns
-        cells, is_wanted = self.row(known), np.zeros((1, len(network.names)), np.bool_)
-        is_wanted[0, targets] = True
-        effort = FOR_A_QUESTION.times(self.effort)
-        found = self.engine.solve(cells, is_wanted, Scope.CHECKED, effort, self.seed, True)
-        if not found.logs[0] > -np.inf:
-            names = listed([network.names[variable] for variable in known], 8)
-            if math.isnan(found.logs[0]):
-                raise ValueError(f"cannot weigh the evidence on {names}, as {NOT_FOUND}")
-            raise ImpossibleEvidence(f"the evidence on {names} is impossible in this network")
+        found = self.solve(known, targets)
         answers: dict[int, Answer] = {}
         labels, shares, is_sampled = network.labels, found.answers[0], found.is_sampled[0]
         for target in targets:
@@ -114,8 +124,23 @@ class Asker:
                 answers[target] = Estimate(mean, sd, shape, float(found.errors[0, start]), skipped)
         return answers
 
+    def solve(
+        self, known: Mapping[int, float], targets: Sequence[int], cases: Floats = NO_ROWS
+    ) -> Solution:
+        cells, effort = self.row(known), FOR_A_QUESTION.times(self.effort)
+        is_wanted = np.isin([range(cells.size)], targets)
+        found = self.posed.solve(
+            cells, is_wanted, Scope.CHECKED, effort, self.seed, True, cases=cases
+        )
+        if not found.logs[0] > -np.inf:
+            names = listed([self.network.names[at] for at in (*known, *self.readings)], 8)
+            if math.isnan(found.logs[0]):
+                raise ValueError(f"cannot weigh the evidence on {names}, as {NOT_FOUND}")
+            raise ImpossibleEvidence(f"the evidence on {names} is impossible in this network")
+        return found
+
     def row(self, known: Mapping[int, float]) -> Floats:
-        cells = np.full((1, len(self.network.names)), np.nan)
+        cells = np.array([[np.nan] * len(self.network.names) + [0] * len(self.readings)])
         cells[0, list(known)] = list(known.values())
         return cells
 
@@ -179,19 +204,18 @@ class Asker:
 
     def solve_rows(
         self,
-        table: Table,
+        table: Table | None,
         rows: Integers,
         cells: Floats,
         is_wanted: Flags,
         scope: Scope,
-        guesses: Floats | None = None,
+        guesses: Floats = NO_ROWS,
     ) -> Solution:
-        """`cells` stand for these rows of the table."""
+        """`cells` stand for these rows of the table, or without one for the evidence."""
 
         def solve(own: slice, effort: Effort) -> Solution:
             settings = scope, effort.times(self.effort), self.seed
-            guessed = None if guesses is None else guesses[own]
-            return self.engine.solve(cells[own], is_wanted[own], *settings, guesses=guessed)
+            return self.posed.solve(cells[own], is_wanted[own], *settings, guesses=guesses[own])
 
         found = solve(slice(None), FOR_A_ROW)
         for row in np.flatnonzero(np.isnan(found.logs)).tolist():  # too rare for a row's effort

@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from contextlib import suppress
+from numbers import Real
 from typing import Any
 
 import attrs
@@ -14,10 +15,12 @@ from problems.bayesnet.data.options import TableOptions
 from problems.bayesnet.data.skips import NOT_APPLICABLE
 from problems.bayesnet.data.table import UNKNOWN, Table, TableWarning
 from problems.bayesnet.inference.skip_rules import skipped_cells
+from problems.bayesnet.network.distributions import Axis, Measurement, ProbabilityTable, Sum, Term
 from problems.bayesnet.network.model import NetworkModel
 from problems.sheets import Sheet, as_text, listed, read_sheet, without_totals
 
 SKIPPED = ("not applicable", "(not applicable)", NOT_APPLICABLE)
+UNREAD = 1000.0  # sds: how far a measurement that does not apply is from any reading of it
 
 
 class EvidenceReader:
@@ -30,11 +33,17 @@ class EvidenceReader:
             {key: code for keys in (labels, states) for code, key in enumerate(keys)}
             for labels, states in zip(network.labels, network.states, strict=True)
         ]
-        for variable, cell in skipped_cells(network).items():
+        self.skipped = skipped_cells(network)
+        for variable, cell in self.skipped.items():
             self.codes[variable] = dict.fromkeys(SKIPPED, cell) | self.codes[variable]
 
-    def read(self, network: NetworkModel, values: Mapping[Any, Any] | None) -> dict[int, float]:
-        """The cell of each variable that is known."""
+    def read(
+        self,
+        network: NetworkModel,
+        values: Mapping[Any, Any] | None,
+        soft: dict[int, Any] | None = None,
+    ) -> dict[int, float]:
+        """The cell of each variable that is known. Soft evidence is put in `soft`."""
         if values is None:
             return {}
         if not hasattr(values, "items"):  # a row of a pandas frame is no Mapping
@@ -42,9 +51,35 @@ class EvidenceReader:
         cells = {}
         for name, value in values.items():
             variable = self.place(network, name)
-            if not math.isnan(cell := self.cell(variable, value)):
+            if soft is not None and isinstance(value, Mapping):
+                soft[variable] = value
+            elif not math.isnan(cell := self.cell(variable, value)):
                 cells[variable] = cell
         return cells
+
+    def reading(self, variable: int, soft: Mapping[Any, Any]) -> tuple[Any, bool]:
+        """A child whose being 0 is this soft evidence; and whether the question was then asked."""
+        name, states = self.names[variable], self.states[variable]
+        if not all(isinstance(each, Real) and math.isfinite(each) for each in soft.values()):
+            raise ValueError(f"soft evidence on {name!r} takes finite numbers, not {soft!r}")
+        if not states:
+            if soft.keys() != {"value", "sd"} or soft["sd"] <= 0:
+                raise ValueError(f"soft evidence on {name!r} needs a 'value', and an 'sd' above 0")
+            value, sd, can_skip = soft["value"], soft["sd"], variable in self.skipped
+            gaps = [[-value], [1 - value]] + ([[UNREAD * sd]] if can_skip else [])
+            mean = Sum([Term([Axis(0, (0, 1), can_skip)], gaps)])
+            return Measurement(mean, Sum.linear(math.log(sd))), True
+        given = {self.cell(variable, label): weight for label, weight in soft.items()}
+        skipped = self.skipped.get(variable, -1)
+        weights = np.array([given.get(at, 0 if at == skipped else -1) for at in range(len(states))])
+        if weights.min() < 0 or not weights.any():
+            raise ValueError(
+                f"soft evidence on {name!r} needs a likelihood of 0 or more, not all 0, "
+                f"for each of its states: {listed(states, 8)}"
+            )
+        shares = weights[:, None] / weights.max()
+        table = ProbabilityTable(np.hstack([shares, 1 - shares]), (len(states),))
+        return table, not given.get(skipped)
 
     def place(self, network: NetworkModel, name: Any) -> int:
         return self.places[name] if name in self.places else network.index(as_text(name))

@@ -50,6 +50,11 @@ class DataRanges:
         flags = self.are_outside(np.array(list(known.values())), list(known))
         return self._named(compress(known, flags))
 
+    def warn_beyond(self, known: Mapping[int, float], stacklevel: int = 3) -> None:
+        if outside := self.beyond(known):
+            text = f"extrapolated outside the data, which had {ranges_text(outside)}"
+            warnings.warn(text, AnswerWarning, stacklevel=stacklevel)
+
     def _named(self, variables: Iterable[int]) -> dict[str, tuple[float, float]]:
         return {self.names[at]: (float(self.lows[at]), float(self.highs[at])) for at in variables}
 

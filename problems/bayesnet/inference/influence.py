@@ -1,6 +1,5 @@
 """Which variables tell most about an outcome, and in which direction."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -9,9 +8,8 @@ import numpy as np
 import scipy
 
 from edakit.arrays import Floats
-from problems.bayesnet.inference.answers import Answer, AnswerWarning, Chances
+from problems.bayesnet.inference.answers import Answer, Chances
 from problems.bayesnet.inference.asking import Asker
-from problems.bayesnet.inference.extrapolation import ranges_text
 from problems.bayesnet.network.marginalising import group_factors, with_ancestors
 from problems.bayesnet.network.probabilities import batches
 
@@ -52,12 +50,7 @@ def influences(
     before = asker.infer(known, [target, *others])
     if not (network.sizes[target] or before[target].not_applicable < 1):
         raise ValueError(f"{network.names[target]!r} does not apply, given this evidence")
-    if outside := asker.ranges.beyond(known):
-        warnings.warn(
-            f"extrapolated outside the data, which had {ranges_text(outside)}",
-            AnswerWarning,
-            stacklevel=3,
-        )
+    asker.ranges.warn_beyond(known, stacklevel=4)
     cells, shares, outcomes = _cases(before[target])
     cuts = {variable: _cuts(before[variable]) for variable in others}
     asker = attrs.evolve(asker, effort=asker.effort * min(1, FULL_EFFORTS / len(cells)))
@@ -97,7 +90,7 @@ def influences(
 
 def _connected(asker: Asker, target: int, known: Mapping[int, float]) -> list[int]:
     """The blanks that are not d-separated from the target: those that would be in its group."""
-    graph, is_blank, connected = asker.engine.graph, np.isnan(asker.row(known)), []
+    graph, is_blank, connected = asker.posed.graph, np.isnan(asker.row(known)), []
     variables = np.arange(is_blank.size)
     for batch in batches(len(variables), len(variables)):
         factors = with_ancestors(
@@ -105,7 +98,7 @@ def _connected(asker: Asker, target: int, known: Mapping[int, float]) -> list[in
         )
         groups = group_factors(graph, is_blank.repeat(len(batch), axis=0), factors)
         connected += batch[groups[np.arange(len(batch)), batch] == groups[:, target]].tolist()
-    return [variable for variable in connected if variable != target and variable not in known]
+    return [variable for variable in connected if variable != target and is_blank[0, variable]]
 
 
 def _cases(answer: Answer) -> tuple[Floats, Floats, Floats]:

@@ -78,6 +78,17 @@ def intervene(
     return answers
 
 
+def intervened(
+    asker: Asker, known: Mapping[int, float], treated: Mapping[int, float], targets: Sequence[int]
+) -> Asker:
+    """For other questions about the world after the intervention."""
+    intervene(asker, known, treated, targets)  # for its errors, and its warning of open directions
+    own = asker.engine
+    parents = [() if at in treated else family for at, family in enumerate(own.parents)]
+    distributions = [None if at in treated else each for at, each in enumerate(own.distributions)]
+    return attrs.evolve(asker, engine=Engine.of(own.sizes, parents, distributions))
+
+
 @attrs.frozen
 class _Other:
     """The answers in another orientation."""
@@ -99,7 +110,9 @@ class _Intervention:
     def families(self, graph: Parents) -> tuple[tuple[int, ...] | None, ...]:
         """Each variable's parents, or None if its distribution has no bearing on the answer."""
         cut = [() if child in self.treated else family for child, family in enumerate(graph)]
-        needed = reached(cut, [*self.known, *self.targets]).keys() - set(self.treated)
+        needed = reached(cut, [*self.known, *self.targets, *self.asker.readings]).keys() - set(
+            self.treated
+        )
         return tuple(
             None if child not in needed else own if set(own) == set(family) else family
             for child, (family, own) in enumerate(zip(cut, self.asker.network.parents, strict=True))

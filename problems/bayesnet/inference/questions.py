@@ -1,14 +1,18 @@
 """The methods by which a network is asked things."""
 
 import math
+import secrets
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, overload
 
+import attrs
 import numpy as np
 
 from edakit.arrays import Floats
+from problems.bayesnet.data.table import Table
+from problems.bayesnet.inference import together
 from problems.bayesnet.inference.answers import Answer, AnswerWarning, RowChances
 from problems.bayesnet.inference.asking import Asker
 from problems.bayesnet.inference.engine.solving import Engine
@@ -17,13 +21,15 @@ from problems.bayesnet.inference.extrapolation import DataRanges
 from problems.bayesnet.inference.imputation.containers import impute
 from problems.bayesnet.inference.imputation.files import Path, impute_file, predict_file
 from problems.bayesnet.inference.influence import Influence, influences
-from problems.bayesnet.inference.interventions import intervene
+from problems.bayesnet.inference.interventions import intervene, intervened
 from problems.bayesnet.inference.skip_rules import check_skips
 from problems.bayesnet.network.distributions import NOT_APPLICABLE
-from problems.bayesnet.network.model import NetworkModel
+from problems.bayesnet.network.model import CELLS_A_NUMBER, NetworkModel
+from problems.bayesnet.network.probabilities import with_cells
 from problems.sheets import counted
 
 Evidence = Mapping[str, Any] | None
+Cells = dict[int, float]
 
 
 class QueryableModel(NetworkModel):
@@ -31,35 +37,74 @@ class QueryableModel(NetworkModel):
 
     def query(
         self,
-        name: str,
+        name: str | Sequence[str],
         given: Evidence = None,
         *,
         do: Evidence = None,
         seed: int = 0,
         effort: float = 1,
     ) -> Any:
-        """Return the distribution of one variable.
+        """Return the distribution of one variable, or of several together.
 
         Args:
-            name: The variable to ask about.
-            given: The evidence, as a value for each variable that is known.
+            name: The variable to ask about, or a list of them.
+            given: The evidence, as a value for each variable that is known. A dict in place of a
+                value is soft evidence: each state's likelihood, or a `value` with its `sd`.
             do: Interventions, as a value for each variable that is set whatever its causes.
             seed: The seed of the draws, if an answer has to be sampled.
             effort: A factor on the number of those draws, up to 30.
 
         Returns:
-            `Chances` for a category, and an `Estimate` for a measurement.
+            `Chances` for a category, an `Estimate` for a measurement, and a `Joint` for a list.
 
         Raises:
             ImpossibleEvidence: The evidence has probability 0, or breaks a skip rule.
         """
-        if isinstance(name, list | tuple | set):
-            raise TypeError(
-                f"query takes one variable, not {name!r}. For a joint probability, multiply "
-                "query(a)[x] by query(b, {a: x})[y]. marginals() answers for each variable alone"
-            )
-        target = self._reader.place(self, name)
-        return self._answers([target], given, do, self._asker(seed, effort))[target]
+        if isinstance(name, str) or not isinstance(name, Iterable):
+            target = self._reader.place(self, name)
+            return self._answers([target], given, do, self._asker(seed, effort))[target]
+        targets = [self._reader.place(self, each) for each in name]
+        if isinstance(name, set) or not 0 < len(targets) == len(set(targets)):
+            raise ValueError(f"a joint query takes a list of different variables, not {name!r}")
+        return together.joint(*self._posed(targets, given, do, self._asker(seed, effort)), targets)
+
+    def likeliest(
+        self, given: Evidence = None, *, do: Evidence = None, seed: int = 0, effort: float = 1
+    ) -> dict[str, Any]:
+        """Return the most probable case, as a value for every variable. It takes what `query` does.
+
+        The categories get their likeliest states together, over all values of the unknown
+        measurements. Those are then filled as by `impute`, with NaN for one that does not apply.
+        """
+        asker, known = self._posed(range(len(self.names)), given, do, self._asker(seed, effort))
+        asker.ranges.warn_beyond(known)
+        cells = together.likeliest(asker, known).tolist()
+        return dict(zip(self.names, map(self._value, range(len(cells)), cells), strict=True))
+
+    def sample(
+        self,
+        rows: int,
+        seed: int | None = None,
+        *,
+        given: Evidence = None,
+        do: Evidence = None,
+        effort: float = 1,
+    ) -> Table:
+        """Draw a table of so many independent rows. The same seed gives the same table.
+
+        `given`, `do` and `effort` are those of `query`.
+        """
+        if given is None and do is None:
+            return super().sample(rows, seed)
+        self._check_rows(rows, CELLS_A_NUMBER * len(self.names))
+        asker = self._asker(secrets.randbits(32) if seed is None else seed, effort)
+        asker, known = self._posed(range(len(self.names)), given, do, asker)
+        asker.ranges.warn_beyond(known)
+        cells, is_sampled = together.draw(asker, known, rows)
+        if is_sampled:
+            text = "the rows follow the evidence only approximately: a higher effort is closer"
+            warnings.warn(text, AnswerWarning, stacklevel=2)
+        return with_cells(super().sample(1, 0), cells)
 
     def marginals(
         self, given: Evidence = None, *, do: Evidence = None, seed: int = 0, effort: float = 1
@@ -94,12 +139,12 @@ class QueryableModel(NetworkModel):
             seed: The seed of the draws, if an answer has to be sampled.
             effort: A factor on the number of those draws, up to 30.
         """
-        target, known = self._reader.place(self, name), self._reader.read(self, given)
+        target = self._reader.place(self, name)
+        asker, known, _ = self._evidence(given, None, self._asker(seed, effort))
         if target in known:
             raise ValueError(f"{name!r} is given, so nothing can tell more about it")
-        check_skips(self, known, {})
         code = None if state is None else int(self._reader.cell(self._category(name), state))
-        return influences(self._asker(seed, effort), target, known, code)
+        return influences(asker, target, known, code)
 
     def predict_probabilities(
         self, name: str, data: Any, *, seed: int = 0, effort: float = 1, **options: Any
@@ -144,35 +189,48 @@ class QueryableModel(NetworkModel):
         found = asker.ask_rows(table, target)
         asker.warn_of_sampling({target: found})
         self._ranges.warn(table, target)
-        labels, best = self.labels[target], found.best.tolist()
-        return (
-            [labels[code] for code in best]
-            if labels
-            else [math.nan if mean == NOT_APPLICABLE else mean for mean in best]
-        )
+        return [self._value(target, cell) for cell in found.best.tolist()]
 
-    def impute(self, data: Any, *, seed: int = 0, effort: float = 1, **options: Any) -> Any:
+    def impute(
+        self,
+        data: Any,
+        *,
+        times: int | None = None,
+        seed: int = 0,
+        effort: float = 1,
+        **options: Any,
+    ) -> Any:
         """Fill the gaps of each row with likely values that fit together.
 
         Args:
             data: A file, a data frame, a dict of columns, a `Table`, or a dict for one row.
+            times: Draw so many imputations, whose analyses can be pooled by Rubin's rules.
             seed: The seed of the draws, if an answer has to be sampled.
             effort: A factor on the number of those draws, up to 30.
             **options: Options of `Table.read`.
 
         Returns:
-            A copy of the data, of the same kind. A file gives a `Table`.
+            A copy of the data, of the same kind. A file gives a `Table`. With `times`, a list.
         """
-        return impute(self._asker(seed, effort), data, options)
+        copies = impute(self._asker(seed, effort), data, options, times)
+        return copies[0] if times is None else copies
 
     def save_imputed(
-        self, path: Path, out: Path, *, seed: int = 0, effort: float = 1, **options: Any
+        self,
+        path: Path,
+        out: Path,
+        *,
+        times: int | None = None,
+        seed: int = 0,
+        effort: float = 1,
+        **options: Any,
     ) -> int:
         """Write a file's table again, with its gaps filled and its other cells as they are.
 
         Args:
             path: The table to read.
             out: The file to write: .csv or .tsv, with .gz if wished.
+            times: Write so many drawn imputations, numbered in a last column, `imputation`.
             seed: The seed of the draws, if an answer has to be sampled.
             effort: A factor on the number of those draws, up to 30.
             **options: Options of `Table.read`.
@@ -180,7 +238,7 @@ class QueryableModel(NetworkModel):
         Returns:
             The number of gaps that were filled.
         """
-        return impute_file(self._asker(seed, effort), path, out, options)
+        return impute_file(self._asker(seed, effort), path, out, options, times)
 
     def save_predicted(
         self, name: str, path: Path, out: Path, *, seed: int = 0, effort: float = 1, **options: Any
@@ -241,9 +299,31 @@ class QueryableModel(NetworkModel):
     def _answers(
         self, targets: Sequence[int], given: Evidence, do: Evidence, asker: Asker
     ) -> dict[int, Answer]:
-        known, treated = self._reader.read(self, given), self._reader.read(self, do)
-        check_skips(self, known, treated)
+        asker, known, treated = self._evidence(given, do, asker)
         return intervene(asker, known, treated, targets) if treated else asker.ask(known, targets)
+
+    def _posed(
+        self, targets: Sequence[int], given: Evidence, do: Evidence, asker: Asker
+    ) -> tuple[Asker, Cells]:
+        """The network after any intervention, and all that is known or set."""
+        asker, known, treated = self._evidence(given, do, asker)
+        return intervened(asker, known, treated, targets) if treated else asker, known | treated
+
+    def _evidence(self, given: Evidence, do: Evidence, asker: Asker) -> tuple[Asker, Cells, Cells]:
+        """With the soft evidence in the asker; what is known; and what is set."""
+        soft: dict[int, Mapping[Any, Any]] = {}
+        known, treated = self._reader.read(self, given, soft), self._reader.read(self, do)
+        for variable in soft.keys() & treated.keys():
+            raise ValueError(f"{self.names[variable]!r} is both given and set: choose one")
+        read = {at: self._reader.reading(at, own) for at, own in soft.items()}
+        check_skips(self, known, treated, [at for at, (_, is_asked) in read.items() if is_asked])
+        readings = {at: own for at, (own, _) in read.items()}
+        return attrs.evolve(asker, readings=readings), known, treated
+
+    def _value(self, variable: int, cell: float) -> Any:
+        if self.sizes[variable]:
+            return self.labels[variable][int(cell)]
+        return math.nan if cell == NOT_APPLICABLE else cell
 
     def _asker(self, seed: int, effort: float) -> Asker:
         return Asker(self, self._engine, self._ranges, seed, effort)

@@ -7,8 +7,7 @@ import numpy as np
 import scipy
 
 from edakit.arrays import Floats
-from problems.bayesnet.inference.engine.mixtures import Mixture
-from problems.bayesnet.network.compiled.flat import SPECIAL
+from problems.bayesnet.inference.engine.mixtures import Mixture, values_of
 from problems.bayesnet.network.distributions import NOT_APPLICABLE, Measurement
 
 BISECTIONS = 60
@@ -73,9 +72,7 @@ def shape_of(mixture: Mixture, variable: int, own: Measurement) -> Normals | Poi
     latents = mixture.latents[:, place]
     if len(mixture.spreads):
         return Normals(mixture.weights, latents.copy(), mixture.spreads[:, place].copy(), own)
-    is_special = latents >= SPECIAL
-    values = own.warp.inverse(np.where(is_special, 0, latents)).clip(own.floor, own.ceiling)
-    values[is_special] = np.array(own.specials)[(latents[is_special] / SPECIAL).astype(int) - 1]
+    values = values_of(latents, own)
     applies = values != NOT_APPLICABLE
     atoms = (*own.specials, own.floor, own.ceiling)
     return Points(mixture.weights[applies], values[applies], atoms)

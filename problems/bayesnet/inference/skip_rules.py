@@ -5,10 +5,11 @@ gets a prediction. A question would then get an answer about nobody, so it is re
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from edakit.arrays import Floats
 from problems.bayesnet.data.skips import NOT_APPLICABLE, Skip, conditions_of, rules_of, sharp_rules
 from problems.bayesnet.inference.asking import ImpossibleEvidence
 from problems.bayesnet.network.model import NetworkModel
@@ -26,10 +27,26 @@ def skipped_cells(network: NetworkModel) -> dict[int, float]:
     return cells
 
 
+def rounded(network: NetworkModel, variable: int, values: Floats) -> Floats:
+    """A measurement as the data would record it, but on the same side of each rule that it sets."""
+    own = network.distributions[variable]
+    nearest: Floats = own.rounded(values)
+    for rule in (rule for rule in network.skips if rule.filter == variable):
+        rows = rule.covers(nearest) != rule.covers(values)
+        nearest[rows] = own.rounded(
+            nearest[rows] + own.step * np.sign(values[rows] - nearest[rows])
+        )
+    return nearest
+
+
 def check_skips(
-    network: NetworkModel, known: Mapping[int, float], treated: Mapping[int, float]
+    network: NetworkModel,
+    known: Mapping[int, float],
+    treated: Mapping[int, float],
+    asked: Collection[int],
 ) -> None:
-    """A variable that is set is free of its own rules, but is still a filter for others."""
+    """A variable that is set is free of its own rules, but is still a filter for others. The
+    `asked` ones are known only to have an answer."""
     if not (rules := sharp_rules(network.skips)):
         return
     names, skipped = network.names, skipped_cells(network)
@@ -37,7 +54,7 @@ def check_skips(
         variable: NOT_APPLICABLE if cell == skipped.get(variable) else cell
         for variable, cell in {**known, **treated}.items()
     }
-    answered = [variable for variable in known if cells[variable] != NOT_APPLICABLE]
+    answered = [variable for variable in known if cells[variable] != NOT_APPLICABLE] + [*asked]
     for variable in known.keys() - answered:
         own = rules_of(rules, variable)
         if own and not any(

@@ -219,10 +219,7 @@ class NetworkModel:
 
     def sample(self, rows: int, seed: int | None = None) -> Table:
         """Draw a table of so many independent rows. The same seed gives the same table."""
-        check_whole("rows", rows)
-        most = MAX_SAMPLED_CELLS // sum(1 if size else CELLS_A_NUMBER for size in self.sizes)
-        if rows > most:
-            raise ValueError(f"{rows:,} rows make too many cells: draw at most {most:,}")
+        self._check_rows(rows, sum(1 if size else CELLS_A_NUMBER for size in self.sizes))
         if seed is not None:
             check_whole("seed", seed, 0)
         return draw_table(self, rows, np.random.default_rng(seed))
@@ -244,6 +241,12 @@ class NetworkModel:
 
     def __hash__(self) -> int:
         return hash((self.names, self.parents))
+
+    @staticmethod
+    def _check_rows(rows: int, width: int) -> None:
+        check_whole("rows", rows)
+        if rows > (most := MAX_SAMPLED_CELLS // width):
+            raise ValueError(f"{rows:,} rows make too many cells: draw at most {most:,}")
 
     def _category(self, name: str) -> int:
         if not self.sizes[self.index(name)]:

@@ -118,6 +118,13 @@ def cells_of(table: Table, variables: Sequence[int], rows: Any = slice(None)) ->
     return cells
 
 
+def with_cells(table: Table, cells: Floats) -> Table:
+    """The table with these cells, which have no blanks, in place of its own."""
+    values = cells[:, table.measured] if len(table.measured) else None
+    codes = np.where(table.sizes > 0, cells, 0).astype(np.int16)
+    return attrs.evolve(table, codes=codes, values=values)
+
+
 def draw_table(network: Model, rows: int, rng: np.random.Generator) -> Table:
     """Sample each variable after its parents."""
     distributions: list[Distribution] = list(network.distributions)

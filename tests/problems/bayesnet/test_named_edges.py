@@ -32,9 +32,3 @@ def test_a_graph_can_be_given_by_its_edges(edges, parents):
 def test_bad_edges_are_refused_by_name(edges, cause):
     with pytest.raises(ValueError, match=cause):
         Network.fit(DATA, edges)
-
-
-@pytest.mark.parametrize("names", [["rain", "wet"], ("rain", "wet")])
-def test_a_joint_query_gets_advice(names):
-    with pytest.raises(TypeError, match=r"one variable.*joint"):
-        Network.fit(DATA, [("rain", "wet")]).query(names)

@@ -88,3 +88,37 @@ def test_the_table_is_not_overwritten(path, tmp_path, capsys):
     (table := tmp_path / "rows.csv").write_text("pay,size\n,1\n")
     assert main(["impute", path, str(table), "--out", str(table)]) == 1
     assert "an input of this run" in capsys.readouterr().err
+
+
+def test_the_joint_answer_and_the_likeliest_case_take_soft_evidence(path, capsys):
+    soft = ["--soft", "pay=<=50K:1, >50K:3e0"]
+    low, high = asked(capsys, path, "pay", "size", *soft)["cases"]
+    assert (low["labels"], low["probability"]) == (["<=50K"], pytest.approx(0.25))
+    assert high["estimates"]["size"]["mean"] == pytest.approx(30, abs=0.3)
+    case = asked(capsys, path, "--likeliest", "--soft", "size=value:12,sd:5")
+    assert case == {"pay": "<=50K", "size": pytest.approx(10, abs=0.3)}
+    for flags in (["pay", "size"], ["--likeliest"]):
+        assert main(["query", path, *flags, *soft]) == 0
+        assert ">50K" in capsys.readouterr().out
+    assert main(["query", path, "--soft", "pay=>50K"]) != 0
+    assert "--soft takes" in capsys.readouterr().err
+
+
+def test_a_sample_follows_evidence(path, tmp_path):
+    out = tmp_path / "out.csv"
+    assert main(["sample", path, "--given", "size=30", "--seed", "1", "--out", str(out)]) == 0
+    assert set(out.read_text().splitlines()[1:]) == {">50K,30"}
+
+
+def test_several_imputations_are_numbered_in_one_file(path, tmp_path):
+    table, out = tmp_path / "rows.csv", tmp_path / "out.csv"
+    Network.read(path).sample(60, seed=1).write(table)
+    table.write_text(table.read_text() + ">50K,\n")
+    assert main(["impute", path, str(table), "--times", "3", "--out", str(out)]) == 0
+    header, *rows = csv.reader(out.read_text().splitlines())
+    assert header == ["pay", "size", "imputation"]
+    assert [row[2] for row in rows] == [*"1" * 61, *"2" * 61, *"3" * 61]
+    assert [row[:2] for row in rows[:60]] == [row[:2] for row in rows[122:182]]
+    sizes = {float(row[1]) for row in rows[60::61]}
+    assert len(sizes) > 1
+    assert all(25 < size < 35 for size in sizes)

@@ -3,6 +3,7 @@
 Each blank has a bucket of tables. Going up, a bucket sums its blank out, and puts the result, its
 message, in the bucket of the next blank that it holds. Going down, it turns the probabilities of
 its message's cells into those of its own blank, and of the messages that it received.
+For whole cases, it chooses its blank given those above. For the likeliest, it maximises going up.
 """
 
 import math
@@ -14,7 +15,13 @@ from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import inner, kernel
 from problems.bayesnet.inference.engine.groups import Groups, Rows
 from problems.bayesnet.inference.engine.triangulation import MAX_NEIGHBOURS, triangulate
-from problems.bayesnet.network.compiled.factors import first_cell, log_factor, set_latent
+from problems.bayesnet.network.compiled.factors import (
+    first_cell,
+    log_factor,
+    normalise,
+    pick,
+    set_latent,
+)
 from problems.bayesnet.network.compiled.flat import FlatNetwork
 from problems.bayesnet.network.marginalising import Graph
 
@@ -37,6 +44,7 @@ class Buckets(NamedTuple):
     """The tables in a blank's bucket, as a linked list that ends in -1."""
     logs: Floats
     shares: Floats
+    is_likeliest: bool
 
 
 @kernel
@@ -74,7 +82,9 @@ def eliminate(
         if cells > max_cells or offsets[-1] > MAX_STORED_CELLS:
             continue
         logs, shares = np.zeros(offsets[-1]), np.zeros(offsets[-1] * groups.is_wanted[group])
-        buckets = Buckets(sizes, starts, scopes, offsets, first, following, logs, shares)
+        buckets = Buckets(
+            sizes, starts, scopes, offsets, first, following, logs, shares, rows.is_likeliest
+        )
         _tabulate(net, members, blanks, buckets, rows.states[row], scratch)
 
         # Only the buckets on the way to a wanted blank are visited again.
@@ -88,6 +98,9 @@ def eliminate(
             else:
                 total += logs[offsets[message]]
         groups.logs[group] = total
+        for case in range(len(rows.cases) if groups.is_wanted[group] else 0):
+            for blank in order[::-1]:
+                _choose(buckets, blanks, blank, rows.cases[case], scratch[: sizes[blank]])
         for turn in range(len(blanks) - 1, -1, -1):
             blank, message = order[turn], factors + turn
             if is_needed[blank] and total > -np.inf:
@@ -221,7 +234,8 @@ def _visit(buckets: Buckets, blank: int, message: int, answer: Floats) -> None:
                 )
                 total += sums[code]
             if not len(answer):
-                logs[cell] = highest + math.log(total) if total > 1 else highest
+                is_sum = total > 1 and not buckets.is_likeliest
+                logs[cell] = highest + math.log(total) if is_sum else highest
             for code in range(len(answer)):
                 share = sums[code] * (shares[cell] / total)
                 answer[code] += share
@@ -234,6 +248,23 @@ def _visit(buckets: Buckets, blank: int, message: int, answer: Floats) -> None:
         digits[digit] += 1
         for table in range(count):
             places[table] += jumps[digit, table]
+
+
+@inner
+def _choose(buckets: Buckets, blanks: Integers, blank: int, case: Floats, logs: Floats) -> None:
+    """Replace the blank's uniform number in a case by a state."""
+    best = 0
+    for code in range(len(logs)):
+        logs[code], table = 0, buckets.first[blank]
+        while table >= 0:
+            cell, stride = buckets.offsets[table], 1
+            for own in buckets.scopes[buckets.starts[table] : buckets.starts[table + 1]]:
+                cell += stride * (code if own == blank else int(case[blanks[own]]))
+                stride *= buckets.sizes[own]
+            logs[code], table = logs[code] + buckets.logs[cell], buckets.following[table]
+        best = code if logs[code] > logs[best] else best
+    normalise(logs)
+    case[blanks[blank]] = best if buckets.is_likeliest else pick(logs, case[blanks[blank]])
 
 
 @inner

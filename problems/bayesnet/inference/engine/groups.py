@@ -18,6 +18,9 @@ class Rows(NamedTuple):
     answers: Floats
     guesses: Floats
     """No rows, unless measurements are to get fillings in place of means: see `plausible.py`."""
+    cases: Floats
+    """No rows, unless the blanks of a single row are to be chosen together: see `cases.py`."""
+    is_likeliest: bool
 
 
 class Groups(NamedTuple):

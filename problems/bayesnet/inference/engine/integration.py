@@ -89,9 +89,8 @@ def mixture_of(
         logs = np.zeros(int(combinations))
         latents, spreads = np.zeros((len(logs), count)), np.zeros((len(logs), count))
         for at in range(len(logs)):
-            logs[at] = _closed_form(
-                net, members, state, is_blank, place_of, latents[at, :normals], spreads[at], scratch
-            )
+            own = latents[at : at + 1], spreads[at, :normals]
+            logs[at] = closed_form(net, members, state, is_blank, place_of, *own, scratch)
             _record_and_advance(net, blanks, normals, state, latents[at : at + 1])
         mixture = Mixture(blanks, logs, latents, spreads, normalise(logs))
         if _share_outside(net, members, is_blank, place_of, mixture) <= MAX_SHARE_OUTSIDE:
@@ -151,22 +150,23 @@ def _is_linear(net: FlatNetwork, members: Integers, is_blank: Flags) -> bool:
 
 
 @kernel
-def _closed_form(
+def closed_form(
     net: FlatNetwork,
     members: Integers,
     state: Floats,
     is_blank: Flags,
     place_of: Integers,
-    means: Floats,
+    scores: Floats,
     spreads: Floats,
     scratch: Floats,
 ) -> float:
-    """The logarithm of the integral over the scores. It fills in their means and spreads.
+    """The logarithm of the integral over the scores. It fills in their spreads, and turns each row
+    of `scores` from standard normal numbers into a draw, and so from zeros into the means.
 
     Each line is an equation of a least-squares problem. Givens rotations make that triangular,
     and unlike a precision matrix they keep their digits when a line is almost exact.
     """
-    count = len(means)
+    count = len(spreads)
     triangle, equation = np.zeros((count, count + 1)), np.zeros(count + 1)
     log = count * LOG_ROOT_TAU
     for variable in members:
@@ -199,10 +199,11 @@ def _closed_form(
 
     for place in range(count - 1, -1, -1):
         log -= math.log(triangle[place, place])
-        mean = triangle[place, count]
-        for at in range(place + 1, count):
-            mean -= triangle[place, at] * means[at]
-        means[place] = mean / triangle[place, place]
+        for row in range(len(scores)):
+            score = triangle[place, count] + scores[row, place]
+            for at in range(place + 1, count):
+                score -= triangle[place, at] * scores[row, at]
+            scores[row, place] = score / triangle[place, place]
         equation[place], spreads[place] = 1, 0  # a row of the inverse, whose length is the spread
         for pivot in range(place, count):
             entry = equation[pivot] / triangle[pivot, pivot]

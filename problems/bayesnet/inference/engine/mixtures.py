@@ -8,8 +8,8 @@ import numpy as np
 from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import inner, kernel
 from problems.bayesnet.network.compiled.factors import locate, unwarped, value_of, warped
-from problems.bayesnet.network.compiled.flat import FlatNetwork
-from problems.bayesnet.network.distributions import NOT_APPLICABLE
+from problems.bayesnet.network.compiled.flat import SPECIAL, FlatNetwork
+from problems.bayesnet.network.distributions import NOT_APPLICABLE, Measurement
 
 REACH = 9.0  # normal scores, beyond which nothing counts
 MIN_APPLICABLE = 1e-12  # a skip rule leaves a smaller chance than this, and not 0
@@ -26,6 +26,13 @@ class Mixture(NamedTuple):
     """The same; or with no components, if all are points."""
     log_total: float
     """Of the weights, before they were scaled to add up to 1; NaN if there is no answer."""
+
+
+def values_of(latents: Floats, own: Measurement) -> Floats:
+    is_special = latents >= SPECIAL
+    values = own.warp.inverse(np.where(is_special, 0, latents)).clip(own.floor, own.ceiling)
+    values[is_special] = np.array(own.specials)[(latents[is_special] / SPECIAL).astype(int) - 1]
+    return values
 
 
 @inner

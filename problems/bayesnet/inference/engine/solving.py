@@ -32,6 +32,7 @@ FOR_A_ROW = Effort(
     cells=5e6, evaluations=3e4, points=80, runs=4, first_cells=100, tolerance=0.06, work=2e6
 )
 RETRIES = 8  # the wanted blanks of a row share so many times a group's limits in step 4
+NO_ROWS = np.empty((0, 0))
 
 
 class Scope(enum.Enum):
@@ -68,14 +69,18 @@ class Engine:
     columns: list[int]
     """Where each variable's answer starts, and then their width."""
     has_zeros: bool
+    sizes: Sequence[int]
+    parents: Sequence[Sequence[int]]
+    distributions: Sequence[Any]
 
     @classmethod
     def of(
         cls, sizes: Sequence[int], parents: Sequence[Sequence[int]], distributions: Iterable[Any]
     ) -> Self:
-        net = flatten(sizes, parents, distributions)
+        net = flatten(sizes, parents, own := list(distributions))
         columns = np.cumsum([0, *(size or FIGURES for size in sizes)]).tolist()
-        return cls(net, Graph.of(parents), columns, bool(net.nodes["has_zeros"].any()))
+        has_zeros = bool(net.nodes["has_zeros"].any())
+        return cls(net, Graph.of(parents), columns, has_zeros, sizes, parents, own)
 
     def span(self, variable: int) -> slice:
         return slice(self.columns[variable], self.columns[variable + 1])
@@ -88,17 +93,19 @@ class Engine:
         effort: Effort,
         seed: int | None,
         keeps_mixtures: bool = False,
-        guesses: Floats | None = None,
+        guesses: Floats = NO_ROWS,
+        cases: Floats = NO_ROWS,
+        is_likeliest: bool = False,
     ) -> Solution:
         """`cells` are rows x variables, with NaN for a blank. With no seed nothing is sampled, and
         `is_sampled` marks the rows that would have been. With `guesses`, shaped as `cells`, a
-        measurement gets a plausible filling in place of its mean."""
+        measurement gets a plausible filling in place of its mean. `cases` are those of `Rows`."""
         cells = np.ascontiguousarray(cells)
         states, is_blank = encode(self.net, cells)
         shape, count = (len(cells), self.columns[-1]), len(cells)
         # A category with one state is never solved for, and keeps this probability of 1.
-        guesses = np.empty((0, 0)) if guesses is None else guesses
-        rows = Rows(states, is_blank, is_wanted & is_blank, np.ones(shape), guesses)
+        answers = np.ones(shape)
+        rows = Rows(states, is_blank, is_wanted & is_blank, answers, guesses, cases, is_likeliest)
         found = Solution(
             rows.answers, np.zeros(shape), np.zeros(count), np.zeros(count), np.zeros(count, bool)
         )
@@ -137,7 +144,7 @@ class _Job:
         is_left = is_needed & np.isnan(groups.logs)
         if not is_left.any():
             return
-        if not is_whole_row:
+        if not (is_whole_row or len(rows.cases)):
             rows.is_wanted[:] &= is_left[group_of]
             self.retry_apart()
             groups = self.engine.groups(rows)[1]
@@ -184,7 +191,7 @@ class _Job:
                 is_wanted &= rows.is_wanted[origins]
                 known = rows.states[origins], rows.is_blank[origins]
                 guesses = rows.guesses[origins] if len(rows.guesses) else rows.guesses
-                copies = Rows(*known, is_wanted, rows.answers[origins], guesses)
+                copies = Rows(*known, is_wanted, rows.answers[origins], guesses, NO_ROWS, False)
                 group_of, groups = self.engine.groups(copies)
                 self.solve_exactly(copies, groups, groups.is_wanted, origins, share)
                 is_solved = is_wanted & ~np.isnan(groups.logs[group_of])

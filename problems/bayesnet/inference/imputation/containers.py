@@ -13,28 +13,33 @@ import numpy as np
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.inference.asking import Asker
 from problems.bayesnet.inference.evidence import is_one_row, read_partly
-from problems.bayesnet.inference.imputation.fillings import Filling, filled_table, fillings
+from problems.bayesnet.inference.imputation.fillings import Filling, filled_tables, fillings
 from problems.sheets import as_text, frame_sheet
 
 
-def impute(asker: Asker, data: Any, options: Mapping[str, Any]) -> Any:
+def impute(asker: Asker, data: Any, options: Mapping[str, Any], times: int | None) -> list[Any]:
+    """A copy for each imputation."""
     network = asker.network
     if isinstance(data, Table | str | os.PathLike):
         source = data.source if isinstance(data, Table) else os.fspath(data)
         table = read_partly(network, data, options, network.names)
-        return attrs.evolve(filled_table(asker, table), source=source)
+        return list(filled_tables(asker, attrs.evolve(table, source=source), times))
     if is_one_row(data):
-        return impute(asker, [{**dict.fromkeys(network.names), **data}], options)[0]
+        return [
+            row
+            for (row,) in impute(asker, [{**dict.fromkeys(network.names), **data}], options, times)
+        ]
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
-        return (
-            nw.from_native(impute(asker, frame.collect().to_native(), options)).lazy().to_native()
-        )
+        copies = impute(asker, frame.collect().to_native(), options, times)
+        return [nw.from_native(each).lazy().to_native() for each in copies]
     sheet = frame_sheet(data, options.get("names", ()))
     columns = dict(zip(sheet.header, sheet.columns, strict=True))
-    options = {"nearest": True, **options}
-    filled = fillings(asker, read_partly(network, columns, options, network.names), sheet)
+    table = read_partly(network, columns, {"nearest": True, **options}, network.names)
+    return [_copy(data, frame, filled) for filled in fillings(asker, table, sheet, times)]
 
+
+def _copy(data: Any, frame: Any, filled: Mapping[int, Filling]) -> Any:
     if isinstance(frame, nw.DataFrame):
         series = [_series(frame.get_column(frame.columns[at]), own) for at, own in filled.items()]
         return frame.clone().with_columns(series).to_native()

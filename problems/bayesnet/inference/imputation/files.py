@@ -25,16 +25,25 @@ from problems.sheets import (
 Path = str | os.PathLike[str]
 
 
-def impute_file(asker: Asker, path: Path, out: Path, options: Mapping[str, Any]) -> int:
-    """Returns the number of cells that were filled."""
+def impute_file(
+    asker: Asker, path: Path, out: Path, options: Mapping[str, Any], times: int | None
+) -> int:
+    """Returns the number of gaps that were filled. Several imputations follow one another."""
     sheet, options = read_file(asker.network, path, options)
     table = read_partly(asker.network, sheet, {"nearest": True, **options}, asker.network.names)
-    filled = fillings(asker, table, sheet)
-    columns = [_labelled(cells) for cells in sheet.columns]
-    for place, filling in filled.items():
-        columns[place] = _with(columns[place], filling, sheet.decimal_mark(place))
-    _write(out, sheet, sheet.header, columns)
-    return sum(len(filling.rows) for filling in filled.values())
+    header, rows = [*sheet.header, *(["imputation"] if times else [])], len(sheet.lines)
+    check_names(header, f"cannot number the imputations of {sheet.source}")
+    copies = list(fillings(asker, table, sheet, times))
+    numbers, origins = np.divmod(np.arange(len(copies) * rows), rows)
+    columns = [_labelled(cells).take(origins) for cells in sheet.columns]
+    for number, filled in enumerate(copies):
+        for place, (gaps, values) in filled.items():
+            filling = Filling(number * rows + gaps, values)
+            columns[place] = _with(columns[place], filling, sheet.decimal_mark(place))
+    if times:
+        columns.append(LabelCells([str(number + 1) for number in range(times)], numbers))
+    _write(out, sheet, header, columns)
+    return sum(len(filling.rows) for filling in copies[0].values())
 
 
 def predict_file(

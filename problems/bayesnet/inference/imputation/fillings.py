@@ -1,6 +1,7 @@
 """What goes into each gap, written as the other cells of its column are."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import compress
 from typing import Any, NamedTuple
@@ -13,9 +14,10 @@ from problems.bayesnet.data.bins import parse_interval
 from problems.bayesnet.data.skips import NOT_APPLICABLE, skipped_states
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.inference.asking import Asker, Column
-from problems.bayesnet.inference.imputation.rounds import fill_rows
+from problems.bayesnet.inference.imputation.multiple import imputations
 from problems.bayesnet.network.distributions.measurement import decimals_of
 from problems.bayesnet.network.model import NetworkModel
+from problems.bayesnet.network.probabilities import cells_of, with_cells
 from problems.sheets import LabelCells, Sheet, as_text, number_text, size, usual_affixes
 
 _TEXTS_CONSULTED = 100
@@ -29,29 +31,36 @@ class Filling(NamedTuple):
     values: list[Any]
 
 
-def filled_table(asker: Asker, table: Table) -> Table:
-    network, codes = asker.network, table.codes.copy()
-    values = None if table.values is None else table.values.copy()
-    found = fill_rows(asker, table, range(len(network.names)))
-    asker.warn_of_sampling(found)
-    for variable, answers in found.items():
-        is_gap, is_category = codes[:, variable] == UNKNOWN, network.sizes[variable] > 0
-        codes[is_gap, variable] = answers.best if is_category else 0
-        if values is not None and not is_category:
-            values[is_gap, np.searchsorted(table.measured, variable)] = answers.best
-    return attrs.evolve(table, codes=codes, values=values)
+def filled_tables(asker: Asker, table: Table, times: int | None) -> Iterator[Table]:
+    blank = cells_of(table, variables := range(len(table.names)))
+    for found in imputations(asker, table, variables, (), times):
+        cells = blank.copy()
+        for variable, answers in found.items():
+            cells[np.isnan(blank[:, variable]), variable] = answers.best
+        yield with_cells(table, cells)
 
 
-def fillings(asker: Asker, table: Table, sheet: Sheet) -> dict[int, Filling]:
-    """By the place of the column. The table was read from the sheet."""
-    network, rows = asker.network, sheet_rows(table, sheet)
-    places = {name: place for place, name in enumerate(sheet.header)}
+def fillings(
+    asker: Asker, table: Table, sheet: Sheet, times: int | None
+) -> Iterator[dict[int, Filling]]:
+    """For each imputation, by the place of the column. The table was read from the sheet."""
+    network, places = asker.network, {name: place for place, name in enumerate(sheet.header)}
     present = {
         at: places[name] for at, name in enumerate(map(as_text, network.names)) if name in places
     }
     binned = {at for at in present if any(map(parse_interval, network.states[at]))}
-    found = fill_rows(asker, table, list(present), with_shares=binned)
-    asker.warn_of_sampling(found)
+    for found in imputations(asker, table, list(present), binned, times):
+        yield _written(network, table, sheet, present, found)
+
+
+def _written(
+    network: NetworkModel,
+    table: Table,
+    sheet: Sheet,
+    present: dict[int, int],
+    found: dict[int, Column],
+) -> dict[int, Filling]:
+    rows = sheet_rows(table, sheet)
     filled = {}
     for variable, answers in found.items():
         if len(answers.best):

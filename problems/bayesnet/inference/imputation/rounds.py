@@ -12,7 +12,8 @@ from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import kernel
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.inference.asking import Asker, Column
-from problems.bayesnet.inference.engine.solving import Scope
+from problems.bayesnet.inference.engine.solving import Scope, Solution
+from problems.bayesnet.inference.skip_rules import rounded
 from problems.bayesnet.network.compiled.flat import FlatNetwork
 from problems.bayesnet.network.distributions import NOT_APPLICABLE
 
@@ -23,28 +24,11 @@ def fill_rows(
     asker: Asker, table: Table, targets: Sequence[int], with_shares: Collection[int] = ()
 ) -> dict[int, Column]:
     """Each target in the rows where it is blank. Spreads and errors are those of a gap alone."""
-    network, net = asker.network, asker.engine.net
-    is_target = np.isin(np.arange(len(table.names)), targets)
-    measured = [target for target in targets if not network.sizes[target]]
+    network, is_target = asker.network, np.isin(np.arange(len(table.names)), targets)
 
     def part(rows: Integers, cells: Floats) -> dict[int, Column]:
-        is_gap, guesses = np.isnan(cells) & is_target, np.full(cells.shape, np.nan)
-        first = found = asker.solve_rows(table, rows, cells, is_gap, Scope.WANTED, guesses)
-        left, is_open = np.arange(len(cells)), is_gap
-        while True:
-            values, guessed = cells[left], guesses[left]
-            _fill_surest(net, found.answers, found.group_of, is_open, guessed, values)
-            for target in measured:
-                if (own := is_open[:, target]).any():
-                    values[own, target] = network.distributions[target].rounded(values[own, target])
-            cells[left], guesses[left] = values, guessed
-            is_open = np.isnan(values) & is_target
-            left, is_open = left[is_open.any(axis=1)], is_open[is_open.any(axis=1)]
-            if not len(left):
-                break
-            found = asker.solve_rows(
-                table, rows[left], cells[left], is_open, Scope.WANTED, guesses[left]
-            )
+        is_gap = np.isnan(cells) & is_target
+        first = fill_cells(asker, table, rows, cells, is_gap)
         columns = {}
         for target in np.flatnonzero(is_gap.any(axis=0)).tolist() if rows[:1].any() else targets:
             best, spread, errors = asker.column(first, target, is_gap[:, target])
@@ -56,8 +40,30 @@ def fill_rows(
 
     asker.ranges.warn(table)
     parts = asker.map_rows(part, table)
-    columns = {at: Column.joined(own[at] for own in parts if at in own) for at in targets}
-    return columns
+    return {at: Column.joined(own[at] for own in parts if at in own) for at in targets}
+
+
+def fill_cells(
+    asker: Asker, table: Table | None, rows: Integers, cells: Floats, is_gap: Flags
+) -> Solution:
+    """Fill the gaps in place, and return the answers of each gap alone."""
+    net = asker.posed.net
+    guesses, left, is_open = np.full(cells.shape, np.nan), np.arange(len(cells)), is_gap
+    first = found = asker.solve_rows(table, rows, cells, is_gap, Scope.WANTED, guesses)
+    while True:
+        values, guessed = cells[left], guesses[left]
+        _fill_surest(net, found.answers, found.group_of, is_open, guessed, values)
+        for target in np.flatnonzero(is_open.any(axis=0) & (net.nodes["states"] == 0)).tolist():
+            own = is_open[:, target]
+            values[own, target] = rounded(asker.network, target, values[own, target])
+        cells[left], guesses[left] = values, guessed
+        is_open = np.isnan(values) & is_open
+        left, is_open = left[is_open.any(axis=1)], is_open[is_open.any(axis=1)]
+        if not len(left):
+            return first
+        found = asker.solve_rows(
+            table, rows[left], cells[left], is_open, Scope.WANTED, guesses[left]
+        )
 
 
 @kernel
