@@ -67,11 +67,12 @@ def _select(
 
 
 @inner
-def _group_by(data: Data, groups: Groups, variables: Integers) -> tuple[int, int]:
+def _group_by(data: Data, groups: Groups, child: int, variables: Integers) -> tuple[int, int]:
     """One group for each observed configuration: the side that holds them, and their number."""
-    for word in range(len(data.occupied)):
-        groups.words[0, word], groups.masks[0, word] = word, data.occupied[word]
-    groups.starts[0, 0], groups.starts[1, 0], groups.starts[0, 1] = 0, 0, len(data.occupied)
+    occupied = data.occupied[data.row_set[child]]
+    for word in range(len(occupied)):
+        groups.words[0, word], groups.masks[0, word] = word, occupied[word]
+    groups.starts[0, 0], groups.starts[1, 0], groups.starts[0, 1] = 0, 0, len(occupied)
     side, count = 0, 1
     for variable in variables:
         made, first = 0, data.first_state[variable]
@@ -90,7 +91,7 @@ def fit_by_bits(
     data: Data, groups: Groups, terms: Terms, child: int, parents: Integers, prior: float
 ) -> float:
     """A family's score before its penalty."""
-    side, count = _group_by(data, groups, parents)
+    side, count = _group_by(data, groups, child, parents)
     first, size, fit = data.first_state[child], data.sizes[child], 0.0
     for group in range(count):
         total = 0
@@ -165,7 +166,7 @@ def extend_by_bits(
         for state in range(data.sizes[variable]):
             by_state.priors[data.first_state[variable] + state] = prior
             by_state.sums[data.first_state[variable] + state] = 0.0
-    side, count = _group_by(data, groups, parents)
+    side, count = _group_by(data, groups, child, parents)
     entries, passes = 0, 4
     for group in range(count):
         total = 0

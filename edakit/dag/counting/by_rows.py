@@ -71,6 +71,8 @@ def _merge(keys: Keys, counts: Integers, bound: float) -> int:
     of_row, owners, totals, slots = keys.of_row, keys.owners, keys.totals, keys.slots
     hashed, found = bound > len(totals), np.uint64(0)
     for row in range(len(counts)):
+        if not counts[row]:
+            continue
         slot = slots[found] = claim_slot(owners, of_row[row]) if hashed else of_row[row]
         found += np.uint64(totals[slot] == 0)
         totals[slot] += counts[row]
@@ -109,7 +111,7 @@ def fit_by_rows(
             digits[row] = digits[row] * factor + codes[row]
         radix *= states
     bound = _append(keys, bound, radix)
-    cells = keys.cell_counts[: _merge(keys, data.counts, bound)]
+    cells = keys.cell_counts[: _merge(keys, data.own_counts[data.row_set[child]], bound)]
     fit = _sum_terms(cells, prior, terms)
     for cell in range(len(cells)):
         keys.of_row[cell] >>= np.uint64(child_bits)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.arrays import Integers, Words
+from edakit.arrays import Flags, Integers, Words
 from edakit.compiled import bit, kernel
 
 MAX_BITS = 2**34
@@ -26,11 +26,24 @@ class Data(NamedTuple):
     fewest_states: int  # of any variable that has a choice
     first_state: Integers  # each variable's first column in `bits`
     bits: Words  # words x states, or x 0 if the table is only counted by rows
-    occupied: Words  # the bits of each word that stand for a row
+    row_set: Integers  # by variable: the rows on which it is scored
+    own_counts: Integers  # row sets x rows
+    occupied: Words  # row sets x words: the bits that stand for its rows
     log_weight: Integers  # of each word, to base 2
 
 
-def lay_out(codes: NDArray[Any], sizes: Integers, counts: Integers, has_bits: bool = True) -> Data:
+def lay_out(
+    codes: NDArray[Any],
+    sizes: Integers,
+    counts: Integers,
+    has_bits: bool = True,
+    usable: Flags | None = None,
+) -> Data:
+    sets, row_set = np.ones((1, len(counts)), np.bool_), np.zeros(len(sizes), np.int64)
+    if usable is not None:
+        packed = np.ascontiguousarray(np.packbits(usable.T, axis=1))
+        _, firsts, row_set = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), True, True)
+        sets = usable.T[firsts]
     states = int(sizes.sum()) * has_bits
     planes = [
         np.flatnonzero(counts >> power & 1) for power in range(int(counts.max()).bit_length())
@@ -52,7 +65,9 @@ def lay_out(codes: NDArray[Any], sizes: Integers, counts: Integers, has_bits: bo
         fewest_states=int(sizes[sizes > 1].min(initial=max(2, sizes.max()))),
         first_state=np.cumsum(sizes) - sizes,
         bits=np.zeros((sum(lengths), states), np.uint64),
-        occupied=np.packbits(rows >= 0, bitorder="little").view("<u8"),
+        row_set=row_set,
+        own_counts=np.ascontiguousarray(sets * counts),
+        occupied=np.packbits(sets.take(rows, 1) & (rows >= 0), 1, "little").view("<u8"),
         log_weight=np.repeat(np.arange(len(planes)), lengths),
     )
     if has_bits:

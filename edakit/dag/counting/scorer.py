@@ -24,7 +24,8 @@ class Scorer(FamilyScorer):
 
     `codes` is rows x variables, and variable v has the states 0 to `sizes[v] - 1`. `counts`
     says how often each row occurs, in whole numbers, and a row stands for `scale` times that many
-    observations: four completions of one table have a scale of 1/4.
+    observations: four completions of one table have a scale of 1/4. `usable` is rows x variables:
+    each is scored on its usable rows only, and is a parent in all.
 
     >>> scorer = Scorer([[0, 0], [0, 0], [1, 1], [1, 1]], sizes=[2, 2], score="aic")
     >>> scorer.family(1, [0])
@@ -39,13 +40,15 @@ class Scorer(FamilyScorer):
         counts: ArrayLike | None = None,
         equivalent_sample_size: float = 1.0,
         scale: float = 1.0,
+        usable: ArrayLike | None = None,
     ) -> None:
         codes, sizes, counts = checked_rows(codes, sizes, counts, scale)
         score = as_score(score, equivalent_sample_size=equivalent_sample_size)
+        own = None if usable is None else np.asarray(usable, np.bool_)[counts > 0]
         if not counts.all():
             codes, counts = codes[counts > 0], counts[counts > 0]
         has_bits = bool(sizes.mean() <= MAX_MEAN_STATES_IN_BITS)
-        self.data, self.scale = lay_out(codes, sizes, counts, has_bits), float(scale)
+        self.data, self.scale = lay_out(codes, sizes, counts, has_bits, own), float(scale)
         super().__init__(len(sizes), self.data.total * self.scale)
         self.rule = score.rule(self.rows, len(sizes)).for_kernels()
         if self.rule.seen_cost and (self.rule.shared_prior or self.rule.cell_prior):

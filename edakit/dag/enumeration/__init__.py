@@ -27,6 +27,8 @@ def plan_enumeration(scorer: FamilyScorer, wanted: Flags, max_work: float) -> En
     plain = ByFamilies(scorer, wanted)
     if type(scorer) is not Scorer or plain.work < SLIGHT_WORK:
         return plain
+    if not scorer.data.own_counts.all():  # subsets are shared only by families of the same rows
+        return plain
     if BySubsets.planning_work(scorer) > max_work / 4:
         return plain
     shared = BySubsets(scorer, wanted)

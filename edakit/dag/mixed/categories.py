@@ -40,10 +40,10 @@ def counts_of(dictionary: Dictionary) -> Counts:
     codes = np.zeros((len(variables), len(weights) * sizes.any()), np.uint16)
     for number in np.flatnonzero(sizes).tolist():
         codes[number] = np.nan_to_num(variables[number].values)
-    applies = np.array([first.applies for first in dictionary.firsts])
-    covers = ~np.array([(own & ~applies).any(axis=1) for own in applies])
-    is_counted = np.ascontiguousarray(covers[:, dictionary.row_set] & (sizes > 0))
-    return Counts(codes, sizes, weights * applies, is_counted)
+    sets = np.array([first.is_own for first in dictionary.firsts])
+    absent = np.array([np.packbits(~each.applies) for each in variables])
+    covers = ~np.array([(own & absent).any(axis=1) for own in np.packbits(sets, axis=1)])
+    return Counts(codes, sizes, weights * sets, covers & (sizes > 0))
 
 
 def new_tally(counts: Counts) -> Tally:

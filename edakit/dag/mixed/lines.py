@@ -3,9 +3,10 @@
 import math
 from collections.abc import Set
 
+import attrs
 import numpy as np
 
-from edakit.arrays import Floats, Integers
+from edakit.arrays import Flags, Floats, Integers
 from edakit.dag.columns import Basis
 from edakit.dag.mixed.terms import MAX_CELLS, WANTED_CELLS, Dictionary
 from edakit.dag.mixed.variables import Category, Number, Variable
@@ -15,11 +16,16 @@ COLUMNS_A_LINE = 4  # the room that spikes must leave for curves
 
 
 def dictionary_of_lines(
-    columns: Floats, sizes: Integers, ordered: Set[int], weights: Floats, is_flexible: bool
+    columns: Floats,
+    sizes: Integers,
+    ordered: Set[int],
+    weights: Floats,
+    is_flexible: bool,
+    usable: Flags,
 ) -> Dictionary:
-    """`columns` is variables x rows, with NaN where one does not apply."""
+    """`columns` is variables x rows, with NaN where one does not apply; and so is `usable`."""
     row_sets, most = (
-        len({np.packbits(np.isnan(each)).tobytes() for each in columns}),
+        len({np.packbits(each).tobytes() for each in usable & ~np.isnan(columns)}),
         MAX_INDICATORS,
     )
     while most > 1 and row_sets * np.clip(sizes - 1, 1, most).sum() ** 2 > WANTED_CELLS:
@@ -37,21 +43,30 @@ def dictionary_of_lines(
             f"and the limit is {math.isqrt(MAX_CELLS // row_sets):,}: leave columns out, or take "
             "skipped questions as unknown (ignore_skips)"
         )
-    spiked = [
-        number
+    for number in np.flatnonzero(~usable.all(axis=1)):
+        parts[number] = attrs.evolve(parts[number], usable=usable[number])
+    # A value that is common only in other rows is no spike, or its part would explain them away.
+    spikes = {
+        number: spike
         for number, part in enumerate(parts)
         if is_flexible
         and not sizes[number]
         and isinstance(part, Number)
-        and part.basis.spike is not None
-    ]
+        and (spike := Basis(part.basis.levels, part.counts).spike) is not None
+    }
     # Each spike takes a set of rows. Where memory is short, the smallest are plain values.
     room = max(WANTED_CELLS // (1 + COLUMNS_A_LINE * width) ** 2 - row_sets, 0)
-    spiked = sorted(sorted(spiked, key=lambda number: -parts[number].tied_share)[:room])
+    spiked = sorted(sorted(spikes, key=lambda number: -parts[number].tied_share)[:room])
     for number in spiked:
-        column, is_spike = columns[number], columns[number] == parts[number].basis.spike
-        parts[number] = _number(np.where(np.isnan(column), np.nan, is_spike), weights, is_flexible)
-        parts.append(_number(np.where(is_spike, np.nan, column), weights, is_flexible))
+        column, is_spike = columns[number], columns[number] == spikes[number]
+        parts[number], rest = (
+            attrs.evolve(_number(each, weights, is_flexible), usable=parts[number].usable)
+            for each in (
+                np.where(np.isnan(column), np.nan, is_spike),
+                np.where(is_spike, np.nan, column),
+            )
+        )
+        parts.append(rest)
     return Dictionary(parts, weights, np.array([*range(len(sizes)), *spiked], np.int64))
 
 

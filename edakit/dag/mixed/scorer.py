@@ -30,11 +30,11 @@ USUAL_PARENTS = 4
 class MixedScorer(FamilyScorer):
     """Scores families and graphs on a mixed table, in nats; higher is better.
 
-    `codes`, `sizes`, `counts` and `scale` are as for `Scorer`, but a measurement has the size 0
-    and the code 0, and a count may be a fraction. `values` is rows x measurements. The states of
-    the `ordered` variables run from lowest to highest. `applies` is rows x variables: a variable
-    is scored on the rows to which it applies. Under a flexible score, that it does not apply may
-    have an effect of its own.
+    `codes`, `sizes`, `counts`, `scale` and `usable` are as for `Scorer`, but a measurement has the
+    size 0 and the code 0, and a count may be a fraction. `values` is rows x measurements. The
+    states of the `ordered` variables run from lowest to highest. `applies` is rows x variables: a
+    variable is scored on the rows to which it applies. Under a flexible score, that it does not
+    apply may have an effect of its own.
 
     >>> codes, values = [[0, 0], [0, 0], [1, 0], [1, 0]], [[0.0], [0.2], [5.0], [5.1]]
     >>> scorer = MixedScorer(codes, sizes=[2, 0], values=values, score="aic")
@@ -53,6 +53,7 @@ class MixedScorer(FamilyScorer):
         scale: float = 1.0,
         ordered: Iterable[int] = (),
         applies: ArrayLike | None = None,
+        usable: ArrayLike | None = None,
     ) -> None:
         sizes, values = np.asarray(sizes), np.asarray(values, np.float64)
         codes, _, _ = checked_rows(codes, np.maximum(sizes, 1), None, scale)
@@ -71,9 +72,10 @@ class MixedScorer(FamilyScorer):
         columns[sizes == 0] = values.T
         if applies is not None:
             columns[~np.transpose(applies)] = np.nan
+        own = np.broadcast_to(True if usable is None else np.transpose(usable), columns.shape)
         if not weights.all():
-            columns, weights = columns[:, weights > 0], weights[weights > 0]
-        dictionary = dictionary_of_lines(columns, sizes, {*ordered}, weights, rule.is_flexible)
+            columns, own, weights = (each[..., weights > 0] for each in (columns, own, weights))
+        dictionary = dictionary_of_lines(columns, sizes, {*ordered}, weights, rule.is_flexible, own)
         self.counts, self.noise = counts_of(dictionary), plain_noise(dictionary)
         if not (rule.is_flexible or rule.edge_cost):
             self.design = lay_out(dictionary, rule)

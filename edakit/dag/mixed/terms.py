@@ -53,13 +53,13 @@ class Dictionary:
     ) -> None:
         """`variables` are the parts of the table's variables, and `variable_of` says whose."""
         self.variables, self.weights, self.variable_of = variables, weights, variable_of
-        keys = [np.packbits(variable.applies).tobytes() for variable in variables]
-        lengths = {key: each.applies.sum() for key, each in zip(keys, variables, strict=True)}
+        keys = [np.packbits(variable.is_own).tobytes() for variable in variables]
+        lengths = {key: each.is_own.sum() for key, each in zip(keys, variables, strict=True)}
         numbers = {key: at for at, key in enumerate(sorted(lengths, key=lambda key: -lengths[key]))}
         self.row_set: Integers = np.array([numbers[key] for key in keys])
-        """By variable. Those that apply to the same rows share a set. The largest come first."""
+        """By variable. Those with the same own rows share a set. The largest come first."""
         self.firsts = [variables[first] for first in np.unique(self.row_set, True)[1]]
-        self._steps = list(_steps(np.array([first.applies for first in self.firsts])))
+        self._steps = list(_steps(np.array([first.is_own for first in self.firsts])))
         self.terms: list[Term] = []
         self.starts = np.zeros(1, np.int64)
         self.covariances = np.empty((len(numbers), 0, 0))
@@ -131,10 +131,10 @@ class Dictionary:
         for own, mean, first, earlier in zip(
             products, means, self.firsts, self.covariances, strict=True
         ):
-            mean /= first.rows or 1
+            mean /= (total := self.weights @ first.is_own or 1)
             for start in range(old, width, BLOCK_COLUMNS):
                 some = own[start : start + BLOCK_COLUMNS]
-                some /= first.rows or 1
+                some /= total
                 some -= np.outer(mean[start : start + BLOCK_COLUMNS], mean)
             own[:old, :old], own[:old, old:] = earlier, own[old:, :old].T
         second, third, fourth = moments[0] + 1e-300, *moments[1:]

@@ -14,28 +14,45 @@ from edakit.dag.columns import KNOT_COST, Basis, Warp, locate, standardise
 
 RAW, WARPED = range(2)  # the scales of a number
 MAX_CURVES = 24  # past these, more knots would be needed too
+TRACE = 1e-6  # of the weight of rows that are not usable, so that no level's share is 0
 
 
 @attrs.frozen(eq=False, slots=False)
 class Variable(ABC):
-    """Its columns have mean 0 and variance 1 over its own rows, and are 0 in the others."""
+    """Its columns have mean 0 and variance 1 over its own rows, on which it is scored. They are 0
+    where it does not apply."""
 
     values: Floats
     """A number or a state for each row; NaN where the variable does not apply."""
     weights: Floats
     basis: Basis
+    usable: Flags | bool = attrs.field(default=True, kw_only=True)
+    """In other rows it is only a parent."""
 
     @cached_property
     def applies(self) -> Flags:
         return ~np.isnan(self.values)
 
     @cached_property
+    def is_own(self) -> Flags:
+        return self.applies & self.usable
+
+    @cached_property
+    def counts(self) -> Floats:
+        """Of its own rows, for each level."""
+        if np.all(self.usable):
+            return self.basis.counts
+        levels = np.searchsorted(self.basis.levels, self.values[self.is_own])
+        own = np.bincount(levels, self.weights[self.is_own], len(self.basis.levels))
+        return np.asarray(own + TRACE * (self.basis.counts - own))
+
+    @cached_property
     def rows(self) -> float:
-        return float(self.basis.counts.sum())
+        return float(self.counts.sum())
 
     @property
     def tied_share(self) -> float:
-        return float(self.basis.counts.max() / self.rows)
+        return float(self.counts.max() / self.rows)
 
     @property
     @abstractmethod
@@ -72,7 +89,7 @@ class Number(Variable):
         """Knots x scales, standardised; and the deviation on each scale."""
         points = np.append(self.knots, self.basis.levels)
         scales = [points] if self.warp.is_identity else [points, self.warp.forward(points)]
-        shares = np.append(np.zeros(len(self.knots)), self.basis.counts / self.rows)
+        shares = np.append(np.zeros(len(self.knots)), self.counts / self.rows)
         standard, deviations = standardise(np.transpose(scales), shares)
         return standard[: len(self.knots)].copy(), deviations
 
@@ -89,7 +106,7 @@ class Number(Variable):
         """By scale, the log-likelihood with no parents, in the column's own units."""
         fits = -self.rows * (np.log(self._scales[1]) + math.log(2 * math.pi * math.e) / 2)
         if not self.warp.is_identity:
-            fits[WARPED] += self.basis.counts @ self.warp.log_slope(self.basis.levels)
+            fits[WARPED] += self.counts @ self.warp.log_slope(self.basis.levels)
             fits[WARPED] -= KNOT_COST * (len(self.knots) - 2)
         return np.asarray(fits)
 
@@ -97,7 +114,7 @@ class Number(Variable):
     def entropy(self) -> float:
         """The most that parents can tell of it, in nats. A density knows no such limit, and would
         reward an exact fit to tied values without end."""
-        entropy = self.rows * scipy.special.entr(self.basis.counts / self.rows).sum()
+        entropy = self.rows * scipy.special.entr(self.counts / self.rows).sum()
         return float(entropy) if self.is_flexible else math.inf
 
     @cached_property
@@ -135,12 +152,12 @@ class Category(Variable):
     def lines(self) -> list[Floats]:
         if not self.rows:
             return [np.empty((1, 0))]
-        return [standardise(self._indicators.astype(float), self.basis.counts / self.rows)[0]]
+        return [standardise(self._indicators.astype(float), self.counts / self.rows)[0]]
 
     @property
     def shares(self) -> Floats:
         """Of its rows, for each indicator."""
-        return np.asarray(self.basis.counts @ self._indicators / (self.rows or 1))
+        return np.asarray(self.counts @ self._indicators / (self.rows or 1))
 
     def at(self, rows: slice, functions: Floats) -> Floats:
         heights = np.vstack([functions, np.zeros(functions.shape[1])]).T  # NaN sorts last

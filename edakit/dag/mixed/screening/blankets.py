@@ -38,13 +38,13 @@ class Blankets(NamedTuple):
     coefficients: Singles  # responses x columns: those of the residual, scaled to variance 1
 
     def residuals(self, dictionary: Dictionary) -> Singles:
-        """Responses x rows; 0 where a response does not apply."""
+        """Responses x rows; 0 outside a response's own rows."""
         residuals = np.empty((len(self.owners), len(dictionary.weights)), np.float32)
         for rows, block in dictionary.blocks(dictionary.terms):
             residuals[:, rows] = self.coefficients @ block.astype(np.float32)
         for residual, own, owner in zip(residuals, self.coefficients, self.owners, strict=True):
             residual -= own @ dictionary.means[dictionary.row_set[owner]]
-            residual *= dictionary.variables[owner].applies
+            residual *= dictionary.variables[owner].is_own
         return residuals
 
 

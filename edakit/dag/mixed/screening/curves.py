@@ -88,6 +88,8 @@ def _curves(dictionary: Dictionary, rule: Rule, blankets: Blankets) -> Iterator[
     variables = dictionary.variables
     counts = [MAX_RESPONSES if isinstance(each, Category) else 1 for each in variables]
     owners, responses = _columns(dictionary, counts)
+    for owner, response in zip(owners, responses, strict=True):
+        response *= variables[owner].usable
     owners = np.append(owners, blankets.owners)
     responses = np.vstack([responses, blankets.residuals(dictionary)])
     responses *= dictionary.weights

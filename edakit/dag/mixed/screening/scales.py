@@ -46,7 +46,7 @@ def _step(variable: Number, errors: Floats, precision: float) -> Number:
 
     `errors` is each row's residual times the precision.
     """
-    basis, applies, heights = variable.basis, variable.applies, variable.lines[WARPED][:, 0]
+    basis, applies, heights = variable.basis, variable.is_own, variable.lines[WARPED][:, 0]
     shares, size = variable.weights[applies] / variable.rows, len(heights)
     errors = shares * (errors[applies] - shares @ errors[applies])
     pieces, upper = (each[applies] for each in variable.positions)

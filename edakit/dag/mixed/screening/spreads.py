@@ -33,7 +33,7 @@ def flexible_noise(dictionary: Dictionary, blankets: Blankets, min_gain: float) 
     rows = slice(
         None, None, math.ceil(len(dictionary.weights) * (1 + dictionary.starts[-1]) / MAX_CELLS)
     )
-    weights = np.array([each.weights[rows] * each.applies[rows] for each in dictionary.firsts])
+    weights = np.array([each.weights[rows] * each.is_own[rows] for each in dictionary.firsts])
     return plain_noise(dictionary)._replace(
         causes=_causes(dictionary, blankets, min_gain),
         groups=np.array([_groups(each, rows) for each in dictionary.variables]),
@@ -51,7 +51,7 @@ def _causes(dictionary: Dictionary, blankets: Blankets, min_gain: float) -> Inte
     children = blankets.owners[is_number]
     rows = slice(None, None, math.ceil(len(dictionary.weights) / SCREENED_ROWS))
     groups = np.array([_groups(each, rows) for each in variables])
-    weights = np.array([each.weights[rows] * each.applies[rows] for each in variables])[children]
+    weights = np.array([each.weights[rows] * each.is_own[rows] for each in variables])[children]
     gains = _gains(blankets.residuals(dictionary)[is_number, rows], weights, groups)
     if is_category.any() and len(children):
         plain = np.vstack([variables[at].at(rows, variables[at].lines[RAW]) for at in children])
