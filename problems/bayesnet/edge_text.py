@@ -18,8 +18,8 @@ COLOURS: dict[Direction, str] = {
 }
 ARROWS: dict[Direction, str] = {"supported": "->", "imposed": "=>", "arbitrary": "--"}
 MISFIT = (
-    "No direction is supported: the variables depend on one another too widely for the data to "
-    "tell.\nTiers can say which come first."
+    "No direction is supported unless an experiment shows it: the variables depend on one another "
+    "too widely for the data to tell.\nTiers can say which come first."
 )
 MAX_LIKELY_EDGES = 10  # in a description that is cut short
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")

@@ -59,6 +59,8 @@ class TableFlags:
     """The column of survey weights, of which only the ratios matter."""
     subject: str | None = None
     """The column that says whom each row is about, if several rows are about the same."""
+    interventions: str | None = None
+    """The column that names the variables that an experiment set in each row, if any."""
     missing: Annotated[Texts, Parameter(allow_leading_hyphen=True)] = ()
     """Markers of a missing value, besides the empty cell, NA, ? and the like: -99,refused."""
     keep_missing: Annotated[bool, Parameter(negative="", show_default=False)] = False

@@ -43,7 +43,7 @@ def dictionary_of_lines(
             f"and the limit is {math.isqrt(MAX_CELLS // row_sets):,}: leave columns out, or take "
             "skipped questions as unknown (ignore_skips)"
         )
-    for number in np.flatnonzero(~usable.all(axis=1)):
+    for number in np.flatnonzero(~usable.all(axis=1)).tolist():
         parts[number] = attrs.evolve(parts[number], usable=usable[number])
     # A value that is common only in other rows is no spike, or its part would explain them away.
     spikes = {

@@ -18,6 +18,7 @@ SURE = 1e-7  # a p-value that thousands of tries do not reach by chance
 MIN_ROWS_A_VALUE = 5
 MIN_ROUGHNESS = 0.55  # it is 1 for codes, and near 0 for a number that matters by its size
 MAX_PERIOD, MIN_ROUGHNESS_AT_A_PERIOD = 12, 0.1  # a pattern that repeats shows a true number too
+MIN_CHANGES = 0.25  # from one number to the next; bands of a quantity change less often
 MIN_SHARE_PREDICTED = 0.3  # of the entropy of being blank
 FAINT_SHARE_PREDICTED = 0.05  # less is as good as blank at random
 
@@ -90,6 +91,32 @@ def are_codes(groups: Groups, column: int, numbers: Floats) -> bool:
     )
     has_period = min(farther) < MIN_ROUGHNESS_AT_A_PERIOD * between_any
     return bool(neighbours > MIN_ROUGHNESS * between_any > 0 and not has_period)
+
+
+def numbers_groups(numbers: Floats, others: Sequence[NDArray[Any]], is_named: bool) -> bool:
+    """Whether another column is alike in rows that share a number, and jumps between numbers.
+
+    A quantity would make rows alike whose values are close, or a period apart. Unless the name
+    says that these are groups, the jumps must exceed the differences within a number.
+    """
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(numbers)))
+    rows = rows[np.argsort(numbers[rows], kind="stable")]
+    earlier = np.arange(len(rows)) - np.searchsorted(numbers[rows], numbers[rows])
+    rows = rows[earlier < max(MIN_ROWS_A_VALUE, MAX_ROWS / np.sum(earlier == 0))][:MAX_ROWS]
+    _, firsts, sizes = np.unique(numbers[rows], return_index=True, return_counts=True)
+    if (freedom := len(rows) - len(sizes)) < MAX_PERIOD:
+        return False
+    cells = np.column_stack([others[at][rows] for at in evenly(len(others), MAX_COLUMNS)])
+    cells = scipy.stats.rankdata(cells, axis=0, nan_policy="omit")
+    cells = np.where(np.isnan(cells), np.isfinite(cells).sum(axis=0) / 2, cells)
+    means = np.add.reduceat(cells, firsts) / sizes[:, None]
+    within = ((cells - means.repeat(sizes, axis=0)) ** 2).sum(axis=0) / freedom
+    noise, lags = within * np.mean(1 / sizes), range(1, min(MAX_PERIOD, len(sizes) // 2) + 1)
+    near = np.min([((means[lag:] - means[:-lag]) ** 2).mean(axis=0) / 2 for lag in lags], axis=0)
+    is_sure = near > noise * scipy.special.fdtri(len(sizes) / 2, freedom, 1 - SURE)
+    is_rough = near - noise > MIN_ROUGHNESS_AT_A_PERIOD * (means.var(axis=0, ddof=1) - noise)
+    is_rough &= (np.diff(means, axis=0) != 0).mean(axis=0) > MIN_CHANGES
+    return bool((is_sure & is_rough & (is_named | (near - noise > within))).any())
 
 
 def predictors_of_blanks(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from problems.bayesnet.data.associations import MAX_PERIOD, MIN_ROWS_A_VALUE
 from problems.bayesnet.data.column import MISSING, Column
 from problems.bayesnet.data.spelling import spelling_key
 from problems.sheets import Declared, LabelCells, listed, odd_unit, singular, split_unit
@@ -24,6 +25,11 @@ _IDENTIFIER_NAME = re.compile(
     r"|.*[a-z](Id|ID)"
 )
 _SUBJECT_NAME = re.compile(r"subject|participant|patient|person|respondent|user", re.I)
+_GROUP_NAME = re.compile(
+    r"(family|household|site|cent(er|re)|clinic|hospital|school|litter|batch|cluster|group)"
+    r"[\W_]?(no\.?|nr\.?|num|number|code)?",
+    re.I,
+)
 _NUMBERED = re.compile(r"\(?(-?[0-9]+)\)?(?:[ .:=)-]+[^\W\d].*)?")
 
 
@@ -98,6 +104,22 @@ def repeated_identifiers(column: Column) -> list[str]:
 
 def is_named_as_identifier(name: str) -> bool:
     return bool(_IDENTIFIER_NAME.fullmatch(name) or _SUBJECT_NAME.fullmatch(name))
+
+
+def is_named_as_groups(name: str) -> bool:
+    return is_named_as_identifier(name) or bool(_GROUP_NAME.fullmatch(name))
+
+
+def may_number_groups(column: Column) -> bool:
+    """Whole numbers that repeat, and run in series or are named so. Those that `may_be_codes`, with
+    rows enough for a state each, are left to that test."""
+    if not (column.is_whole and FEW_LABELS < len(values := column.values) < column.observed):
+        return False
+    if may_be_codes(column) and column.observed >= 2 * MIN_ROWS_A_VALUE * len(values):
+        return False
+    is_long = len(values) > MAX_CODE or (values[0] in (0, 1) and len(values) > 2 * MAX_PERIOD)
+    is_series = is_long and values[-1] - values[0] <= 2 * len(values)
+    return is_series or is_named_as_groups(column.name)
 
 
 def check_one_unit(column: Column) -> None:

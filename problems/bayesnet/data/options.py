@@ -74,6 +74,7 @@ class TableOptions(SheetOptions):
     counts: str | None = attrs.field(default=None, converter=_optional_text)
     weights: str | None = attrs.field(default=None, converter=_optional_text)
     subject: str | None = attrs.field(default=None, converter=_optional_text)
+    interventions: str | None = attrs.field(default=None, converter=_optional_text)
     missing: tuple[str, ...] = attrs.field(default=(), converter=_texts)
     keep_missing: bool | tuple[str, ...] = attrs.field(default=False, converter=_all_or_some)
     drop_missing: bool = False
@@ -121,6 +122,7 @@ class TableOptions(SheetOptions):
             "ignore_skips": () if isinstance(self.ignore_skips, bool) else self.ignore_skips,
             "weights": [] if self.weights is None else [self.weights],
             "subject": [] if self.subject is None else [self.subject],
+            "interventions": [] if self.interventions is None else [self.interventions],
             "bins": [name for name in self.bins if name is not None],
             "states": list(self.states),
             "counts": [] if self.counts is None else [self.counts],
@@ -148,6 +150,7 @@ _CONTRADICTIONS = [
     *(("numeric", other) for other in ("categorical", "ordered", "bins", "states", "keep_missing")),
     ("categorical", "ordered"),
     ("counts", "weights"),
+    *(("interventions", other) for other in ("counts", "weights", "subject", "keep_missing")),
     ("bins", "categorical"),
     ("bins", "states"),
     ("keep_spelling", "merge_spelling"),

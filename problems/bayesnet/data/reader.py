@@ -1,5 +1,6 @@
 """From a source to a table's variables: which columns, which rows, and their codes."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from problems.bayesnet.data.associations import (
     FAINT_SHARE_PREDICTED,
     Groups,
     are_codes,
+    numbers_groups,
     predictors_of_blanks,
 )
 from problems.bayesnet.data.coding import (
@@ -26,8 +28,10 @@ from problems.bayesnet.data.column import MISSING, Column
 from problems.bayesnet.data.kinds import (
     check_one_unit,
     is_measurement,
+    is_named_as_groups,
     is_named_as_identifier,
     may_be_codes,
+    may_number_groups,
     reason_to_leave_out,
     repeated_identifiers,
 )
@@ -54,6 +58,7 @@ from problems.sheets import (
 )
 
 MAX_OBSERVATIONS = 10**12
+_IN_A_NAME = r"[^,;+|\s\[\](){}'\"]"  # anything else parts two names, unless a column's name has it
 
 
 class Variable(NamedTuple):
@@ -109,7 +114,7 @@ class Reader:
         for option, names in options.named_columns().items():
             self.check_present(names, f" (named in {option})")
         self.take_own_weights()
-        self.group_rows()
+        self.group_rows(options.subject)
         self.weigh_rows()
         variables = self.encode_anew() if options.like is None else self.encode_like(options.like)
         if self.markers_met:
@@ -124,7 +129,7 @@ class Reader:
             self.drop_incomplete_rows(names)
             columns = map(self.column, names)
         variables: list[Variable] = []
-        doubtful = []
+        doubtful, numbered = set[str](), set[str]()
         told = {
             *options.numeric,
             *options.bins,
@@ -133,17 +138,44 @@ class Reader:
             *options.ordered,
         }
         for column in columns:
-            if column.name not in told and is_measurement(column) and may_be_codes(column):
-                doubtful.append(len(variables))
+            if column.name not in told and is_measurement(column):
+                if may_be_codes(column):
+                    doubtful.add(column.name)
+                if may_number_groups(column) and column.name not in options.columns:
+                    numbered.add(column.name)
             variables.append(Variable.of(column, code_column(column, options)))
         if not variables:
             raise ValueError(
                 f"{self.sheet.source}: no column is left: each is excluded, empty or an identifier"
             )
-        remarks = self.consult_columns(variables, doubtful)
+        variables = self.without_groups(variables, numbered)
+        places = [place for place, each in enumerate(variables) if each.name in doubtful]
+        remarks = self.consult_columns(variables, places)
         self.decisions += [each for variable in variables for each in variable.coding.decisions]
         self.decisions += remarks
         return variables
+
+    def without_groups(self, variables: list[Variable], numbered: set[str]) -> list[Variable]:
+        """Of the columns that prove to number groups, the coarsest gives the rows' subjects."""
+        if not numbered or self.earlier is not None:  # a table that is read again keeps its own
+            return variables
+        cells = {
+            each.name: each.codes if each.numbers is None else each.numbers for each in variables
+        }
+        for column in sorted(map(self.column, sorted(numbered)), key=lambda each: each.variety):
+            name = column.name
+            others = [own for other, own in cells.items() if other != name]
+            if others and numbers_groups(column.by_row, others, is_named_as_groups(name)):
+                del cells[name]
+                if is_first := self.subjects is None:
+                    self.group_rows(name)
+                what = "taken as the subject" if is_first else "left out"
+                text = f"{what}, as it numbers {column.variety:,} groups of rows that are alike"
+                self.decisions = [
+                    each for each in self.decisions if (each.kind, each.column) != ("subject", name)
+                ]
+                self.decisions.append(Decision("groups", text, name, "numeric"))
+        return [each for each in variables if each.name in cells]
 
     def consult_columns(self, variables: list[Variable], doubtful: list[int]) -> list[Decision]:
         """Recode the doubtful whole numbers that prove to be codes, and explain blanks."""
@@ -240,7 +272,11 @@ class Reader:
         markers = usual.union(options.missing)
         column = Column(self.sheet, name, cells, self.counts)
         column = column.without_markers(markers) if markers else column
-        if is_labelled or name == options.subject or self.known_states.get(name):
+        if (
+            is_labelled
+            or name in (options.subject, options.interventions)
+            or self.known_states.get(name)
+        ):
             return column
         plain, flags = column.without_flags()
         if flags and (name in (*self.known_states, *options.numeric) or is_measurement(plain)):
@@ -254,7 +290,7 @@ class Reader:
         wanted = {name for option in CHOOSING for name in named[option]}
         unwanted = {*options.exclude, options.counts, options.weights, options.subject}
         for name in dict.fromkeys(options.columns or self.sheet.header):
-            if name in unwanted:
+            if name in unwanted or name == options.interventions:
                 continue
             column = self.column(name)
             if column.declared is Declared.NESTED:
@@ -306,9 +342,33 @@ class Reader:
                 numbers = places
         return numbers
 
-    def group_rows(self) -> None:
-        if self.options.subject is not None:
-            column = self.column(self.options.subject)
+    def interventions(self, names: Sequence[str], earlier: dict[str, Flags]) -> Flags | None:
+        """Rows x variables: the cells that were set. `earlier` is from a first reading."""
+        is_set = np.zeros((len(self.sheet.lines), len(names)), np.bool_)
+        places = {as_text(name): place for place, name in enumerate(names)}
+        for name in earlier.keys() & places:
+            is_set[:, places[name]] = earlier[name][self.sheet.lines - 1]
+        if self.options.interventions is not None:
+            column, known = self.column(self.options.interventions), {*self.places, *places}
+            if column.declared is Declared.NESTED:
+                raise ValueError(f"the cells of {column.name!r} are lists: join each with commas")
+            longest_first = "|".join(map(re.escape, sorted(known - {""}, key=len, reverse=True)))
+            pattern = re.compile(f"(?:{longest_first})(?!{_IN_A_NAME})|{_IN_A_NAME}+")
+            by_label = np.zeros((len(column.labels), len(names)), np.bool_)
+            for number, label in enumerate(column.labels):
+                named = [] if label == MISSING else pattern.findall(label)
+                for name in (name for name in named if name not in known):
+                    raise ValueError(
+                        f"{column.first_with(label)}: {name!r}, in {column.name!r}, is no column: "
+                        f"{suggestion(name, sorted(known))} (a blank says that nothing was set)"
+                    )
+                by_label[number, [places[name] for name in named if name in places]] = True
+            is_set |= by_label[column.positions]
+        return is_set if is_set.any() else None
+
+    def group_rows(self, name: str | None) -> None:
+        if name is not None:
+            column = self.column(name)
             alone = len(column.labels) + np.arange(len(column.positions))
             self.subjects = np.where(column.blanks, alone, column.positions)
 

@@ -118,6 +118,7 @@ def scorer_for(table: Table, score: Score) -> FamilyScorer:
     """
     if not table.is_complete:
         raise ValueError("only a complete table can be scored")
+    usable = None if table.interventions is None else table.is_natural
     has_skips = table.can_skip.any() and not _has_prior(score, table)
     if len(table.measured) or has_skips or (table.ordered and is_flexible(score)):
         codes, applies = table.codes, table.applies if has_skips else None
@@ -126,11 +127,22 @@ def scorer_for(table: Table, score: Score) -> FamilyScorer:
             codes, values = codes * applies, np.nan_to_num(values, posinf=0)
         sizes, weights = table.answers.sizes, table.row_weights
         return MixedScorer(
-            codes, sizes, values, score, weights, ordered=table.ordered, applies=applies
+            codes,
+            sizes,
+            values,
+            score,
+            weights,
+            ordered=table.ordered,
+            applies=applies,
+            usable=usable,
         )
     counts, scale = whole_counts(table)
-    codes, counts = merge_duplicates(table.codes, counts)
-    return Scorer(codes, table.sizes, score, counts, scale=scale)
+    if usable is None:
+        codes, counts = merge_duplicates(table.codes, counts)
+    else:
+        both, counts = merge_duplicates(np.hstack([table.codes, usable]), counts)
+        codes, usable = np.hsplit(both, 2)
+    return Scorer(codes, table.sizes, score, counts, scale=scale, usable=usable)
 
 
 def known_shares(table: Table) -> NDArray[np.float32]:

@@ -109,6 +109,8 @@ class Table:
     """As a survey has them: only their ratios matter."""
     subjects: Integers | None = attrs.field(default=None, kw_only=True, eq=_SAME_ARRAY)
     """For each row, the number of the person or unit that it is about, if rows share them."""
+    interventions: Flags | None = attrs.field(default=None, kw_only=True, eq=_SAME_ARRAY)
+    """Rows x variables: the cells that an experiment set, whatever their causes."""
     lines: Integers | None = attrs.field(default=None, kw_only=True, eq=False)
     """For each row, its line in the file or its row in the frame, counting from 1."""
     identifiers: Integers | None = attrs.field(default=None, kw_only=True, eq=False)
@@ -134,6 +136,8 @@ class Table:
             and (np.isfinite(self.weights) & (self.weights > 0)).all()
         ):
             raise ValueError("a table needs one weight above 0 for each row")
+        if self.interventions is not None and self.interventions.shape != self.codes.shape:
+            raise ValueError("interventions must have a flag for each cell")
         limits = np.maximum(self.sizes, 1)
         if self.codes.max(initial=0) >= limits.min(initial=MAX_STATES):
             for column in np.flatnonzero(self.codes.max(axis=0) >= limits):
@@ -205,6 +209,24 @@ class Table:
         if self.values is not None:
             applies[:, self.measured] = self.values != NOT_APPLICABLE
         return np.asarray(applies)
+
+    @cached_property
+    def is_natural(self) -> Flags:
+        """Rows x variables: the cells that follow from their parents, as nobody set them."""
+        is_set = self.interventions
+        return np.broadcast_to(True, self.codes.shape) if is_set is None else ~is_set
+
+    @cached_property
+    def experiments(self) -> dict[tuple[int, ...], Integers]:
+        """The rows for each choice of variables that were set together, which may be none."""
+        if self.interventions is None:
+            return {}
+        packed = np.packbits(self.interventions, axis=1)
+        _, numbers, sizes = np.unique(packed, axis=0, return_inverse=True, return_counts=True)
+        groups = np.split(np.argsort(numbers.ravel(), kind="stable"), sizes.cumsum()[:-1])
+        return {
+            tuple(np.flatnonzero(self.interventions[rows[0]]).tolist()): rows for rows in groups
+        }
 
     @property
     def answers(self) -> "Table":
@@ -284,6 +306,7 @@ class Table:
             "values": self.values,
             "weights": self.weights,
             "subjects": self.subjects,
+            "interventions": self.interventions,
             "lines": self.lines,
             "identifiers": self.identifiers,
         }
@@ -322,6 +345,9 @@ class Table:
         variables = reader.encode()
         numbers = [each.numbers for each in variables if each.numbers is not None]
         earlier = source.decisions if isinstance(source, Table) else ()
+        were_set = {}
+        if isinstance(source, Table) and source.interventions is not None:
+            were_set = dict(zip(map(as_text, source.names), source.interventions.T, strict=True))
         ordered = [place for place, each in enumerate(variables) if each.coding.is_ordered]
         table = cls(
             [each.name for each in variables],
@@ -334,6 +360,7 @@ class Table:
             ordered=settings.like.ordered if isinstance(settings.like, Table) else ordered,
             weights=reader.weights,
             subjects=reader.subjects,
+            interventions=reader.interventions([each.name for each in variables], were_set),
             labels=settings.like.labels
             if settings.like
             else tuple(each.labels for each in variables),

@@ -111,6 +111,7 @@ def _later_findings(findings: Findings) -> dict[str, Any]:
         "effective_rows": findings.effective_rows,
         "resamples": findings.resamples,
         "cut_short": findings.cut_short,
+        "experiments": findings.experiments,
         "likely_edges": [edge._asdict() for edge in findings.likely_edges],
     }
 
@@ -225,6 +226,9 @@ def _read_labels(variables: list[dict[str, Any]]) -> tuple[tuple[Label, ...], ..
 def _read_findings(
     summary: dict[str, Any], edges: list[dict[str, Any]], names: Collection[str]
 ) -> Findings:
+    experiments = tuple(tuple(own) for own in summary.get("experiments", ()))
+    for name in {name for own in experiments for name in own}.difference(names):
+        raise ValueError(f"{name!r}, in an experiment, is no variable")
     has_tables = any("cross_table" in edge for edge in edges)
     return Findings(
         str(summary["score_name"]),
@@ -246,6 +250,7 @@ def _read_findings(
         effective_rows=optional(float)(summary.get("effective_rows")),
         resamples=optional(int)(summary.get("resamples")),
         cut_short=optional(str)(summary.get("cut_short")),
+        experiments=experiments,
     )
 
 

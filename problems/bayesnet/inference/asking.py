@@ -234,6 +234,10 @@ class Asker:
 
     def map_rows(self, function: Callable[[Integers, Floats], Part], table: Table) -> list[Part]:
         """Call the function with each batch of rows and their cells."""
+        if table.interventions is not None:
+            raise ValueError(
+                "a question about rows takes no interventions: ask about a case with do="
+            )
         variables = range(len(table.names))
         step = min(CELLS_A_BATCH // len(variables), CELLS_AT_ONCE // self.engine.columns[-1]) or 1
 

@@ -110,9 +110,8 @@ class _Intervention:
     def families(self, graph: Parents) -> tuple[tuple[int, ...] | None, ...]:
         """Each variable's parents, or None if its distribution has no bearing on the answer."""
         cut = [() if child in self.treated else family for child, family in enumerate(graph)]
-        needed = reached(cut, [*self.known, *self.targets, *self.asker.readings]).keys() - set(
-            self.treated
-        )
+        concerned = [*self.known, *self.targets, *self.asker.readings]
+        needed = reached(cut, concerned).keys() - set(self.treated)
         return tuple(
             None if child not in needed else own if set(own) == set(family) else family
             for child, (family, own) in enumerate(zip(cut, self.asker.network.parents, strict=True))

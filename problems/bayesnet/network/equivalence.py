@@ -60,6 +60,20 @@ def compelled_arcs(
     return {(parent, child) for child, family in enumerate(settled) for parent in family}
 
 
+def separated_arcs(
+    parents: Sequence[Sequence[int]], experiments: Iterable[Iterable[int]]
+) -> set[Arc]:
+    """Those of which some experiment set exactly one end. Equivalent graphs then share their
+    directions too (Hauser and Bühlmann 2012)."""
+    set_in: list[list[int]] = [[] for _ in parents]
+    for number, targets in enumerate(experiments):
+        for variable in targets:
+            set_in[variable].append(number)
+    return {
+        (p, child) for child, own in enumerate(parents) for p in own if set_in[p] != set_in[child]
+    }
+
+
 def other_parents(
     parents: Sequence[Sequence[int]], compelled: set[Arc]
 ) -> dict[Arc, list[list[int]]]:

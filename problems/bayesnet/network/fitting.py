@@ -94,10 +94,10 @@ class FittedDistributions(Sequence[Distribution]):
         weights = self.complete.row_weights
         if not weights.any():
             raise ValueError("the table is empty")
-        masks = []
+        masks = [self.complete.is_natural[:, child]]
         if rules := self.rules(child):  # skips that no parent explains are fitted like answers
             is_explained = len(rules) == len(rules_of(self.data.skips, child))
-            masks = [
+            masks += [
                 self.complete.applies[:, child] | ~(is_explained | covered(rules, cells[:, 1:]))
             ]
         for mask in masks if self.usable is None else [*masks, self.usable[:, child]]:

@@ -16,7 +16,7 @@ from problems.bayesnet.data.scoring import chosen_score, suited_to
 from problems.bayesnet.data.skips import NOT_APPLICABLE, Skip
 from problems.bayesnet.data.table import Labels, Table
 from problems.bayesnet.network import validation
-from problems.bayesnet.network.equivalence import Arc, compelled_arcs
+from problems.bayesnet.network.equivalence import Arc, compelled_arcs, separated_arcs
 from problems.bayesnet.network.filling.imputation import completed_by
 from problems.bayesnet.network.findings import Confidences, Curve, Direction, Edge, Findings
 from problems.bayesnet.network.findings.assessment import Assessment
@@ -186,11 +186,18 @@ class NetworkModel:
     def _directions(self) -> list[Direction]:
         """Only confidences can support an arrow. A graph that was given imposes its own."""
         findings, supported = self.findings, set[Arc]()
-        settled = compelled_arcs(self.parents, self.imposed)
-        if self.confidences and not (findings and findings.misfit):
+        experiments = (map(self.index, own) for own in findings.experiments) if findings else ()
+        separated = separated_arcs(self.parents, experiments) - self.imposed
+        settled = compelled_arcs(self.parents, self.imposed | separated)
+        if self.confidences:
+            settled = separated if findings and findings.misfit else settled
             shares = zip(self.arcs, self.confidences, strict=True)
-            settled &= {arc for arc, (joined, this_way) in shares if joined * this_way >= SURE}
-            supported = settled & compelled_arcs(self.parents, untested=self.imposed) - self.imposed
+            settled = settled & {
+                arc for arc, (joined, this_way) in shares if joined * this_way >= SURE
+            }
+            supported = (
+                settled & compelled_arcs(self.parents, separated, self.imposed) - self.imposed
+            )
         elif findings and findings.is_learned:
             settled = set()
         settled |= self.imposed

@@ -11,7 +11,7 @@ import numpy as np
 from edakit.arrays import Flags
 from edakit.dag import topological_order
 from problems.bayesnet.data.table import Table
-from problems.bayesnet.network.equivalence import Arc, compelled_arcs
+from problems.bayesnet.network.equivalence import Arc, compelled_arcs, separated_arcs
 from problems.bayesnet.network.probabilities import Parents
 from problems.bayesnet.space.evidence import unfounded_edges
 
@@ -30,6 +30,7 @@ class Constraints:
     max_parents: int
     start: Parents  # with the required edges
     unfounded: Flags | None = None  # child x parent: not free, for the blanks alone
+    experiments: tuple[tuple[int, ...], ...] = ()  # the variables that each one set
 
     def imposes(self, parent: int, child: int) -> bool:
         """Whether the user has ruled out the reverse of this arc."""
@@ -41,7 +42,8 @@ class Constraints:
     def directed(self, parents: Parents) -> set[Arc]:
         """The arcs that the data or the user directs. One that the blanks direct proves nothing."""
         untested = [arc for arc in _arcs(parents) if self._is_untested(*arc)]
-        return compelled_arcs(parents, self.imposed(parents), untested)
+        separated = separated_arcs(parents, self.experiments).difference(untested)
+        return compelled_arcs(parents, [*self.imposed(parents), *separated], untested)
 
     def _is_untested(self, parent: int, child: int) -> bool:
         return self.unfounded is not None and bool(self.unfounded[parent, child])
@@ -78,7 +80,7 @@ class Constraints:
             tuple(parent for parent in parents if free[child, parent] or parent in fixed[child])
             for child, parents in enumerate(first)
         )
-        return cls(fixed, free, rules.max_parents, first, unfounded)
+        return cls(fixed, free, rules.max_parents, first, unfounded, tuple(table.experiments))
 
 
 def _arcs(parents: Parents) -> Iterator[Arc]:

@@ -16,7 +16,7 @@ import numpy as np
 from edakit.dag import FamilyScorer, Rule, Sparse, is_flexible, topological_order
 from problems.bayesnet.network.equivalence import Arc, compelled_arcs, neighbours_in
 from problems.bayesnet.network.findings.assessment import Assessment
-from problems.bayesnet.network.findings.subjects import rescored
+from problems.bayesnet.network.findings.subjects import rescored, scorer_among
 from problems.bayesnet.space.constraints import Constraints
 
 EDGE_COST, SEEN_COST = 2.0, 0.75  # which join about 2% of the pairs in samples
@@ -70,18 +70,41 @@ class Independences:
         direction is imposed or the tests show it."""
         parents = self.assessment.parents
         imposed = set(self.constraints.imposed(parents))
-        shown = set[Arc]()
+        tried = set(filter(self._is_tried, self.assessment.separated - imposed))
+        shown = set(tried)
         if not self.is_misfit:
             premises = {arc for arc, share in shares.items() if share[0] >= MIN_PREMISE_CONFIDENCE}
-            shown = self._deduced(premises - imposed, set())
+            shown = tried | self._deduced(premises - imposed, tried & premises)
             if imposed:  # what would be marked as supported must owe nothing to them
-                compelled = compelled_arcs(parents, untested=imposed)
-                shown |= self._deduced(premises, imposed) - compelled
+                compelled = compelled_arcs(parents, self.assessment.separated - imposed, imposed)
+                shown |= self._deduced(premises, imposed | tried & premises) - compelled
         shown |= imposed
         return [
             (joined, this_way if arc in shown else discounted(this_way))
             for arc, (joined, this_way) in shares.items()
         ]
+
+    def _is_tried(self, arc: Arc) -> bool:
+        """Whether the arc beats its reverse, by a lead that depends on the experiments. A lead from
+        the form of a regression is the same if they are ignored."""
+        (parent, child), parents = arc, self.assessment.parents
+        given = {*parents[parent], *parents[child]} - {parent}
+        lead, pooled = (
+            own.family(child, [*given, parent])
+            - own.family(child, [*given])
+            - own.family(parent, [*given, child])
+            + own.family(parent, [*given])
+            for own in (self.assessment.scorer, self._pooled)
+        )
+        least = MIN_CONTRAST * self.assessment.inflations(np.array([parent]), np.array([child]))[0]
+        return bool(min(lead, abs(lead - pooled)) > least)
+
+    @cached_property
+    def _pooled(self) -> FamilyScorer:
+        own = self.assessment
+        return scorer_among(
+            own.clusters, attrs.evolve(own.completed, interventions=None), own.score
+        )
 
     def _deduced(self, premises: set[Arc], imposed: set[Arc]) -> set[Arc]:
         """The arcs of the colliders that pass their test, and what Meek's first two rules add."""

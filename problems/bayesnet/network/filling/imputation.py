@@ -1,5 +1,8 @@
 """A table with its blanks filled in one or more ways, which are drawn again round by round."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import attrs
 import numpy as np
 
@@ -71,6 +74,7 @@ class Imputation:
             counts=np.append(self.copies * self.counts[whole], np.ones(len(self.rows), np.int64)),
             weights=None if table.weights is None else table.weights[origins],
             subjects=None if table.subjects is None else table.subjects[origins],
+            interventions=None if table.interventions is None else table.interventions[origins],
             lines=None if table.lines is None else table.lines[origins],
             copies=self.copies,
         )
@@ -98,10 +102,32 @@ class Imputation:
         wanted = max(FITTED_ROWS, len(usable) // 4)
         usable &= self.rng.random((len(usable), 1)) * usable.sum(axis=0) < wanted
         fitted = attrs.evolve(fitted, complete=self.completed(), usable=usable, rounds=1)
-        sizes = self.table.sizes.tolist()
-        redraw_blanks(
-            sizes, fitted.parents, fitted, self.cells, self.is_blank, informs, SWEEPS, self.rng
-        )
+        sizes, cells = self.table.sizes.tolist(), self.cells
+        for rows, parents, distributions in self._experiments(fitted):
+            own, flags = cells[rows], (self.is_blank[rows], informs[rows])
+            redraw_blanks(sizes, parents, distributions, own, *flags, SWEEPS, self.rng)
+            cells[rows] = own
+
+    def _experiments(self, fitted: FittedDistributions) -> Iterator[tuple[Any, Parents, Any]]:
+        """The rows of each, and its network. What it set has no parents, and its values there."""
+        if self.table.interventions is None:
+            yield slice(None), fitted.parents, fitted
+            return
+        table, whole = attrs.evolve(fitted.complete, interventions=None), len(self.whole_rows)
+        is_known = np.vstack([np.ones((whole, len(fitted)), np.bool_), ~self.is_blank])
+        for targets, rows in fitted.complete.experiments.items():
+            if len(gappy := rows[rows >= whole] - whole):
+                parents = tuple(
+                    () if at in targets else own for at, own in enumerate(fitted.parents)
+                )
+                alone = attrs.evolve(
+                    fitted, parents=parents, complete=table.take(rows), usable=is_known[rows]
+                )
+                yield (
+                    gappy,
+                    parents,
+                    [(alone if at in targets else fitted)[at] for at in range(len(parents))],
+                )
 
 
 def completed_by(fitted: FittedDistributions) -> Table:

@@ -12,7 +12,7 @@ from edakit.arrays import Floats, Integers
 from edakit.dag import Clusters, Costs, FamilyScorer, Score
 from problems.bayesnet.data.scoring import known_shares
 from problems.bayesnet.data.table import Table
-from problems.bayesnet.network.equivalence import compelled_arcs, other_parents
+from problems.bayesnet.network.equivalence import Arc, compelled_arcs, other_parents, separated_arcs
 from problems.bayesnet.network.findings.cross_tables import cross_tables
 from problems.bayesnet.network.findings.records import Findings
 from problems.bayesnet.network.findings.subjects import clusters_of, costs_of, scorer_among
@@ -53,7 +53,14 @@ class Assessment:
             is_learned=False,
             has_filled_blanks=not table.is_complete,
             effective_rows=None if table.weights is None else table.sample_size,
+            experiments=tuple(
+                tuple(table.names[at] for at in own) for own in table.experiments if own
+            ),
         )
+
+    @cached_property
+    def separated(self) -> set[Arc]:
+        return separated_arcs(self.parents, self.table.experiments)
 
     @cached_property
     def clusters(self) -> Clusters | None:
@@ -91,7 +98,7 @@ class Assessment:
 
     def _gains(self) -> list[float]:
         """A score that prefers one of two equivalent directions is taken at the better."""
-        compelled, family = compelled_arcs(self.parents), self.scorer.family
+        compelled, family = compelled_arcs(self.parents, self.separated), self.scorer.family
 
         def gain(parent: int, child: int, others: list[int]) -> float:
             forwards = family(child, [*others, parent]) - family(child, others)

@@ -84,6 +84,7 @@ def _variable_fit(network: Model, table: Table, child: int) -> tuple[VariableFit
     """With the standard deviation of the variable, or of each state that its curves follow."""
     cells, own = cells_of(table, [child, *network.parents[child]]), network.distributions[child]
     rows = ~np.isnan(cells).any(axis=1) & ~groups_of(table, child, MAX_GROUPS, 1).is_skipped
+    rows &= table.is_natural[:, child]
     if not (count := int(table.row_counts @ rows)):
         return VariableFit(network.names[child], 0, math.nan, math.nan, math.nan), np.empty(0)
     cells, shares = cells[rows], table.row_weights[rows] / (table.row_weights @ rows)

@@ -34,7 +34,7 @@ def cross_tables(table: Table, arcs: Iterable[Arc]) -> tuple[CrossTable, ...]:
 
     def cross_table(parent: int, child: int) -> CrossTable:
         down, across = groups(parent), groups(child)
-        known = (down.of_row != UNKNOWN) & (across.of_row != UNKNOWN)
+        known = (down.of_row != UNKNOWN) & (across.of_row != UNKNOWN) & table.is_natural[:, child]
         rows, weights = down.of_row[known].astype(np.int64), row_weights[known]
         height, width = len(down.names), len(across.names)
         cells = np.bincount(rows * width + across.of_row[known], weights, height * width)

@@ -35,7 +35,8 @@ def edge_curves(table: Table, parents: Parents, fitted: Sequence[Any]) -> tuple[
     def curves(child: int) -> Iterator[Curve | None]:
         family = parents[child]
         cells = cells_of(table, [child, *family])
-        rows = np.flatnonzero(~np.isnan(cells).any(axis=1) & ~groups(child).is_skipped)
+        is_own = table.is_natural[:, child] & ~groups(child).is_skipped
+        rows = np.flatnonzero(~np.isnan(cells).any(axis=1) & is_own)
         is_vast = isinstance(fitted, FittedDistributions) and fitted.cells(child) > MAX_CELLS
         if is_vast or not (family and len(rows)):
             yield from [None] * len(family)

@@ -101,6 +101,8 @@ class Findings:
     """If the confidences are a bootstrap's, its size."""
     cut_short: str | None = None
     """What a time limit or an interrupt left undone, in words, if anything."""
+    experiments: tuple[tuple[str, ...], ...] = ()
+    """Each choice of variables that were set together in some rows."""
 
     @property
     def standing(self) -> str:
