@@ -69,7 +69,7 @@ def _arc_fitness(data: Data, words: NDArray[np.uint32]) -> Floats:
     terms = np.empty((len(sizes), len(sizes)))
     alone, together = np.empty(bits.shape[1], np.int64), np.empty(bits.shape[1], np.int64)
     with_commonest = np.empty(len(bits), np.uint64)
-    count_states(data, words, data.occupied, alone)
+    count_states(data, words, data.occupied[0], alone)
     for child in range(len(sizes)):
         commonest = first[child]
         for state in range(first[child], first[child] + sizes[child]):
