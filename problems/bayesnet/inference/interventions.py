@@ -15,14 +15,14 @@ from problems.bayesnet.data.table import Table
 from problems.bayesnet.inference.answers import Answer, AnswerWarning, Chances
 from problems.bayesnet.inference.asking import Asker, ImpossibleEvidence
 from problems.bayesnet.inference.engine.solving import FOR_A_ROW, Engine, Scope
-from problems.bayesnet.inference.orientations import arcs_of, orientations, reached
+from problems.bayesnet.inference.orientations import arcs_of, orientations
 from problems.bayesnet.network.distributions import (
     Measurement,
     ProbabilityTable,
     Softmax,
 )
 from problems.bayesnet.network.distributions.table import states_of
-from problems.bayesnet.network.equivalence import Arc
+from problems.bayesnet.network.equivalence import Arc, reached
 from problems.bayesnet.network.fitting import FittedDistributions
 from problems.bayesnet.network.probabilities import CELLS_AT_ONCE, Parents
 from problems.sheets import listed

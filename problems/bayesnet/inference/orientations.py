@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, pairwise, zip_longest
 
 from edakit.dag import topological_order
-from problems.bayesnet.network.equivalence import Arc, compelled_arcs
+from problems.bayesnet.network.equivalence import Arc, compelled_arcs, reached
 from problems.bayesnet.network.probabilities import Parents
 
 
@@ -15,19 +15,6 @@ def orientations(
     """Graphs that keep the `sure` arcs, by turns from two kinds, the most telling first."""
     kinds = _equivalent(parents, sure, treated, targets), _doubted(parents, sure, treated, targets)
     return filter(None, chain.from_iterable(zip_longest(*kinds)))
-
-
-def reached(links: Sequence[Iterable[int]], starts: Iterable[int]) -> dict[int, int]:
-    """The variables that the links lead to, each with the one before it on a shortest way."""
-    before = {start: start for start in starts}
-    queue = deque(before)
-    while queue:
-        variable = queue.popleft()
-        for other in links[variable]:
-            if other not in before:
-                before[other] = variable
-                queue.append(other)
-    return before
 
 
 def arcs_of(parents: Parents) -> list[Arc]:

@@ -18,7 +18,7 @@ from problems.bayesnet.interface import Network
 from problems.bayesnet.learning.confidence.independences import Independences
 from problems.bayesnet.learning.confidence.votes import Replicate, Votes
 from problems.bayesnet.learning.problem import StructureLearning
-from problems.bayesnet.network.equivalence import Arc
+from problems.bayesnet.network.equivalence import Arc, reached
 from problems.bayesnet.network.findings.subjects import subjects_of
 from problems.bayesnet.network.validation import as_parents
 
@@ -172,7 +172,7 @@ class Bootstrap:
         for arc in sorted(wanted, key=lambda a: (-votes.joined(*a), -votes.seen[a], a)):
             for parent, child in (arc, (arc[1], arc[0])):
                 allowed = votes.seen[parent, child] and len(parents[child]) < most
-                if allowed and not _descends(parents, parent, child):
+                if allowed and child not in reached(parents, [parent]):
                     parents[child].append(parent)
                     break
         return self.annotate(problem.network(tuple(tuple(sorted(family)) for family in parents)))
@@ -209,11 +209,3 @@ class Bootstrap:
     @cached_property
     def _votes(self) -> Votes:
         return Votes(self.replicates)
-
-
-def _descends(parents: list[list[int]], variable: int, ancestor: int) -> bool:
-    reached, frontier = {variable}, {variable}
-    while frontier and ancestor not in reached:
-        frontier = {parent for child in frontier for parent in parents[child]} - reached
-        reached |= frontier
-    return ancestor in reached

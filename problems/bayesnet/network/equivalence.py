@@ -1,11 +1,25 @@
 """The equivalence class of a graph: which of its directions every equivalent graph shares."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from edakit.dag import topological_order
 
 Arc: TypeAlias = tuple[int, int]
+
+
+def reached(links: Sequence[Iterable[int]], starts: Iterable[int]) -> dict[int, int]:
+    """The variables that the links lead to, each with the one before it on a shortest way."""
+    before = {start: start for start in starts}
+    queue = deque(before)
+    while queue:
+        variable = queue.popleft()
+        for other in links[variable]:
+            if other not in before:
+                before[other] = variable
+                queue.append(other)
+    return before
 
 
 def neighbours_in(parents: Sequence[Sequence[int]]) -> list[set[int]]:

@@ -2,7 +2,6 @@
 
 import difflib
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import TypeAlias
 
 import attrs
@@ -11,7 +10,7 @@ import numpy as np
 from edakit.arrays import Flags
 from edakit.dag import topological_order
 from problems.bayesnet.data.table import Table
-from problems.bayesnet.network.equivalence import Arc, compelled_arcs, separated_arcs
+from problems.bayesnet.network.equivalence import Arc, compelled_arcs, reached, separated_arcs
 from problems.bayesnet.network.probabilities import Parents
 from problems.bayesnet.space.evidence import unfounded_edges
 
@@ -60,11 +59,8 @@ class Constraints:
     ) -> "Constraints":
         """Refuses unknown names and contradictions."""
         rules = _Rules(table, forbidden, tiers, max_parents)
-        for skip in table.skips:  # a question depends on its filter, unless the user rules that out
-            edge = table.names[skip.filter], table.names[skip.variable]
-            with suppress(ValueError):
-                rules.graph((*start, *required, edge), "the skipped questions")
-                required += (edge,)
+        rules.graph(required, "the required edges")  # so that a fault in them is named as theirs
+        required += rules.skip_edges(rules.graph(start + required, "the starting network"))
         fixed = rules.graph(required, "the required edges")
         first = rules.graph(start + required, "the starting network")
         free = rules.allowed & table.varies & table.varies[:, None]
@@ -155,6 +151,20 @@ class _Rules:
         except ValueError as error:
             raise ValueError(f"in {source}, {error}") from None
         return graph
+
+    def skip_edges(self, graph: Parents) -> NamedEdges:
+        """A question depends on its filter, as far as that can be added to the graph."""
+        families, names, edges = [set(family) for family in graph], self.table.names, []
+        for parent, child in ((skip.filter, skip.variable) for skip in self.table.skips):
+            has_room = len(families[child] | {parent}) <= self.max_parents
+            if (
+                has_room
+                and self.allowed[child, parent]
+                and child not in reached(families, [parent])
+            ):
+                families[child].add(parent)
+                edges.append((names[parent], names[child]))
+        return tuple(edges)
 
     def _fault(self, parent: int, child: int) -> str:
         if parent == child:
