@@ -1,92 +1,94 @@
-"""What parents tell of a category: by counting its rows, and by regressing its indicators."""
+"""The score of a category: a table by the categories among its parents, and what the others add.
+
+Wilks's lambda gives that without a pass over the rows, and gives an edge the worth of its reverse.
+Its error grows with the square of the nats a row. Where that matters, a softmax is fitted.
+"""
 
 import math
-from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+from edakit.arrays import Floats, Integers
+from edakit.compiled import as_int64, inner
+from edakit.dag.mixed.design import MIN_VARIANCE, width_of
+from edakit.dag.mixed.rows.counts import table_fit
+from edakit.dag.mixed.rows.noise import fill_keys
+from edakit.dag.mixed.rows.softmax import MAX_CELLS, Shape, softmax_fit, start_at_table
+from edakit.dag.mixed.selection import SIZE, WORK, Selection, choose, unchoose
+from edakit.dag.mixed.variables import WARPED
+from edakit.dag.mixed.workspace import NEARLY_EXACT, Mixed, list_family, select_terms
 
-from edakit.arrays import Flags, Floats, Integers
-from edakit.compiled import inner
-from edakit.dag.mixed.design import MIN_VARIANCE
-from edakit.dag.mixed.noise import Noise, fill_residuals
-from edakit.dag.mixed.selection import SIZE, WIDTH, WORK, Selection, choose, regress, unchoose
-from edakit.dag.mixed.terms import Dictionary, Singles
-from edakit.dag.mixed.variables import Category
-
-MAX_CELLS_A_ROW, MAX_CELLS = 64, 2**24  # a larger table costs more than any fit can gain
-KNOTS, REACH = 128, 4  # along an index, and the deviations that they span at least, either way
-
-
-class Counts(NamedTuple):
-    codes: NDArray[np.uint16]  # variables x rows
-    sizes: Integers  # 0 for a number
-    weights: Floats  # row sets x rows
-    is_counted: Flags  # row sets x variables: a category that applies to all the set's rows
-
-
-class Tally(NamedTuple):
-    """Scratch space."""
-
-    keys: NDArray[np.uint32]  # by row
-    cells: Floats  # zero between uses, as is the next
-    totals: Floats
-    seen: NDArray[np.uint32]
-
-
-def counts_of(dictionary: Dictionary) -> Counts:
-    variables, weights = dictionary.variables, dictionary.weights
-    sizes = np.array([each.size if isinstance(each, Category) else 0 for each in variables])
-    codes = np.zeros((len(variables), len(weights) * sizes.any()), np.uint16)
-    for number in np.flatnonzero(sizes).tolist():
-        codes[number] = np.nan_to_num(variables[number].values)
-    sets = np.array([first.is_own for first in dictionary.firsts])
-    absent = np.array([np.packbits(~each.applies) for each in variables])
-    covers = ~np.array([(own & absent).any(axis=1) for own in np.packbits(sets, axis=1)])
-    return Counts(codes, sizes, weights * sets, covers & (sizes > 0))
-
-
-def new_tally(counts: Counts) -> Tally:
-    rows = counts.codes.shape[1]
-    cells = max(min(MAX_CELLS_A_ROW * rows, MAX_CELLS), 2**16)
-    keys, seen = np.empty((2, rows + 1), np.uint32)
-    return Tally(keys[:rows], np.zeros(cells), np.zeros(cells), seen)
+MAX_ERROR = 1.0  # in nats, which is small beside an edge's cost
+MAX_SOFTMAX_STATES = 8  # with more, its fits would take most of a search's time
+MAX_CURVES = 20  # columns, beside the lines; each takes time in every step of a fit
 
 
 @inner
-def table_fit(
-    counts: Counts, tally: Tally, row_set: int, child: int, parents: Integers
-) -> tuple[float, float, float]:
-    """Given the parents that are counted: the log-likelihood, the parameters, and those seen."""
-    keys, size, weights = tally.keys, counts.sizes[child], counts.weights[row_set]
-    cells, own = float(size), counts.codes[child]
-    for row in range(len(keys)):
-        keys[row] = own[row]
-    for parent in parents:
-        if counts.is_counted[row_set, parent]:
-            if cells * counts.sizes[parent] <= len(tally.cells):
-                codes, stride = counts.codes[parent], np.uint32(cells)
-                for row in range(len(keys)):
-                    keys[row] += stride * codes[row]
-            cells = min(cells * counts.sizes[parent], 1e280)
-    found = np.uint64(0)
-    for row in range(len(keys)):
-        key = tally.seen[found] = keys[row]
-        found += np.uint64((tally.cells[key] == 0) & (weights[row] > 0))
-        tally.cells[key] += weights[row]
-    for key in tally.seen[:found]:
-        tally.totals[key // size] += tally.cells[key]
-    fit = seen = 0.0
-    for key in tally.seen[:found]:
-        count, total = tally.cells[key], tally.totals[key // size]
-        fit += count * math.log(count) - (total * math.log(total) if total else 0.0)
-        seen += min(count, 1.0) - min(total, 1.0)
-        tally.cells[key] = tally.totals[key // size] = 0.0
-    return fit, cells / size * (size - 1), seen
+def category_score(workspace: Mixed, child: int, parents: Integers) -> float:
+    """Without the cost of the edges from the parents that are counted."""
+    design, selection, rule = workspace.design, workspace.selection, workspace.design.rule
+    row_set, outputs = design.row_set[child], width_of(design, design.lines[WARPED, child])
+    fit, parameters, seen = table_fit(workspace.counts, workspace.tally, row_set, child, parents)
+    selection.counters[WORK] += len(workspace.tally.keys) * (8 + len(parents)) // 6
+    listed = list_family(workspace, child, parents, as_int64(WARPED))
+    cost = rule.parameter_cost * parameters + rule.seen_cost * seen + listed.cost
+    for place in range(outputs, listed.counted):
+        choose(selection, place)
+    if listed.lined == listed.counted:
+        return float(fit - cost)
+    first = selection.counters[SIZE]
+    _wilks_terms(selection, outputs, workspace.numbers[0])
+    for place in range(listed.counted, listed.lined):
+        choose(selection, place)
+    gain, surcharge, error = _by_wilks(workspace, child, listed.risk)
+    lines, spent = selection.counters[SIZE], 0.0
+    is_rough = rule.is_rough or outputs >= MAX_SOFTMAX_STATES
+    for place in range(outputs - 1, -1, -1):
+        most = lines + MAX_CURVES * (outputs - place + 1) // (outputs + 1)
+        spent += select_terms(workspace, place, outputs, NEARLY_EXACT, design.term_cost, most)
+    if is_rough and spent:
+        gain = max(gain, _by_wilks(workspace, child, listed.risk)[0] - spent)
+    elif rule.is_flexible and not is_rough and (spent or error > MAX_ERROR):
+        softmax, noise, divides = workspace.softmax, workspace.noise, workspace.counts.is_counted
+        strata = fill_keys(
+            noise, parents, divides[row_set], MAX_CELLS // (outputs + 1), softmax.keys
+        )
+        if strata:
+            by_softmax = _by_softmax(
+                workspace, Shape(child, outputs + 1, strata, first), lines, spent
+            )
+            gain = max(by_softmax - surcharge, gain * (error <= MAX_ERROR))
+    return float(min(fit + gain, 0.0) - cost)
 
 
 @inner
-def wilks_terms(selection: Selection, indicators: int, nats: Floats) -> None:
+def _by_softmax(workspace: Mixed, shape: Shape, lines: int, spent: float) -> float:
+    """The gain of all the chosen less what their curves cost, or else that of the `lines` alone. A
+    regression of indicators needs curves where probabilities level off, and a softmax does not."""
+    softmax, noise, selection = workspace.softmax, workspace.noise, workspace.selection
+    best = by_table = start_at_table(softmax, noise, selection, shape)
+    known, cost = shape.first, spent
+    for _ in range(2 if spent else 1):
+        best = max(best, softmax_fit(softmax, noise, selection, shape, known, best + cost) - cost)
+        known, selection.counters[SIZE], cost = lines, lines, 0.0
+    return best - by_table
+
+
+@inner
+def _by_wilks(workspace: Mixed, child: int, risk: float) -> tuple[float, float, float]:
+    """The gain since the terms in `numbers[0]`, the surcharge on it, and about its error."""
+    design, before, after = workspace.design, workspace.numbers[0], workspace.numbers[1]
+    term, rows = design.lines[WARPED, child], design.rows[design.row_set[child]]
+    _wilks_terms(workspace.selection, width_of(design, term), after)
+    gain = surcharge = error = 0.0
+    for place, column in enumerate(range(design.starts[term], design.starts[term + 1])):
+        share, own = design.shares[column], design.risks[column] * risk
+        nats = min(after[place] - before[place], share * (1 - math.log(share)))
+        gain, surcharge = gain + max(rows * nats - own, 0.0), surcharge + own
+        error += rows * nats * nats
+    return gain, surcharge, error
+
+
+@inner
+def _wilks_terms(selection: Selection, indicators: int, nats: Floats) -> None:
     """What the chosen tell of each of the first listed columns, given the earlier ones, in nats a
     row and up to a constant. It is exact if the chosen are jointly normal."""
     size = selection.counters[SIZE]
@@ -94,72 +96,3 @@ def wilks_terms(selection: Selection, indicators: int, nats: Floats) -> None:
         nats[place] = -math.log(max(selection.variances[place], MIN_VARIANCE)) / 2
         choose(selection, place)
     unchoose(selection, size)
-
-
-@inner
-def information(
-    noise: Noise, selection: Selection, row_set: int, shares: Floats, numbers: Floats, rows: Singles
-) -> float:
-    """A lower bound of what the chosen tell: each state's probability follows the regression of its
-    indicator, in any way. The commonest state's indicator is what the others leave.
-
-    `numbers` and `rows` are scratch space.
-    """
-    sums, coefficients, rest, index, is_rest = numbers[0], numbers[1], numbers[2], rows[0], rows[1]
-    nats, weights, size = 0.0, noise.weights[row_set], selection.counters[SIZE]
-    rest[:size], is_rest[:] = 0.0, 1.0
-    for place, share in enumerate(shares):
-        regress(selection, place, coefficients)
-        deviation = math.sqrt(max(1 - selection.variances[place], MIN_VARIANCE))
-        fill_residuals(noise, selection, row_set, 0.0, coefficients, deviation, index)
-        signs = noise.columns[selection.columns[place]]
-        nats += _told_by(weights, index, signs, sums)
-        for number in range(size):
-            rest[number] += math.sqrt(share * (1 - share)) * coefficients[number]
-        for row in range(len(signs)):
-            is_rest[row] *= signs[row] <= 0
-    if len(shares) > 1:
-        variance = MIN_VARIANCE
-        for number in range(size):
-            loadings, total = selection.lower[number * selection.counters[WIDTH] :], 0.0
-            for place, share in enumerate(shares):
-                total += math.sqrt(share * (1 - share)) * loadings[place]
-            variance += total * total
-        fill_residuals(noise, selection, row_set, 0.0, rest, math.sqrt(variance), index)
-    selection.counters[WORK] += 3 * (len(shares) + 1) * len(index)
-    return nats + _told_by(weights, index, is_rest, sums)
-
-
-@inner
-def _told_by(weights: Floats, index: Singles, signs: Singles, sums: Floats) -> float:
-    """What a standardised index tells of the rows that have a positive sign, beyond chance: the
-    sum over them of the log of their share at their index, over their share in all."""
-    rows = 0.0
-    for weight in weights:
-        rows += weight
-    density = min(rows**0.25 / 2, (KNOTS - 1) / (2 * REACH))  # of knots; blur and chance balance
-    for cell in range(2 * KNOTS):
-        sums[cell] = 0.0
-    for row in range(len(index)):  # each is shared between two knots, which keeps all smooth
-        point = min(max(KNOTS / 2 + density * index[row], 0.0), KNOTS - 1.001)
-        lower = np.uint64(point)
-        place, upper = lower + np.uint64(KNOTS * (signs[row] > 0)), weights[row] * (point - lower)
-        sums[place] += weights[row] - upper
-        sums[place + np.uint64(1)] += upper
-    nats = marked = 0.0
-    for knot in range(KNOTS):
-        own = sums[KNOTS + knot]
-        if own > 0:
-            share = own / (own + sums[knot])
-            nats += own * math.log(share) - min(own, 1.0) * (1 - share) / 3
-            marked += own
-    return nats - marked * math.log(marked / rows) if marked else 0.0
-
-
-@inner
-def entropy(shares: Floats) -> float:
-    """The commonest state has the share that is left."""
-    nats, rest = 0.0, 1.0
-    for share in shares:
-        nats, rest = nats - share * math.log(share), rest - share
-    return nats - rest * math.log(rest)

@@ -39,7 +39,7 @@ class Design(NamedTuple):
     is_category: Flags
     constants: Floats  # scales x parts: a measurement's score with no parents
     floors: Floats  # scales x parts: the variance that no parents can explain
-    tied_shares: Floats  # of a flexible measurement's commonest value, or else 0
+    tied_shares: Floats  # of the commonest value
     loneliness: Floats  # an edge's surcharge is the product of its ends'
     # By column.
     risks: Floats  # of chance correlations; a surcharge is the product of two columns'
@@ -89,9 +89,7 @@ def lay_out(dictionary: Dictionary, rule: Rule, is_lone: Flags | bool = False) -
         is_category=np.array([isinstance(variable, Category) for variable in variables]),
         constants=constants,
         floors=np.maximum(floors, MIN_VARIANCE),
-        tied_shares=np.array(
-            [each.tied_share * rule.is_flexible if each.rows else 0.0 for each in variables]
-        ),
+        tied_shares=np.array([each.tied_share if each.rows else 0.0 for each in variables]),
         loneliness=is_lone * np.full(len(variables), math.sqrt((LONE_FACTOR - 1) * rule.edge_cost)),
         risks=risks,
         alike=np.zeros(len(risks)),

@@ -10,9 +10,9 @@ from edakit.arrays import Floats, Integers
 from edakit.compiled import as_int64, implements, inner
 from edakit.dag import scorer
 from edakit.dag.mixed.design import NONE
-from edakit.dag.mixed.neighbours import estimate_part
-from edakit.dag.mixed.parts import Mixed, scale_and_score
+from edakit.dag.mixed.parts import estimate_part, scale_and_score
 from edakit.dag.mixed.selection import WORK
+from edakit.dag.mixed.workspace import Mixed
 
 
 @inner

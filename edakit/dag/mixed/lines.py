@@ -33,7 +33,7 @@ def dictionary_of_lines(
     parts = [
         Category(column, weights, Basis.of(column, weights), int(size), most)
         if size and not (is_flexible and number in ordered)
-        else _number(column, weights, is_flexible)
+        else _number(column, weights, is_flexible, is_rank=bool(size))
         for number, (column, size) in enumerate(zip(columns, sizes, strict=True))
     ]
     width = sum(line.shape[1] for part in parts for line in part.lines)
@@ -49,7 +49,7 @@ def dictionary_of_lines(
     spikes = {
         number: spike
         for number, part in enumerate(parts)
-        if is_flexible
+        if (is_flexible or sizes.any())
         and not sizes[number]
         and isinstance(part, Number)
         and (spike := Basis(part.basis.levels, part.counts).spike) is not None
@@ -70,9 +70,9 @@ def dictionary_of_lines(
     return Dictionary(parts, weights, np.array([*range(len(sizes)), *spiked], np.int64))
 
 
-def _number(column: Floats, weights: Floats, is_flexible: bool) -> Variable:
+def _number(column: Floats, weights: Floats, is_flexible: bool, is_rank: bool = False) -> Variable:
     basis = Basis.of(column, weights)
     if len(basis.levels) > 1 + is_flexible:  # two values have no shape, and are best counted
-        return Number(column, weights, basis, is_flexible)
+        return Number(column, weights, basis, is_flexible, is_rank)
     states = np.where(np.isnan(column), np.nan, np.searchsorted(basis.levels, column))
     return Category(states, weights, Basis.of(states, weights), max(len(basis.levels), 1), 1)

@@ -11,20 +11,22 @@ from numpy.typing import ArrayLike
 from edakit.arrays import Floats
 from edakit.dag.counting.scorer import checked_rows
 from edakit.dag.mixed import families  # noqa: F401  (it implements the scorer's functions)
-from edakit.dag.mixed.categories import counts_of
+from edakit.dag.mixed.categories import MAX_SOFTMAX_STATES
 from edakit.dag.mixed.design import NONE, lay_out
 from edakit.dag.mixed.lines import dictionary_of_lines
-from edakit.dag.mixed.parts import Mixed, new_mixed
+from edakit.dag.mixed.rows.counts import counts_of
 from edakit.dag.mixed.screening.blankets import Blankets
 from edakit.dag.mixed.screening.curves import screen
-from edakit.dag.mixed.screening.spreads import flexible_noise, plain_noise
+from edakit.dag.mixed.screening.spreads import plain_noise, spread_causes, with_rows
 from edakit.dag.mixed.terms import Dictionary
 from edakit.dag.mixed.variables import WARPED
+from edakit.dag.mixed.workspace import Mixed, new_mixed
 from edakit.dag.scorer import FamilyScorer
 from edakit.dag.scores import Score, as_score
 from edakit.dag.scores.base import rule_for_measurements
 
 USUAL_PARENTS = 4
+MAX_SOFTMAX_WORK = 1e8  # states x rows x variables; a search then spends some 20 s on softmaxes
 
 
 class MixedScorer(FamilyScorer):
@@ -77,6 +79,8 @@ class MixedScorer(FamilyScorer):
             columns, own, weights = (each[..., weights > 0] for each in (columns, own, weights))
         dictionary = dictionary_of_lines(columns, sizes, {*ordered}, weights, rule.is_flexible, own)
         self.counts, self.noise = counts_of(dictionary), plain_noise(dictionary)
+        if not rule.is_flexible and self.counts.sizes.any():
+            self.noise = with_rows(dictionary)
         if not (rule.is_flexible or rule.edge_cost):
             self.design = lay_out(dictionary, rule)
             return
@@ -84,13 +88,16 @@ class MixedScorer(FamilyScorer):
         is_related = np.count_nonzero(blankets.coefficients, axis=1) > 1
         is_lone = np.arange(len(dictionary.variables)) < len(self)
         is_lone[dictionary.variable_of[blankets.owners[is_related]]] = False
-        self.design = lay_out(dictionary, rule, is_lone)
-        if rule.is_flexible:
+        states = self.counts.sizes[self.counts.sizes <= MAX_SOFTMAX_STATES].sum()
+        is_dear = states * len(weights) * len(self) > MAX_SOFTMAX_WORK
+        self.design = lay_out(dictionary, rule._replace(is_rough=rule.is_rough or is_dear), is_lone)
+        if rule.is_flexible and not rule.is_rough:
             self._allow_for_noise(dictionary, blankets, 2 * rule.edge_cost)
 
     def _allow_for_noise(self, dictionary: Dictionary, blankets: Blankets, min_gain: float) -> None:
         """A number may have a shape if that pays when it is regressed on its blanket."""
-        self.noise = noise = flexible_noise(dictionary, blankets, min_gain)
+        causes = spread_causes(dictionary, blankets, min_gain)
+        self.noise = noise = with_rows(dictionary)._replace(causes=causes)
         owners, variable_of = dictionary.owners, dictionary.variable_of
         for part, first in zip(*np.unique(blankets.owners, return_index=True), strict=True):
             if not self.design.is_category[part]:
@@ -107,18 +114,19 @@ class MixedScorer(FamilyScorer):
     def new_workspace(self) -> Mixed:
         design, noise = self.design, self.noise
         width = USUAL_PARENTS * len(design.risks) // len(self)
-        passes = 2 * design.is_category.mean() + (4 + width / 12) * noise.has_shape.mean()
+        passes = (4 + width / 12) * noise.has_shape.mean()
+        passes += 8 * (design.is_category.any() and not design.rule.is_rough)
         work = 500 + 3 * width**2 + int(passes * self.counts.weights.shape[1])
         return new_mixed(design, self.counts, noise, work)
 
     def under(self, score: Score) -> Self:
         """With another score's costs for edges and coefficients, and the same terms."""
-        scorer, rule = copy.copy(self), score.rule(self.rows, len(self))
+        scorer, rule, own = copy.copy(self), score.rule(self.rows, len(self)), self.design.rule
         scorer.design = self.design._replace(
             loneliness=0 * self.design.loneliness,
             line_cost=float(rule.edge_cost + rule.parameter_cost),
             coefficient_cost=float(rule.parameter_cost + rule.seen_cost),
-            rule=rule._replace(is_flexible=self.design.rule.is_flexible).for_kernels(),
+            rule=rule._replace(is_flexible=own.is_flexible, is_rough=own.is_rough).for_kernels(),
         )
         return scorer
 

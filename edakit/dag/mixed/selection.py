@@ -152,16 +152,18 @@ def select(
     floor: float,
     term_cost: float,
     column_cost: float,
+    most: int,
 ) -> tuple[float, float]:
     """Choose from the offers while that pays. Gives the variance left, and what it all cost.
 
     The response has the variance `left` and the selection's `covariances`, and the risks of the
-    column `response`. Nothing is gained by leaving less than `floor`.
+    column `response`. Nothing is gained by leaving less than `floor`, and no term is begun
+    once `most` columns are chosen.
     """
     offers, spent = selection.offers, 0.0
     for term in range(selection.counters[TERMS]):
         offers[term, NEXT], offers[term, LIMIT] = offers[term, FIRST], offers[term, END]
-    while left > floor:
+    while left > floor and selection.counters[SIZE] < most:
         term, end, cost = _best_offer(
             design, selection, response, rows, left, term_cost, column_cost
         )

@@ -74,6 +74,8 @@ class Number(Variable):
     """A measurement or an ordered category. Unless it is flexible, it is only ever a raw line."""
 
     is_flexible: bool
+    is_rank: bool = False
+    """Ranks have no density by which to choose a scale, so they have only their normal scores."""
     warp: Warp = attrs.field(kw_only=True)
 
     @warp.default
@@ -89,6 +91,7 @@ class Number(Variable):
         """Knots x scales, standardised; and the deviation on each scale."""
         points = np.append(self.knots, self.basis.levels)
         scales = [points] if self.warp.is_identity else [points, self.warp.forward(points)]
+        scales = scales[-1:] if self.is_rank else scales
         shares = np.append(np.zeros(len(self.knots)), self.counts / self.rows)
         standard, deviations = standardise(np.transpose(scales), shares)
         return standard[: len(self.knots)].copy(), deviations
@@ -105,7 +108,7 @@ class Number(Variable):
     def fits(self) -> Floats:
         """By scale, the log-likelihood with no parents, in the column's own units."""
         fits = -self.rows * (np.log(self._scales[1]) + math.log(2 * math.pi * math.e) / 2)
-        if not self.warp.is_identity:
+        if len(fits) > 1:
             fits[WARPED] += self.counts @ self.warp.log_slope(self.basis.levels)
             fits[WARPED] -= KNOT_COST * (len(self.knots) - 2)
         return np.asarray(fits)

@@ -24,11 +24,14 @@ class Rule(NamedTuple):
     is_flexible: bool = False
     """The family of models, whatever their costs. A flexible one has curves, interactions, any
     shape and spread, and uses the order of states. The other has the textbook's straight lines."""
+    is_rough: bool = False
+    """Whether to score a mixed table by covariances and counts alone, with only the smoothest
+    curves. That is many times quicker, and finds much the same edges, but not their directions."""
 
     def for_kernels(self) -> "Rule":
         """A cost that is an integer would make them compile again."""
-        *costs, is_flexible = self
-        return Rule._make([*map(float, costs), bool(is_flexible)])
+        *costs, is_flexible, is_rough = self
+        return Rule._make([*map(float, costs), bool(is_flexible), bool(is_rough)])
 
 
 @runtime_checkable

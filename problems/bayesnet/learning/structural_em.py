@@ -68,7 +68,14 @@ class Completion(NamedTuple):
         return self.rounds == len(ROUNDS)
 
 
-class _Ready(Sparse):
+class _Rough(Sparse):
+    """Fillings do not depend on the directions of edges."""
+
+    def rule(self, rows: float, variables: int) -> Rule:
+        return super().rule(rows, variables)._replace(is_rough=True)
+
+
+class _Ready(_Rough):
     def rule(self, rows: float, variables: int) -> Rule:
         edge_cost = READY_EDGE_COST * math.log(variables + 1)
         return super().rule(rows, variables)._replace(edge_cost=edge_cost)
@@ -90,7 +97,7 @@ def complete(
         took, began = clock() - began, clock()
         if number == rounds or began + took >= deadline:
             return _completion(imputation, number)
-        score = Sparse() if step.is_strict else _Ready()
+        score = _Rough() if step.is_strict else _Ready()
         rows = imputation.fullest(step.share)
         if step.is_early and len(rows.codes) > EARLY_ROWS:
             rows = rows.take(np.linspace(0, len(rows.codes) - 1, EARLY_ROWS, dtype=np.int64))

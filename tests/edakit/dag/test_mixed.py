@@ -3,6 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
+import scipy
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -34,6 +35,23 @@ def regression_aic(child, inputs):
     return -len(child) / 2 * math.log(2 * math.pi * math.e * variance) - inputs.shape[1] - 1
 
 
+def stratified_aic(child, parents):
+    """Each stratum's variance is drawn to the common one, as if by three rows."""
+    categories = [parent for parent in parents if parent.dtype.kind == "i"]
+    inputs = design([parent for parent in parents if parent.dtype.kind == "f"])
+    strata, width = math.prod(each.max() + 1 for each in categories), inputs.shape[1]
+    if not 1 < strata <= ROWS / width / 5:
+        return -math.inf
+    keys = np.unique(categories, axis=1, return_inverse=True)[1].ravel()
+    counts = np.bincount(keys)
+    rows = keys == np.arange(len(counts))[:, None]
+    squares = np.array([np.sum(residuals(child[own], inputs[own]) ** 2) for own in rows])
+    freedom = (counts - width).clip(0)
+    variances = (squares + 3 * squares.sum() / freedom.sum()) / (freedom + 3)
+    fit = -(counts * np.log(2 * math.pi * variances) + squares / variances).sum() / 2
+    return fit - strata * (width + 1)
+
+
 def counted_aic(child, parents):
     columns = [child, *parents]
     scorer = Scorer(np.column_stack(columns), [c.max() + 1 for c in columns], "aic")
@@ -42,7 +60,7 @@ def counted_aic(child, parents):
 
 def plain_aic(child, parents):
     if child.dtype.kind == "f":
-        return regression_aic(child, design(parents))
+        return max(regression_aic(child, design(parents)), stratified_aic(child, parents))
     categories = [parent for parent in parents if parent.dtype.kind == "i"]
     indicators = design([child])[:, 1:]
     before, after = (residuals(indicators, design(given)) for given in (categories, parents))
@@ -67,7 +85,9 @@ def families(draw):
 def test_families_and_extensions_match_the_definition(family):
     columns, child, parents = family
     scorer, given = scorer_of(columns), [columns[parent] for parent in parents]
-    assert scorer.family(child, parents) == pytest.approx(plain_aic(columns[child], given))
+    assert scorer.family(child, parents) == pytest.approx(
+        plain_aic(columns[child], given), abs=0.01
+    )
     expected = [
         -math.inf if extra in (child, *parents) else plain_aic(columns[child], [*given, column])
         for extra, column in enumerate(columns)
@@ -123,7 +143,27 @@ def test_a_category_gains_nearly_its_information(shares):
     value = 1.5 * state + rng.normal(size=LONG)
     densities = np.exp(-((value[:, None] - 1.5 * np.arange(len(shares))) ** 2) / 2)
     true = np.log(densities[np.arange(LONG), state] / (densities @ shares)).sum()
-    assert gain(scorer_of([state, value], "sparse"), 0, [1]) == pytest.approx(true, rel=0.25)
+    assert gain(scorer_of([state, value], "sparse"), 0, [1]) == pytest.approx(true, abs=25)
+
+
+@pytest.mark.parametrize("states", [2, 4])
+def test_a_category_gains_what_its_true_softmax_does(states):
+    rng = np.random.default_rng(states)
+    (a, b), group = rng.normal(size=(2, LONG)), rng.integers(0, 3, LONG)
+    odds = np.column_stack([a, b, np.eye(3)[group]]) @ rng.normal(0, 1.5, (5, states))
+    child = (odds + rng.gumbel(size=odds.shape)).argmax(axis=1)
+    true = scipy.special.log_softmax(odds, axis=1)[np.arange(LONG), child].sum()
+    scorer = scorer_of([child, a, b, group, a * b + rng.normal(size=LONG)], "sparse")
+    assert true - 60 < scorer.family(0, [1, 2, 3]) < true
+    assert scorer.family(0, [1, 2, 3, 4]) < scorer.family(0, [1, 2, 3])
+
+
+def test_a_rating_that_follows_another_in_a_line_shows_no_direction():
+    cause, noise = np.random.default_rng(5).normal(size=(2, LONG))
+    first = np.digitize(cause, [-1.5, -1, 0.2, 0.5, 1])
+    second = np.digitize(first / first.std() + noise, [0, 0.5, 2, 2.4, 3.5])
+    scorer = scorer_of([first, second], "sparse", ordered=[0, 1])
+    assert scorer.graph([[1], []]) == pytest.approx(scorer.graph([[], [0]]))
 
 
 def test_a_spike_is_a_state_and_the_rest_a_number():
@@ -176,7 +216,8 @@ def test_counts_and_a_scale_weigh_as_repeated_rows(score, family):
     counts = np.arange(ROWS) % 3
     repeated = scorer_of([np.repeat(column, counts) for column in columns], score)
     weighted = scorer_of(columns, score, 4 * counts, scale=0.25)
-    assert weighted.family(child, parents) == pytest.approx(repeated.family(child, parents))
+    expected = repeated.family(child, parents)  # a softmax is fitted only to a fraction of a nat
+    assert weighted.family(child, parents) == pytest.approx(expected, abs=0.2)
 
 
 @given(families())

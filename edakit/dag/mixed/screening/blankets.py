@@ -9,6 +9,7 @@ from edakit.arrays import Floats, Integers
 from edakit.compiled import as_int64, kernel
 from edakit.dag.mixed.design import LONE_FACTOR, NONE, Design, shortage
 from edakit.dag.mixed.selection import (
+    MAX_CHOSEN,
     SIZE,
     Selection,
     clear,
@@ -127,7 +128,15 @@ def _regress_on_all(
         cost *= shortage(design, rows, as_int64(0))
         left = selection.variances[column]
         left, spent = select(
-            design, selection, column, rows, left, floor, cost, design.coefficient_cost
+            design,
+            selection,
+            column,
+            rows,
+            left,
+            floor,
+            cost,
+            design.coefficient_cost,
+            as_int64(MAX_CHOSEN),
         )
         deviation = math.sqrt(max(left, floor))
         scores[number] = design.constants[scale, child] - rows * math.log(deviation) - spent

@@ -42,7 +42,8 @@ def screen(dictionary: Dictionary, rule: Rule) -> tuple[Dictionary, Blankets]:
     if rule.is_flexible and (skips := _skips(dictionary)):
         dictionary.add(skips)
     blankets = examined()
-    for candidates, share in ((_curves, CURVES_SHARE), (_products, 1)) if rule.is_flexible else ():
+    stages = [(_curves, CURVES_SHARE), (_products, 1)]
+    for candidates, share in stages[: 1 if rule.is_rough else 2] if rule.is_flexible else ():
         found = sorted(candidates(dictionary, rule, blankets), key=lambda each: -each[0])
         if terms := _fitted_into([term for _, term in found], share * dictionary.room):
             dictionary.add(terms)
@@ -72,7 +73,7 @@ def _leading(variable: Variable, count: int) -> Floats:
     """A number's line and smoothest curves, or the indicators of the commonest states."""
     if isinstance(variable, Category):
         return variable.lines[RAW][:, ::-1][:, :count]
-    return np.hstack([variable.lines[-1], variable.curves[:, : count - 1]])
+    return variable.basis.curves[:, :count] if count > 1 else variable.lines[-1]
 
 
 def _columns(dictionary: Dictionary, counts: Sequence[int]) -> tuple[Integers, Singles]:
@@ -95,7 +96,11 @@ def _curves(dictionary: Dictionary, rule: Rule, blankets: Blankets) -> Iterator[
     responses *= dictionary.weights
     responses /= np.sqrt(2 * np.array([each.rows for each in variables]))[owners, None]
     tried = max(int(CURVES_WORK / (1 + responses.size * len(variables))), MIN_CURVES)
-    terms = [Term((number,), (each.curves[:, :tried],)) for number, each in enumerate(variables)]
+    most = MIN_CURVES if rule.is_rough else MAX_CURVES
+    terms = [
+        Term((number,), (each.curves[:, : min(tried, most)],))
+        for number, each in enumerate(variables)
+    ]
     for start in range(0, len(terms), VARIABLES_AT_ONCE):
         some = [term for term in terms[start : start + VARIABLES_AT_ONCE] if term.width]
         blocks = dictionary.blocks(some)
@@ -106,7 +111,7 @@ def _curves(dictionary: Dictionary, rule: Rule, blankets: Blankets) -> Iterator[
             totals = gains[end - term.width : end].cumsum(axis=0)[:, owners != owner]
             if (pays := totals.max(axis=0) > rule.edge_cost).any():
                 # A family's own residual is smaller than these, and so shows finer bends.
-                width = min(2 * (totals[:, pays].argmax(axis=0).max() + 2), MAX_CURVES)
+                width = min(2 * (totals[:, pays].argmax(axis=0).max() + 2), most)
                 yield float(totals.max()), Term((owner,), (variables[owner].curves[:, :width],))
 
 
@@ -125,7 +130,7 @@ def _products(
     variable_of = dictionary.variable_of
     found: dict[tuple[int, int], float] = {}
     chosen = _likely_factors(dictionary, blankets, residuals, owners, factors)
-    for residual, tried in zip(residuals, chosen, strict=True):
+    for child, residual, tried in zip(variable_of[blankets.owners], residuals, chosen, strict=True):
         own, names = factors[tried], variable_of[owners[tried]]
         scaled = own * residual
         # Half the square of a score test that holds for any spread and any tails.
@@ -134,7 +139,12 @@ def _products(
         for _ in range(PRODUCTS_A_RESPONSE):
             if gains.max(initial=0) > rule.edge_cost + rule.parameter_cost + rule.seen_cost:
                 one, other = names[list(np.unravel_index(gains.argmax(), gains.shape))].tolist()
-                found[one, other] = max(float(gains.max()), found.get((one, other), 0))
+                pairs = [(one, other)]
+                # A slope that differs between states does so whichever way its edge points.
+                pairs += [(at, child) for at in pairs[0] if isinstance(variables[at], Category)]
+                for pair in pairs:
+                    pair = min(pair), max(pair)
+                    found[pair] = max(float(gains.max()), found.get(pair, 0))
                 gains[np.ix_(names == one, names == other)] = 0
     for pair, gain in found.items():
         # A line through a spike is a sum of both its parts, and so is a product with it.

@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers
 from edakit.dag.mixed.design import NONE
-from edakit.dag.mixed.noise import MAX_GROUPS, POOLED_ROWS, Noise
+from edakit.dag.mixed.rows.noise import POOLED_ROWS, Noise
 from edakit.dag.mixed.screening.blankets import Blankets
 from edakit.dag.mixed.terms import Dictionary, Singles
 from edakit.dag.mixed.variables import RAW, Category, Variable
 
 BANDS = 4  # of a number's values
+MAX_GROUPS = 16  # that screening tells apart
 MAX_CAUSES = 8  # of one spread
 MIN_GAIN = 0.1
 """In nats a row: what two equal groups gain when one has twice the other's deviation. Real tables
@@ -24,25 +25,29 @@ MAX_CELLS = 2**26  # of the rows that are kept
 def plain_noise(dictionary: Dictionary) -> Noise:
     """Normal, and of one spread. It keeps no rows."""
     size, sets = len(dictionary.variables), len(dictionary.firsts)
-    rows = np.empty((size, 0), np.uint8), np.empty((0, 0), np.float32), np.empty((sets, 0))
-    return Noise(np.empty((size, 0), np.int64), np.zeros(size, np.bool_), dictionary.means, *rows)
+    groups, by_set = np.empty((size, 0), np.uint8), np.empty((sets, 0), np.float32)
+    sizes = [
+        2 + each.lines[RAW].shape[1] if isinstance(each, Category) else 1 + BANDS
+        for each in dictionary.variables
+    ]
+    causes, has_shape = np.empty((size, 0), np.int64), np.zeros(size, np.bool_)
+    return Noise(causes, has_shape, dictionary.means, np.array(sizes), groups, by_set, by_set)
 
 
-def flexible_noise(dictionary: Dictionary, blankets: Blankets, min_gain: float) -> Noise:
-    """With the causes of spreads, and the rows. No part has a shape yet."""
+def with_rows(dictionary: Dictionary) -> Noise:
+    """As `plain_noise`, with the rows or an even sample of them."""
     rows = slice(
         None, None, math.ceil(len(dictionary.weights) * (1 + dictionary.starts[-1]) / MAX_CELLS)
     )
     weights = np.array([each.weights[rows] * each.is_own[rows] for each in dictionary.firsts])
     return plain_noise(dictionary)._replace(
-        causes=_causes(dictionary, blankets, min_gain),
         groups=np.array([_groups(each, rows) for each in dictionary.variables]),
         columns=dictionary.columns(dictionary.terms, rows).astype(np.float32),
-        weights=rows.step * weights,
+        weights=(rows.step * weights).astype(np.float32),
     )
 
 
-def _causes(dictionary: Dictionary, blankets: Blankets, min_gain: float) -> Integers:
+def spread_causes(dictionary: Dictionary, blankets: Blankets, min_gain: float) -> Integers:
     """Look at the spreads of the residuals; and by categories, at those of the columns too."""
     variables, variable_of = dictionary.variables, dictionary.variable_of
     causes = np.full((len(variables), MAX_CAUSES), NONE)
@@ -50,7 +55,7 @@ def _causes(dictionary: Dictionary, blankets: Blankets, min_gain: float) -> Inte
     is_number = ~is_category[blankets.owners]
     children = blankets.owners[is_number]
     rows = slice(None, None, math.ceil(len(dictionary.weights) / SCREENED_ROWS))
-    groups = np.array([_groups(each, rows) for each in variables])
+    groups = np.array([_groups(each, rows) for each in variables]).clip(max=MAX_GROUPS)
     weights = np.array([each.weights[rows] * each.is_own[rows] for each in variables])[children]
     gains = _gains(blankets.residuals(dictionary)[is_number, rows], weights, groups)
     if is_category.any() and len(children):
@@ -73,11 +78,12 @@ def _groups(variable: Variable, rows: slice) -> NDArray[np.uint8]:
     """From 1, or 0 where it does not apply."""
     counts, levels = variable.basis.counts, variable.basis.levels
     if isinstance(variable, Category):
-        groups = np.argsort(np.argsort(-counts, kind="stable")).clip(max=MAX_GROUPS - 2)
+        groups = np.argsort(np.argsort(-counts, kind="stable")).clip(max=variable.max_indicators)
     else:
         groups = (BANDS * (counts.cumsum() - counts / 2) / counts.sum()).astype(np.int64)
-    places = np.searchsorted(levels, variable.values[rows])
-    return np.asarray(np.append(groups + 1, 0)[places], np.uint8)
+    is_first = np.diff(groups, prepend=-1) != 0
+    places = np.searchsorted(np.append(levels[is_first], np.nan), variable.values[rows], "right")
+    return np.asarray(np.append(groups[is_first] + 1, 0)[places - 1], np.uint8)
 
 
 def _gains(responses: Singles | Floats, weights: Floats, groups: NDArray[np.uint8]) -> Floats:

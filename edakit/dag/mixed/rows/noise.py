@@ -12,12 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Flags, Floats, Integers
-from edakit.compiled import inner
+from edakit.compiled import as_int64, inner
 from edakit.dag.mixed.design import NONE
 from edakit.dag.mixed.selection import SIZE, WORK, Selection
 from edakit.dag.mixed.terms import Singles
 
-MAX_GROUPS = 16  # of one cause of a spread
 POOLED_ROWS = 3  # a group's variance is drawn to the common one as if by so many rows
 BINS, BINS_A_DEVIATION = 512, 32
 SCORES = np.arange(-2.5, 3, 0.5)  # between these, the residuals' normal scores are taken as linear
@@ -29,10 +28,11 @@ class Noise(NamedTuple):
     causes: Integers  # parts x some: those that may bear on its spread, padded with NONE
     has_shape: Flags  # by part
     means: Floats  # row sets x columns
+    sizes: Integers  # by part: its groups, and 1 for the rows to which it does not apply
     # Of all the rows, or of an even sample that stands for them.
-    groups: NDArray[np.uint8]  # parts x rows
+    groups: NDArray[np.uint8]  # parts x rows: from 1, bands or states from the commonest on
     columns: Singles  # columns x rows
-    weights: Floats  # row sets x rows
+    weights: Singles  # row sets x rows
 
 
 @inner
@@ -40,20 +40,18 @@ def fill_residuals(
     noise: Noise,
     selection: Selection,
     row_set: int,
-    own_share: float,
     coefficients: Floats,
     deviation: float,
     residuals: Singles,
 ) -> None:
-    """A share of the first listed column, less the chosen times their coefficients; centred, and
-    in units of the deviation."""
+    """Of the first listed column: centred, and in units of the deviation."""
     own, scale = noise.columns[selection.columns[0]], np.float32(1 / deviation)
-    mean = own_share * noise.means[row_set, selection.columns[0]]
+    mean = noise.means[row_set, selection.columns[0]]
     for number in range(selection.counters[SIZE]):
         column = selection.columns[selection.chosen[number]]
         mean -= coefficients[number] * noise.means[row_set, column]
     for row in range(len(own)):
-        residuals[row] = (np.float32(own_share) * own[row] - np.float32(mean)) * scale
+        residuals[row] = (own[row] - np.float32(mean)) * scale
     for number in range(selection.counters[SIZE]):
         own = noise.columns[selection.columns[selection.chosen[number]]]
         coefficient = np.float32(coefficients[number]) * scale
@@ -63,9 +61,30 @@ def fill_residuals(
 
 
 @inner
+def fill_keys(
+    noise: Noise, parents: Integers, divides: Flags, most: int, keys: NDArray[np.uint32]
+) -> int:
+    """Give each row its stratum by the parents that divide, and count the strata; or 0 if there
+    would be more than the `most`."""
+    strata = as_int64(1)
+    for parent in parents:
+        strata = min(strata * noise.sizes[parent], most + 1) if divides[parent] else strata
+    if strata > most:
+        return 0
+    for row in range(len(keys)):
+        keys[row] = 0
+    for parent in parents:
+        groups, size = noise.groups[parent], np.uint32(noise.sizes[parent])
+        for row in range(len(keys) if divides[parent] else 0):
+            keys[row] = keys[row] * size + groups[row]
+    return strata
+
+
+@inner
 def spread_gain(
     groups: NDArray[np.uint8],
-    weights: Floats,
+    size: int,
+    weights: Singles,
     least: float,
     costs: tuple[float, float],
     residuals: Singles,
@@ -76,14 +95,14 @@ def spread_gain(
 
     The `costs` are those of the whole and of each further group.
     """
-    counts, squares = sums[:MAX_GROUPS], sums[MAX_GROUPS:]
-    for group in range(MAX_GROUPS):
+    counts, squares = sums[:size], sums[size:]
+    for group in range(size):
         counts[group] = squares[group] = 0.0
     for row in range(len(groups)):
         counts[groups[row]] += weights[row]
         squares[groups[row]] += weights[row] * residuals[row] ** 2
     gain, by_squares = costs[1] - costs[0], 0.0
-    for group in range(MAX_GROUPS):
+    for group in range(size):
         variance = max((squares[group] + POOLED_ROWS) / (counts[group] + POOLED_ROWS), least)
         gain -= counts[group] * math.log(variance) / 2 + costs[1] * (counts[group] > 0)
         by_squares += squares[group] * (1 - 1 / variance) / 2
@@ -96,7 +115,7 @@ def spread_gain(
 
 
 @inner
-def shape_fit(weights: Floats, residuals: Singles, step: float, scratch: Floats) -> float:
+def shape_fit(weights: Singles, residuals: Singles, step: float, scratch: Floats) -> float:
     """The mean log density, less the normal's constant, if the residuals are warped to normal.
 
     They are blurred by the `step` to which the values were rounded, or its lumps would count.

@@ -1,0 +1,1 @@
+"""The parts of a score that covariances cannot give, and that take a pass over the rows."""
