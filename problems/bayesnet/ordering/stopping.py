@@ -12,6 +12,7 @@ SECOND = 10**9  # of work, roughly
 CALL_WORK = 20_000_000  # for one call of a kernel, since Ctrl-C has to wait for it
 MIN_GENERATIONS = 10  # time for the full effort, and for one spread after it
 LONG_WORK = 40 * SECOND  # from here on, a user is waiting
+OVERDUE = 20  # times the least work; a dense real table would go on finding crumbs
 # As shares of the score.
 SMALL_GAIN = 1e-5
 SMALL_GAIN_WHEN_LONG = 1e-4
@@ -48,7 +49,8 @@ class Progress:
     def has_settled(self, min_work: int) -> bool:
         """The later half of the work gained next to nothing; or it is long and gains are small."""
         best = self.scores[-1]
-        if self.work >= LONG_WORK and self.generations > 2:
+        is_overdue = self.work >= OVERDUE * min_work and self.generations >= MIN_GENERATIONS
+        if is_overdue or (self.work >= LONG_WORK and self.generations > 2):
             return self.last_gain <= SMALL_GAIN_WHEN_LONG * abs(best)
         if self.generations < MIN_GENERATIONS or self.work < min_work:
             return False

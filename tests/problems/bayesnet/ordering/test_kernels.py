@@ -169,6 +169,7 @@ def test_slots_are_reused_only_across_generations():
         (SECOND // 10, [1] * 19 + [0] * 99, 40),
         (SECOND // 100, [0] * 999, 100),
         (LONG_WORK, [500, 500, 5, 0.01, 0.01], 5),
+        (SECOND, [5] * 24 + [0.5] * 9, 26),
     ],
 )
 def test_when_a_search_settles(step, gains, generations):
