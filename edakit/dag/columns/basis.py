@@ -1,5 +1,7 @@
 """A column's knots, its normal scores, and the curves in it from the smoothest to the roughest."""
 
+import math
+from decimal import Decimal
 from functools import cached_property
 from typing import Self
 
@@ -36,30 +38,47 @@ class Basis:
     """The distinct values, in order."""
     counts: Floats
     """The weight of the rows at each level."""
+    min_rows: float = 0
+    """A knot at a level with fewer rows is rounded, so that a stored fit does not give it away."""
 
     @classmethod
-    def of(cls, values: ArrayLike, weights: ArrayLike | None = None) -> Self:
+    def of(cls, values: ArrayLike, weights: ArrayLike | None = None, min_rows: float = 0) -> Self:
         """Only finite values count. A weight is the number of observations in a row."""
         values = np.asarray(values, np.float64)
         weights = np.ones(len(values)) if weights is None else np.asarray(weights, np.float64)
         is_known = np.isfinite(values) & (weights > 0)
         levels, level_of = np.unique(values[is_known], return_inverse=True)
-        return cls(levels, np.bincount(level_of, weights[is_known]).astype(np.float64))
+        return cls(levels, np.bincount(level_of, weights[is_known]).astype(np.float64), min_rows)
 
     @cached_property
     def knots(self) -> Floats:
-        return self.levels[self._places]
+        return self.blurred(self.levels[self._places])
+
+    def blurred(self, values: Floats) -> Floats:
+        """Rising values, with each rare one rounded to the longest step of 1, 5, 10, ... that fits
+        four times between it and each neighbour. So they still rise. The ends go outwards."""
+        rare = self.levels[(self.counts < self.min_rows) & (self.levels != self.spike)]
+        if not len(rare) or len(values) < 2:
+            return values
+        gaps, values = np.diff(values / 4, prepend=-np.inf, append=np.inf), values.copy()
+        for at in np.flatnonzero(np.isin(values, rare)).tolist():
+            first, power = f"{gaps[at : at + 2].min():e}".split("e")
+            step = Decimal(f"{5 if float(first) >= 5 else 1}e{power}")
+            whole = {0: math.floor, len(values) - 1: math.ceil}.get(at, round)
+            values[at] = step * whole(Decimal(str(values[at])) / step)
+        return values
 
     @cached_property
     def warp(self) -> Warp:
         """The map to normal scores, or the identity if the column could be normal."""
         if len(self.levels) < 3:
             return Warp()
-        both, _ = standardise(np.column_stack([self.levels, self._scores]), self._shares)
+        both, _ = standardise(np.transpose([self.levels, self._scores]), self._shares)
         correlation = self._shares @ both.prod(axis=1)
         if self.counts.sum() * (1 - correlation**2) <= MAX_NORMAL_MISFIT:
             return Warp()
-        return Warp(self.knots, self._scores[self._places])
+        places = self._places
+        return Warp(self.knots, np.interp(self.knots, self.levels[places], self._scores[places]))
 
     @cached_property
     def curves(self) -> Floats:
@@ -119,7 +138,7 @@ class Basis:
     def _places(self) -> Integers:
         """Of the knots among the levels: evenly spaced, and on both sides of any wide gap."""
         places = np.arange(len(self.levels))
-        if len(places) > MAX_EXACT_LEVELS:
+        if len(places) > MAX_EXACT_LEVELS or 2 * self.counts.mean() < self.min_rows:
             # The number of bins that suits a histogram grows with the cube root of the rows.
             spacing = 1 / np.clip(2 * np.cbrt(self.counts.sum()), 2, MAX_KNOTS)
             starts_step = np.diff(self._positions // spacing, prepend=-np.inf) > 0

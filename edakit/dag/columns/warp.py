@@ -38,16 +38,20 @@ class Warp:
         return self.values == self.scores
 
     def forward(self, values: ArrayLike) -> Floats:
-        return interpolate(values, self.values, self.scores)
+        return _mapped(values, self.values, self.scores)
 
     def inverse(self, scores: ArrayLike) -> Floats:
-        return interpolate(scores, self.scores, self.values)
+        return _mapped(scores, self.scores, self.values)
 
     def log_slope(self, values: ArrayLike) -> Floats:
         """What to add to the log density of the scores to get that of the values."""
         pieces, shares = locate(values, self.values)
         log_slopes = np.log(np.diff(self.scores)) - np.log(np.diff(self.values))
         return np.where(np.isnan(shares), np.nan, log_slopes[pieces])
+
+
+def _mapped(points: ArrayLike, source: tuple[float, ...], target: tuple[float, ...]) -> Floats:
+    return np.array(points, np.float64) if source == target else interpolate(points, source, target)
 
 
 def locate(points: ArrayLike, knots: ArrayLike) -> tuple[Integers, Floats]:

@@ -58,7 +58,7 @@ def _measurement(own: Measurement, family: Family) -> Entries:
         "origin": own.origin,
         "data_range": list(map(_finite, own.data_range)),
         "typical": own.typical,
-        "levels": own.levels,
+        "heaps": own.heaps,
     }
 
 
@@ -108,7 +108,7 @@ def _read_measurement(entries: Entries, family: Family) -> Measurement:
         float(entries.get("origin", 0)),
         (read_limit(lowest, -math.inf), read_limit(highest, math.inf)),
         entries.get("typical", ()),
-        entries.get("levels", ()),
+        entries.get("heaps", ()),
     )
 
 

@@ -109,16 +109,13 @@ class FittedDistributions(Sequence[Distribution]):
             fit = self._fit_category if self.data.sizes[child] else self._fit_measurement
             return fit(child, cells[:, 0], cells[:, 1:], weights)
 
-    def _fit_category(
-        self, child: int, codes: Floats, given: Floats, weights: Floats
-    ) -> ProbabilityTable | Softmax:
+    def _fit_category(self, child: int, codes: Floats, given: Floats, weights: Floats) -> Any:
         size = int(self.data.sizes[child])
         if not (rules := self.rules(child)):
             return self._table_or_softmax(child, size, codes, given, weights)
         is_new = size - 1 not in codes
         asked = self._table_or_softmax(child, size - is_new, codes, given, weights)
-        ruled: ProbabilityTable | Softmax = with_rules(asked, rules, size - 1, is_new)
-        return ruled
+        return with_rules(asked, rules, size - 1, is_new, self._given(child))
 
     def _table_or_softmax(
         self, child: int, size: int, codes: Floats, given: Floats, weights: Floats
@@ -164,8 +161,12 @@ class FittedDistributions(Sequence[Distribution]):
         if rules := self.rules(child):
             if is_new := NOT_APPLICABLE not in specials:
                 specials.append(NOT_APPLICABLE)
-            softmax = with_rules(softmax, rules, len(specials) - 1, is_new)
+            softmax = with_rules(softmax, rules, len(specials) - 1, is_new, self._given(child))
         return attrs.evolve(fitted, gate=Gate(specials, softmax)) if specials else fitted
+
+    def _given(self, child: int) -> Floats:
+        rows = slice(None) if self.usable is None else np.flatnonzero(self.usable[:, child])
+        return cells_of(self.complete, self.parents[child], rows)
 
     def _family(self, child: int) -> list[Profile]:
         return [self._profile(parent) for parent in self.parents[child]]

@@ -153,5 +153,6 @@ def _entries(distribution: ProbabilityTable | Softmax | Measurement, parents: in
         return {"table": [[float(f"{cell:.{DIGITS}g}") for cell in row] for row in rows.tolist()]}
     entries = entries_of(distribution, {str(at): () for at in range(parents)})
     if isinstance(distribution, Measurement):
+        del entries["measurement"]["heaps"]  # the page rounds no samples
         entries["usual"] = list(map(_finite, distribution.usual_range))
     return entries

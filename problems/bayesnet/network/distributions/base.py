@@ -1,6 +1,6 @@
 """What every kind of distribution can do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol, runtime_checkable
 
 import attrs
@@ -28,6 +28,10 @@ class Distribution(Protocol):
 
     def draw(self, uniforms: Floats, given: Floats) -> Floats:
         """Turn numbers from 0 to 1 into values, so that uniform ones follow the distribution."""
+
+
+def as_floats(numbers: Iterable[float]) -> tuple[float, ...]:
+    return tuple(map(float, numbers))
 
 
 def frozen_array(numbers: ArrayLike) -> Floats:

@@ -10,6 +10,7 @@ import scipy
 from edakit.arrays import Floats
 from edakit.dag import Warp
 from problems.bayesnet.data.skips import NOT_APPLICABLE
+from problems.bayesnet.network.distributions.base import as_floats
 from problems.bayesnet.network.distributions.softmax import Softmax
 from problems.bayesnet.network.distributions.terms import Sum
 
@@ -18,15 +19,15 @@ OUTLIER_REACH = 10  # times the range of the other rows
 _EPSILON = 2.0**-53  # a uniform of exactly 0 or 1 would give an infinite value
 
 
-def _as_floats(numbers: Iterable[float]) -> tuple[float, ...]:
-    return tuple(map(float, numbers))
+def _as_pairs(pairs: Iterable[Iterable[float]]) -> tuple[tuple[float, ...], ...]:
+    return tuple(map(as_floats, pairs))
 
 
 @attrs.frozen(unsafe_hash=False)
 class Gate:
     """Chooses one of some special values, or with its softmax's last option any other value."""
 
-    values: tuple[float, ...] = attrs.field(converter=_as_floats)
+    values: tuple[float, ...] = attrs.field(converter=as_floats)
     """A spike, such as 0, or `NOT_APPLICABLE`, or both."""
     softmax: Softmax
 
@@ -64,12 +65,13 @@ class Measurement:
     step: float = 0.0
     origin: float = 0.0
     """Samples are rounded to the origin plus a whole number of steps, unless the step is 0."""
-    data_range: tuple[float, ...] = attrs.field(default=(-math.inf, math.inf), converter=_as_floats)
+    data_range: tuple[float, ...] = attrs.field(default=(-math.inf, math.inf), converter=as_floats)
     """The lowest and the highest number that it was fitted to."""
-    typical: tuple[float, ...] = attrs.field(default=(), converter=_as_floats)
+    typical: tuple[float, ...] = attrs.field(default=(), converter=as_floats)
     """A low, a middle and a high value."""
-    levels: tuple[float, ...] = attrs.field(default=(), converter=_as_floats)
-    """An uneven grid. Between its first and last level, it takes the place of the steps."""
+    heaps: tuple[tuple[float, ...], ...] = attrs.field(default=(), converter=_as_pairs)
+    """Pairs of a drawn number and the one to which a sample moves it, before the steps. The map is
+    linear between pairs, and moves nothing beyond them. It piles numbers on common values."""
 
     @property
     def specials(self) -> tuple[float, ...]:
@@ -105,8 +107,9 @@ class Measurement:
             raise ValueError("must have finite numbers as its typical values")
         if not (0 <= self.step < math.inf and math.isfinite(self.origin)):
             raise ValueError("must have a finite step of 0 or more, and a finite origin")
-        if not (np.isfinite(self.levels).all() and (np.diff(self.levels) > 0).all()):
-            raise ValueError("must have finite, rising levels")
+        is_map = all(len(pair) == 2 for pair in self.heaps) and np.isfinite(self.heaps).all()
+        if not (is_map and (np.diff(self.heaps, axis=0) >= 0).all()):
+            raise ValueError("must have pairs of finite numbers as its heaps, which never fall")
 
     def moments(self, given: Floats) -> tuple[Floats, Floats]:
         """The mean and the spread of each row, on the warped scale."""
@@ -126,8 +129,8 @@ class Measurement:
     def _log_density(self, values: Floats, given: Floats) -> Floats:
         means, spreads = self.moments(given)
         with np.errstate(over="ignore"):
-            residuals = (warped(self.warp, values) - means) / spreads
-            logs: Floats = -(warped(self.shape, residuals) ** 2 + math.log(2 * math.pi)) / 2
+            residuals = (self.warp.forward(values) - means) / spreads
+            logs: Floats = -(self.shape.forward(residuals) ** 2 + math.log(2 * math.pi)) / 2
         for warp, points in (self.warp, values), (self.shape, residuals):
             if not warp.is_identity:
                 logs += warp.log_slope(points)
@@ -148,40 +151,28 @@ class Measurement:
         """Among the values that are not special, and before rounding."""
         means, spreads = self.moments(given)
         normals = scipy.special.ndtri(shares.clip(_EPSILON, 1 - _EPSILON))
-        scores = means + spreads * unwarped(self.shape, normals)
-        return unwarped(self.warp, scores).clip(self.floor, self.ceiling)
+        scores = means + spreads * self.shape.inverse(normals)
+        return self.warp.inverse(scores).clip(self.floor, self.ceiling)
 
     def rounded(self, values: Floats) -> Floats:
         """Values as the data would record them."""
-        return np.where(np.isin(values, self.specials), values, self._on_grid(values))
+        recorded = self._on_steps(_moved(values, self.heaps))
+        return np.where(np.isin(values, self.specials), values, recorded)
 
-    def _on_grid(self, values: Floats) -> Floats:
-        if self.levels:
-            levels = np.array(self.levels)
-            nearest = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, values)]
-            values = np.where((levels[0] < values) & (values < levels[-1]), nearest, values)
+    def _on_steps(self, values: Floats) -> Floats:
         if not self.step:
             return values
         nearest = self.origin + np.rint((values - self.origin) / self.step) * self.step
         decimals = decimals_of(np.array([self.step, self.origin]))
         return (nearest if decimals is None else nearest.round(decimals)) + 0.0  # not -0.0
 
-    def _last_rounded_to(self, cuts: Floats) -> Floats:
-        """The highest values that are at most the cuts once they are rounded."""
-        nearest = self._on_grid(cuts)
-        limits = nearest + np.where(nearest > cuts, -self.step, self.step) / 2
-        if self.levels:
-            levels = np.array(self.levels)
-            inside = (levels[0] <= cuts) & (cuts < levels[-1])
-            above = np.searchsorted(levels, cuts[inside], side="right")
-            limits[inside] = (levels[above - 1] + levels[above]) / 2
-        return np.asarray(limits)
-
     def cumulative(self, cuts: Floats, given: Floats) -> Floats:
         """Rows x cuts: the probability that the rounded value is a number up to the finite cut."""
-        limits, (means, spreads) = self._last_rounded_to(cuts), self.moments(given)
-        residuals = (warped(self.warp, limits) - means[:, None]) / spreads[:, None]
-        shares = scipy.special.ndtr(warped(self.shape, residuals))
+        nearest, (means, spreads) = self._on_steps(cuts), self.moments(given)
+        limits = nearest + np.where(nearest > cuts, -self.step, self.step) / 2
+        limits = _moved(limits, [pair[::-1] for pair in self.heaps])
+        residuals = (self.warp.forward(limits) - means[:, None]) / spreads[:, None]
+        shares = scipy.special.ndtr(self.shape.forward(residuals))
         shares = np.where(cuts >= self.ceiling, 1, shares * (cuts >= self.floor))
         if not self.gate:
             return shares
@@ -203,12 +194,12 @@ class Measurement:
         )
 
 
-def warped(warp: Warp, values: Floats) -> Floats:
-    return values if warp.is_identity else warp.forward(values)
-
-
-def unwarped(warp: Warp, scores: Floats) -> Floats:
-    return scores if warp.is_identity else warp.inverse(scores)
+def _moved(values: Floats, pairs: Sequence[Sequence[float]]) -> Floats:
+    if not pairs:
+        return values
+    sources, targets = np.transpose(pairs)
+    is_within = (sources[0] <= values) & (values <= sources[-1])
+    return np.where(is_within, np.interp(values, sources, targets), values)
 
 
 def decimals_of(levels: Floats) -> int | None:

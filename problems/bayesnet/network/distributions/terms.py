@@ -1,7 +1,7 @@
 """Sums of terms: how parents enter a mean, a log spread or log odds."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Self, TypeAlias
 
 import attrs
@@ -11,14 +11,10 @@ from numpy.typing import ArrayLike
 from edakit.arrays import Floats, Integers
 from edakit.dag import locate
 from problems.bayesnet.data.skips import NOT_APPLICABLE
-from problems.bayesnet.network.distributions.base import SAME_ARRAY, frozen_array
+from problems.bayesnet.network.distributions.base import SAME_ARRAY, as_floats, frozen_array
 
 Position: TypeAlias = tuple[Integers, Floats | None]
 """Of each row along an axis: an entry, and how far the row lies from there towards the next."""
-
-
-def _as_knots(numbers: Iterable[float]) -> tuple[float, ...]:
-    return tuple(map(float, numbers))
 
 
 @attrs.frozen(cache_hash=True)
@@ -31,7 +27,7 @@ class Axis:
 
     parent: int
     """Its place among the parents."""
-    knots: tuple[float, ...] = attrs.field(default=(), converter=_as_knots)
+    knots: tuple[float, ...] = attrs.field(default=(), converter=as_floats)
     can_skip: bool = False
     """Whether one more entry follows those of the knots, for `NOT_APPLICABLE`."""
 

@@ -17,6 +17,7 @@ MAX_CELLS = 200_000_000  # in the rows that have blanks: 1.6 GB
 COPIES = 4  # of each such row in the end, which halves the noise of the draws
 MAX_COPIED_ROWS = 16_000  # a longer table gets fewer copies
 FITTED_ROWS = 4000  # of a long table, so many or a quarter fit a distribution well enough to draw
+EARLY_SHARE = 0.4  # of those, in a round whose fillings later ones replace
 SWEEPS = 2  # over a row's blanks, in a round
 FITTING_ROUNDS = 8  # for a given graph
 MIN_FULLEST_ROWS = 200  # fewer show too little of a graph
@@ -99,7 +100,7 @@ class Imputation:
             usable = _fullest_rows(np.vstack([~everywhere, self.is_blank]), fitted.parents)
         else:
             usable = np.vstack([everywhere, informs])
-        wanted = max(FITTED_ROWS, len(usable) // 4)
+        wanted = max(FITTED_ROWS, len(usable) // 4) * (EARLY_SHARE if is_early else 1)
         usable &= self.rng.random((len(usable), 1)) * usable.sum(axis=0) < wanted
         fitted = attrs.evolve(fitted, complete=self.completed(), usable=usable, rounds=1)
         sizes, cells = self.table.sizes.tolist(), self.cells

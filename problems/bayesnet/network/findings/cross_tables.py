@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Flags, Floats
+from edakit.dag import Basis
 from problems.bayesnet.data.skips import skipped_states
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.network.distributions import NOT_APPLICABLE
@@ -16,6 +17,7 @@ from problems.bayesnet.network.findings.records import CrossTable
 from problems.bayesnet.network.probabilities import cells_of
 
 MAX_GROUPS = 10
+MIN_ROWS = 5  # that share a value or a mean, which would otherwise all but give them away
 INTERVALS = 5  # for a measurement or a scale that has more values than that
 
 
@@ -77,6 +79,9 @@ def groups_of(table: Table, variable: int, most: int, intervals: int) -> Groups:
         names = [*map(name, kept), f"({len(distinct) - len(kept):,} others)"]
     else:
         group, firsts, lasts = _intervals(counts, intervals)
+        if not states:
+            shown, basis = np.union1d(firsts, lasts), Basis.of(distinct, counts, MIN_ROWS)
+            distinct[shown] = basis.blurred(np.asarray(distinct[shown], np.float64))
         ends = zip(map(name, firsts), map(name, lasts), strict=True)
         names = [low if low == high else f"{low} to {high}" for low, high in ends]
     of_row = np.full(len(cells), UNKNOWN, np.int8)

@@ -12,14 +12,12 @@ from edakit.arrays import Floats, Integers
 from problems.bayesnet.data.skips import skipped_states
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.network.distributions import Measurement
-from problems.bayesnet.network.distributions.measurement import unwarped
-from problems.bayesnet.network.findings.cross_tables import Groups, group_means, groups_of
+from problems.bayesnet.network.findings.cross_tables import MIN_ROWS, Groups, group_means, groups_of
 from problems.bayesnet.network.findings.records import Curve
 from problems.bayesnet.network.fitting import FittedDistributions
 from problems.bayesnet.network.probabilities import MAX_CELLS, Parents, batches, cells_of
 
 MAX_GROUPS = 24  # the hours of a day
-MIN_ROWS = 5  # in a group, whose mean would otherwise all but give its rows away
 MAX_STATES = 10  # of the child, the commonest
 NODES = np.linspace(-4, 4, 17)  # of the trapezoid rule for a standard normal
 
@@ -71,8 +69,8 @@ def _means(own: Measurement, given: Floats) -> Floats:
     """For each row, given that it was asked."""
     (centres, spreads), means = own.moments(given), np.zeros(len(given))
     shares = scipy.special.softmax(-(NODES**2) / 2)
-    for residual, share in zip(unwarped(own.shape, NODES), shares, strict=True):
-        values = unwarped(own.warp, centres + spreads * residual).clip(own.floor, own.ceiling)
+    for residual, share in zip(own.shape.inverse(NODES), shares, strict=True):
+        values = own.warp.inverse(centres + spreads * residual).clip(own.floor, own.ceiling)
         means += share * values.clip(*own.usual_range)
     if not own.gate:
         return means

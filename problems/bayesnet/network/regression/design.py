@@ -130,8 +130,11 @@ def _parents(block: Block) -> tuple[int, ...]:
     return tuple(part.parent for part in block)
 
 
-def sample_of(rows: int, most: int) -> slice | Integers:
-    """So many rows at most, the same each time."""
-    if rows <= most:
+def sample_of(groups: Integers, most: int) -> slice | Integers:
+    """So many rows at most, the same each time. Each group has as many, or all of its own."""
+    if len(groups) <= most:
         return slice(None)
-    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+    rows = np.random.default_rng(0).permutation(len(groups))
+    rows = rows[np.argsort(groups[rows], kind="stable")]
+    ranks = np.arange(len(rows)) - np.searchsorted(groups[rows], groups[rows])
+    return np.sort(rows[np.argsort(ranks, kind="stable")[:most]])

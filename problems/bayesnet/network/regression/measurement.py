@@ -1,5 +1,6 @@
 """Fitting a measurement: its scale, its mean, its spread, its shape and its bounds."""
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -10,26 +11,18 @@ import scipy
 from edakit.arrays import Floats
 from edakit.dag import KNOT_COST, Warp, standardise
 from problems.bayesnet.network.distributions import Measurement
-from problems.bayesnet.network.distributions.measurement import warped
 from problems.bayesnet.network.regression.design import Design, sample_of
-from problems.bayesnet.network.regression.profile import (
-    MIN_SHARED_ROWS,
-    Profile,
-    warp_of,
-)
-from problems.bayesnet.network.regression.selection import (
-    FLAT,
-    ROUNDS,
-    Regression,
-    Slopes,
-)
+from problems.bayesnet.network.regression.matching import heaps_of, matched
+from problems.bayesnet.network.regression.profile import MIN_SHARED_ROWS, Profile
+from problems.bayesnet.network.regression.selection import FLAT, ROUNDS, Regression, Slopes
 
-SEARCHED_ROWS = 2000  # for each round; the chosen terms are fitted to all rows
+SEARCHED_ROWS = 2000  # for the scale, and then for each round; the terms are fitted to all rows
 WARP_COST = 0.01  # in nats a row; on its own scale a mean reads best, and is unbiased
 MIN_SD = 1e-6  # of the column's own, so that an exact relation has a finite density
 MIN_SD_IN_STEPS = 1 / 12  # of the grid: an exact relation survives rounding in a sample
 MIN_SPILT_SHARE = 0.001  # of the rows; less may be the misfit of a tail
-MAX_NORMAL_SCORE = 37.0  # the normal tail underflows beyond it
+SIDES = np.array([[-1], [1]])
+DRAWS_A_ROW, MIN_DRAWS, MAX_DRAWS = 4, 10_000, 100_000
 
 
 def fit_measurement(
@@ -42,32 +35,42 @@ def fit_measurement(
 ) -> Measurement:
     """With no gate: the values hold no special one.
 
-    Curves and products are sought in so many rounds, if the profile is flexible.
+    Curves and products are sought in so many rounds, if the profile is flexible. One round is for
+    filling blanks: lines then decide on the scale, and the fit has no heaps.
     """
     if not len(values):  # these rows had only special values, so the column's others stand in
         values, weights, parents = profile.rest.levels, profile.rest.counts, []
         given = np.empty((len(values), 0))
-    rows = sample_of(len(values), rounds * SEARCHED_ROWS if profile.is_flexible else len(values))
-    design, fits = Design(given[rows], parents), []
+
+    @functools.cache
+    def sample(most: int) -> tuple[Design, Floats, Floats]:
+        rows = sample_of(np.zeros(len(values), np.int64), most)
+        return Design(given[rows], parents), values[rows], weights[rows]
+
+    if not profile.is_flexible:
+        return _Fit(profile, Warp(), *sample(len(values))).measurement()
+    few, more = (min(each * SEARCHED_ROWS, len(values)) for each in (1, rounds))
+    fits = []
     for warp in dict.fromkeys([Warp(), profile.warp]):
-        fit = _Fit(profile, warp, design, values[rows], weights[rows])
-        if profile.is_flexible and rounds > 1:  # with one round, lines decide on the scale
+        fits.append(fit := _Fit(profile, warp, *sample(few)))
+        if rounds > 1:
             fit.improve(1)
         else:
             fit.fit_shape()
-        fits.append(fit)
-        if fit.is_exact or (design.lines and fit.is_plain):
+        if fit.is_exact or (fit.mean.design.lines and fit.shape.is_identity and not fit.has_grown):
             break
     best = fits[0] if len(fits) == 1 else max(fits, key=_Fit.worth)
-    if profile.is_flexible and rounds == 1:
+    if rounds == 1:
         best.improve(1)
-    elif best.mean.has_grown or best.spread.has_grown:
-        best.improve(rounds // 2)
-        best.improve(1)
-    if len(design.given) < len(given):
-        best.take(Design(given, parents), values, weights)
-        best.improve(0)
-    return best.measurement()
+    elif few < more or best.has_grown:
+        best.refit(*sample(more), rounds // 2)
+    if few < len(values) or (rounds > 1 and (best.has_grown or not best.warp.is_identity)):
+        best.refit(*sample(len(values)), 0)
+    own = best.measurement()
+    if rounds == 1 or best.is_exact or not profile.is_shared.any():
+        return own
+    draws = best.warp.inverse(best.draws())
+    return attrs.evolve(own, heaps=heaps_of(own, profile, draws, values, weights))
 
 
 def exact_sum(
@@ -86,7 +89,7 @@ class _Fit:
         self, profile: Profile, warp: Warp, design: Design, values: Floats, weights: Floats
     ) -> None:
         self.profile, self.warp, self.shape = profile, warp, Warp()
-        scores = warped(warp, values)
+        scores = warp.forward(values)
         standard, (deviation,) = standardise(scores[:, None], weights / weights.sum())
         self.centre, self.unit = scores[0] - standard[0, 0] * deviation, float(deviation) or 1.0
         step = profile.grid[0] if warp.is_identity else 0
@@ -99,10 +102,19 @@ class _Fit:
         self._take(values, weights)
         self._fit_mean(0)
 
-    def take(self, design: Design, values: Floats, weights: Floats) -> None:
-        self.mean.move_to(design)
-        self.spread.move_to(design)
-        self._take(values, weights)
+    def refit(self, design: Design, values: Floats, weights: Floats, rounds: int) -> None:
+        """Go on with these rows, on a scale that is matched to the fit so far."""
+        if design is not self.mean.design:
+            self.mean.move_to(design)
+            self.spread.move_to(design)
+            self._take(values, weights)
+            self._fit_sd()
+        if design.lines and not (self.warp.is_identity or self.is_exact):
+            # Normal scores suit only a fit whose draws are normal when all rows are taken together.
+            scores = self.centre + self.unit * self.points
+            self.warp = matched(self.warp, scores, self.draws(), weights)
+            self._take(values, weights)
+        self.improve(rounds)
 
     def _take(self, values: Floats, weights: Floats) -> None:
         self.values, self.weights = values, weights
@@ -111,32 +123,29 @@ class _Fit:
         self.points = self._standard(points)
 
     def _standard(self, values: Floats) -> Floats:
-        return np.asarray((warped(self.warp, values) - self.centre) / self.unit)
+        return np.asarray((self.warp.forward(values) - self.centre) / self.unit)
 
     @property
     def is_exact(self) -> bool:
         return self.sd <= self.min_sd
 
     @property
-    def is_plain(self) -> bool:
-        return self.shape.is_identity and not (self.mean.has_grown or self.spread.has_grown)
+    def has_grown(self) -> bool:
+        return self.mean.has_grown or self.spread.has_grown
 
     def improve(self, rounds: int) -> None:
         """The mean, the spread and the shape in turn, with so many rounds of new blocks."""
         self._fit_mean(0 if self.is_exact else rounds)
-        if self.profile.is_flexible and not self.is_exact:
+        if not self.is_exact:
             self._fit_spread(rounds)
         self.fit_shape()
 
     def fit_shape(self) -> None:
-        if self.profile.is_flexible and not self.is_exact:
-            points = self.points
-            if self.warp.is_identity:
-                steps = self.values + np.array([[-0.5], [0.5]]) * self.profile.grid[0]
-                points = self._standard(self.profile.unrounded(self.values, steps))
+        if not self.is_exact:
+            points = self._standard(self.profile.unrounded(self.values))
             # The rows that a mean was fitted to lie nearer to it than new ones will.
             spreads = self.spreads * math.sqrt(max(1 - self.mean.freedom / self.weights.sum(), 0.1))
-            self.shape = warp_of((points - self.means) / spreads, self.weights)
+            self.shape = self.profile.warp_of((points - self.means) / spreads, self.weights)
 
     def _fit_mean(self, rounds: int) -> None:
         scores, relative = self.points.mean(axis=0), np.exp(self.spread.fitted[0])
@@ -144,7 +153,6 @@ class _Fit:
             sd = self.sd
             precisions = self.weights / np.maximum(sd * relative, self.min_sd) ** 2
             has_grown = _least_squares(self.mean, scores, precisions, number < rounds)
-            self.means = self.mean.fitted[0]
             self._fit_sd()
             is_tuned = any(effect.is_tuned for effect in self.mean.effects.values())
             is_settled = not is_tuned or self.sd > 0.9 * sd
@@ -168,22 +176,31 @@ class _Fit:
         self._fit_sd()
 
     def _fit_sd(self) -> None:
-        relative = np.exp(self.spread.fitted[0])
+        self.means, relative = self.mean.fitted[0], np.exp(self.spread.fitted[0])
         squares = self.weights @ (((self.points - self.means) / relative) ** 2).mean(axis=0)
         spare = self.weights.sum() - self.mean.freedom
         # With no row to spare, a perfect fit says nothing, and the column's own spread stands.
         self.sd = math.sqrt(squares / spare) if spare > 0.99 else float(self.points.any())
         self.spreads = np.maximum(self.sd * relative, self.min_sd)
 
+    def draws(self) -> Floats:
+        """Scores from the rows' distributions, which a lattice spreads more evenly than chance."""
+        order = np.lexsort([self.spreads, self.means])
+        reached = self.weights[order].cumsum()
+        steps = np.arange(0.5, int(np.clip(DRAWS_A_ROW * reached[-1], MIN_DRAWS, MAX_DRAWS)))
+        rows = order[reached.searchsorted(steps * reached[-1] / len(steps))]
+        residuals = self.shape.inverse(scipy.special.ndtri(steps * scipy.constants.golden % 1))
+        standard = self.means[rows] + self.spreads[rows] * residuals
+        return np.asarray(self.centre + self.unit * standard)
+
     def _normals(self, values: Floats) -> Floats:
         """Where values lie in each row's distribution, as normal scores."""
-        return warped(self.shape, (self._standard(values) - self.means) / self.spreads)
+        return self.shape.forward((self._standard(values) - self.means) / self.spreads)
 
     def worth(self) -> float:
         """The log-likelihood of the values as they were rounded, less the cost of the freedom."""
         sliver = MIN_SD * np.ptp(self.profile.typical)  # for values that are on no grid
-        ends = self.profile.cells(self.values) + np.array([[-sliver], [sliver]])
-        low, high = self._normals(ends).clip(-MAX_NORMAL_SCORE, MAX_NORMAL_SCORE)
+        low, high = self._normals(self.values + SIDES * (self.profile.grid[0] / 2 + sliver))
         chances = abs(np.diff(scipy.special.ndtr(np.where(low > 0, -1, 1) * [low, high]), axis=0))
         knots = len(self.warp.values) + len(self.shape.values)
         freedom = self.mean.freedom + self.spread.freedom + KNOT_COST * knots
@@ -200,27 +217,18 @@ class _Fit:
         if not self.profile.is_flexible:
             return floor, ceiling
         if lowest > 0 and not self.is_exact:
-            floor = origin or step or min(lowest / 2, 1e-3 * self.profile.typical[0])
-        if any(part.is_curved for block in self.mean.effects if len(block) > 1 for part in block):
-            # A surface can run far off at pairs of values that no row has.
-            floor, ceiling = max(floor, 2 * lowest - highest), min(ceiling, 2 * highest - lowest)
-        (low, _), (_, high) = self.profile.cells(np.array([lowest, highest]))
-        normals = self._normals(np.array([[low], [high]])) * [[1], [-1]]
+            floor = origin or step or 10.0 ** math.floor(math.log10(lowest) - 2)
+        normals = -SIDES * self._normals(rest.levels[[0, -1], None] + SIDES * step / 2)
         most = max(MIN_SHARED_ROWS, MIN_SPILT_SHARE * self.weights.sum())
         spills = scipy.special.ndtr(normals) @ self.weights > most
         # So is one at which the values stop without thinning out, as the days of a month do.
         enough = max(MIN_SHARED_ROWS if self.mean.design.lines else 2, rest.counts.mean() / 2)
         spills |= (rest.counts[[0, -1]] >= enough) & (not self.is_exact)
-        # An end that few rows share is rounded outwards, so that no sample copies it.
-        digits = 2 - math.ceil(math.log10(highest - lowest))
-        ends = np.array([math.floor(lowest * 10.0**digits), math.ceil(highest * 10.0**digits)])
-        is_shared = self.profile.is_shared[[0, -1]] | (step >= 10.0**-digits)
-        ends = np.where(is_shared, [lowest, highest], ends / 10.0**digits)
         if (spike := self.profile.spike) is not None:  # the rest stays on its own side
             gap = step or min(abs(lowest - spike), abs(highest - spike)) / 2
             floor = max(floor, min(spike + gap, lowest)) if spike < lowest else floor
             ceiling = min(ceiling, max(spike - gap, highest)) if spike > highest else ceiling
-        ends = np.where(spills, ends.clip(floor, ceiling), [floor, ceiling])
+        ends = np.where(spills, rest.knots[[0, -1]].clip(floor, ceiling), [floor, ceiling])
         return float(ends[0]), float(ends[1])
 
     def measurement(self) -> Measurement:
@@ -239,9 +247,8 @@ class _Fit:
             None,
             *self._bounds(),
             *profile.grid,
-            data_range=profile.basis.levels[[0, -1]],
+            data_range=profile.basis.knots[[0, -1]],
             typical=profile.typical,
-            levels=() if self.is_exact else profile.levels,
         )
 
 

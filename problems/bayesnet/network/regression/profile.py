@@ -18,7 +18,6 @@ ROUGHNESS = 3.0  # the k-th curve has a prior variance of k to minus this; 4 giv
 MAX_CONTRASTS = 63  # a factor with more has a sparse column a state, and joins no product
 CELL_POINTS = np.array([-3, -1, 1, 3]) / 8  # they stand for all numbers that round to one value
 MIN_SHARED_ROWS = 5
-MIN_SHARE_ON_LEVELS, MAX_LEVELS = 0.95, 100  # of an uneven grid
 
 
 class Functions(NamedTuple):
@@ -38,8 +37,6 @@ class Profile:
     """Whether it is a measurement, or a category whose order is used."""
     can_skip: bool
     is_flexible: bool
-    subject_rows: float = 1
-    """The most that one subject has, and so can give the same value."""
 
     @classmethod
     def of(
@@ -53,11 +50,15 @@ class Profile:
         can_skip: bool = False,
         subject_rows: float = 1,
     ) -> Self:
-        """Blanks are ignored. If a category can be skipped, its last state stands for that."""
+        """Blanks are ignored. If a category can be skipped, its last state stands for that.
+
+        `subject_rows` is the most that one subject has, and so can give the same value.
+        """
         is_number = not size or (is_ordered and is_flexible and size - can_skip > 2)
         can_skip = is_number and (can_skip or NOT_APPLICABLE in values)
-        basis = Basis.of(values, weights * (values != size - 1) if size and can_skip else weights)
-        return cls(basis, size, is_number, can_skip, is_flexible, subject_rows)
+        weights = weights * (values != size - 1) if size and can_skip else weights
+        basis = Basis.of(values, weights, 0 if size else MIN_SHARED_ROWS * subject_rows)
+        return cls(basis, size, is_number, can_skip, is_flexible)
 
     @cached_property
     def knots(self) -> Floats:
@@ -84,17 +85,22 @@ class Profile:
 
     @cached_property
     def curves(self) -> Functions | None:
-        """From the smoothest to the roughest, and first a step up to the spike if it has one."""
-        if not (self.is_number and self.is_flexible and len(self.basis.knots) > 2):
+        """From the smoothest to the roughest, and first a step up to the spike if it has one.
+
+        They are a line and ever shorter waves, on a scale between values, ranks and normal scores.
+        Being bounded, they make no product that runs far off where no rows are.
+        """
+        knots = self.basis.knots
+        if not (self.is_number and self.is_flexible and len(knots) > 2):
             return None
-        knots, values = self.basis.knots, self.basis.curves
-        # Roughness is measured between values and ranks. Normal scores would stretch the ends of a
-        # bounded column, and so let a curve hook where its end slope is taken.
-        widths = np.diff((knots - knots[0]) / (knots[-1] - knots[0]) + _ranks(self.basis))
-        slopes = np.diff(values, axis=0) / widths[:, None]
-        bends = np.diff(slopes, axis=0) / np.sqrt(widths[1:] + widths[:-1])[:, None]
-        values = values @ np.linalg.svd(bends).Vh[::-1].T
-        variances = np.arange(1.0, values.shape[1] + 1) ** -ROUGHNESS
+        ranks = _ranks(self.basis)
+        # Normal scores count half: they stretch a bounded column's ends, where a curve could hook.
+        scales = [(x - x[0]) / np.ptp(x) for x in (knots, ranks, scipy.special.ndtri(ranks))]
+        places = np.average(scales, axis=0, weights=[2, 2, 1])
+        waves = np.sin(np.pi * np.outer(places, np.arange(1, len(knots) - 1)))
+        values = np.column_stack([12**0.5 * places, 2**0.5 * waves])  # of about unit variance
+        values -= self.basis.hat_products.sum(axis=0) @ values
+        variances = np.arange(1.0, len(knots)) ** -ROUGHNESS
         values = (
             self.basis.at(self._entries, values) if self.size else continued(self.basis, values)
         )
@@ -128,8 +134,8 @@ class Profile:
     @cached_property
     def rest(self) -> Basis:
         """Without the spike."""
-        levels, counts = self.basis.levels, self.basis.counts
-        return Basis(levels[levels != self.spike], counts[levels != self.spike])
+        basis, kept = self.basis, self.basis.levels != self.spike
+        return Basis(basis.levels[kept], basis.counts[kept], basis.min_rows)
 
     @cached_property
     def grid(self) -> tuple[float, float]:
@@ -144,59 +150,36 @@ class Profile:
     @property
     def is_shared(self) -> Flags:
         """For each value of the rest, whether it belongs to the column and not to a few people."""
-        return self.rest.counts >= MIN_SHARED_ROWS * self.subject_rows
+        return self.rest.counts >= self.rest.min_rows
 
-    @cached_property
-    def levels(self) -> Floats:
-        """An uneven grid, if it has one: a few values that nearly all rows share."""
-        levels = self.rest.levels[self.is_shared]
-        share = np.average(self.is_shared, weights=self.rest.counts)
-        is_grid = (
-            self.is_flexible and 1 < len(levels) <= MAX_LEVELS and share >= MIN_SHARE_ON_LEVELS
-        )
-        return levels if is_grid and np.median(np.diff(levels)) > 1.5 * self.grid[0] else levels[:0]
-
-    def cells(self, values: Floats) -> Floats:
-        """2 x values: the lowest and the highest number that is recorded as each."""
-        ends = values + np.array([[-0.5], [0.5]]) * self.grid[0]
-        if len(levels := self.levels):
-            padded = np.pad(levels, 1, "reflect", reflect_type="odd")
-            edges = (padded[1:] + padded[:-1]) / 2
-            places = np.searchsorted(edges, values)
-            inside = (places > 0) & (places < len(edges))
-            ends[:, inside] = edges[places[inside] - 1], edges[places[inside]]
-        return np.asarray(ends)
-
-    def unrounded(self, values: Floats, cells: Floats | None = None) -> Floats:
+    def unrounded(self, values: Floats) -> Floats:
         """Points x values: evenly spread over the cell of each value that many rows share.
 
         A rare value stays a point, or its narrow cell would get a probability and be copied.
         """
-        low, high = self.cells(values) if cells is None else cells
-        is_spread = (low < high) & np.isin(values, self.rest.levels[self.is_shared])
-        if not is_spread.any():
-            return values[None]
-        return np.where(is_spread, low + (0.5 + CELL_POINTS[:, None]) * (high - low), values)
+        steps = self.grid[0] * np.isin(values, self.rest.levels[self.is_shared])
+        return values + CELL_POINTS[:, None] * steps if steps.any() else values[None]
 
     @cached_property
     def warp(self) -> Warp:
         """To the normal scores of the rest, as it was before rounding."""
         if not self.is_flexible or len(self.rest.levels) < 3:
             return Warp()
-        return warp_of(self.unrounded(self.rest.levels), self.rest.counts)
+        return self.warp_of(self.unrounded(self.rest.levels), self.rest.counts)
 
     @property
     def typical(self) -> Floats:
-        reached = self.rest.counts.cumsum() / self.rest.counts.sum()
-        return self.rest.levels[np.searchsorted(reached, TYPICAL_SHARES)]
+        distances = abs(_ranks(self.rest)[:, None] - TYPICAL_SHARES)
+        return np.asarray(self.rest.knots[distances.argmin(axis=0)])
 
-
-def warp_of(points: Floats, weights: Floats) -> Warp:
-    """To normal scores, with stable end slopes. Each column of points shares one weight."""
-    basis = Basis.of(points.ravel(), np.tile(weights / len(points), len(points)))
-    if basis.warp.is_identity or len(basis.knots) < 3:
-        return Warp()
-    return Warp(extended(basis.knots), continued(basis, np.array(basis.warp.scores)[:, None])[:, 0])
+    def warp_of(self, points: Floats, weights: Floats) -> Warp:
+        """To normal scores, with stable end slopes. Each column of points shares one weight."""
+        weights = np.tile(weights / len(points), len(points))
+        basis = Basis.of(points.ravel(), weights, self.basis.min_rows)
+        if basis.warp.is_identity or len(basis.knots) < 3:
+            return Warp()
+        scores = continued(basis, np.array(basis.warp.scores)[:, None])
+        return Warp(extended(basis.knots), scores[:, 0])
 
 
 def extended(knots: Floats) -> Floats:
@@ -218,4 +201,4 @@ def continued(basis: Basis, values: Floats) -> Floats:
 def _ranks(basis: Basis) -> Floats:
     """Of the knots among the rows, from 0 to 1."""
     middles = (basis.counts.cumsum() - basis.counts / 2) / basis.counts.sum()
-    return np.asarray(middles[np.searchsorted(basis.levels, basis.knots)])
+    return np.asarray(np.interp(basis.knots, basis.levels, middles))

@@ -35,11 +35,16 @@ def covered(rules: Sequence[Term], given: Floats) -> Flags:
 
 
 def with_rules(
-    distribution: ProbabilityTable | Softmax, rules: Sequence[Term], option: int, is_new: bool
+    distribution: ProbabilityTable | Softmax,
+    rules: Sequence[Term],
+    option: int,
+    is_new: bool,
+    given: Floats,
 ) -> Any:
     """An option is certain where a rule holds. A new one is inserted, and ruled out elsewhere.
 
-    Nothing is quite impossible, since a few people are always asked by mistake.
+    Nothing is quite impossible, since a few people are always asked by mistake. `given`
+    holds the parents in all rows, skipped or not.
     """
     if isinstance(distribution, ProbabilityTable):
         table, slight = distribution.table, math.exp(-SHARP_LOG_ODDS)
@@ -49,11 +54,15 @@ def with_rules(
         table[rows, option] = 1
         return attrs.evolve(distribution, table=table)
     terms = list(distribution.log_odds.terms)
-    sharp = SHARP_LOG_ODDS * (np.arange(distribution.log_odds.outputs + is_new) == option)
-    if is_new:  # each term's mean output, so that the other options cannot outgrow it
+    is_option = np.arange(distribution.log_odds.outputs + is_new) == option
+    if is_new:  # each term's mean output, which the likeliest other option is never below
         terms = [
             Term(term.axes, np.insert(term.table, option, term.table.mean(axis=-1), axis=-1))
             for term in terms
         ]
-        terms.append(Term((), -sharp))
-    return Softmax(Sum([*terms, *(Term(rule.axes, 2 * rule.table * sharp) for rule in rules)]))
+        terms.append(Term((), -SHARP_LOG_ODDS * is_option))
+    # The terms were not fitted to the skipped rows, and may favour an answer there by any odds.
+    log_odds = Sum(terms).at(given[covered(rules, given)])
+    lead = (log_odds - log_odds[:, is_option]).max(initial=SHARP_LOG_ODDS)
+    sharp = is_option * (lead + SHARP_LOG_ODDS)
+    return Softmax(Sum([*terms, *(Term(rule.axes, rule.table * sharp) for rule in rules)]))

@@ -6,7 +6,7 @@ if that raises the marginal likelihood by enough, in the quadratic approximation
 """
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 import numpy as np
@@ -24,8 +24,8 @@ ROUNDS = 4  # of steps that may add blocks
 MAX_TRIALS = 6  # in one step
 MAX_PAIRED_PARENTS = 10
 SCALES = np.logspace(-1, 9, 21)  # of a prior, in units of what the data can resolve
-SMOOTHNESSES = (1, 2)  # powers of a block's variances
 MIN_RESOLVED = 0.2  # in those units; a rougher feature would be shrunk to nearly nothing
+MARGIN = 10.0  # on the scale that a first look finds, which settles the features of a trial
 POOLING = 8.0  # kept blocks share a scale, which counts in each as so many coefficients
 FLAT = np.inf
 RIDGE = 1e-10  # of a flat prior; it only settles what duplicated or constant parents leave open
@@ -33,7 +33,7 @@ RIDGE = 1e-10  # of a flat prior; it only settles what duplicated or constant pa
 MAX_DENSE_CELLS = 30_000_000
 MAX_GRAM_CELLS = 4_000_000
 MAX_ITERATIONS = 40
-TOLERANCE = 0.03  # in standard errors
+TOLERANCE = 0.1  # in standard errors
 
 
 class Slopes(NamedTuple):
@@ -107,7 +107,9 @@ class Regression:
         before, system = set(self.effects), _System(self, likelihood(self.fitted))
         if may_grow:
             system.grow(COST + COST_A_ROW * len(self.design.given))
-        system.tune()
+        # Where a block separates a softmax's states, the curvature vanishes and hides its worth
+        # (Hauck and Donner 1977). So there it is judged only before it is first fitted.
+        system.tune(spared=set() if is_quadratic else before)
         if is_quadratic and not system.sparse:
             system.accept(system.mode)
         else:
@@ -137,13 +139,16 @@ class _System:
                 effect.coefficients = np.pad(effect.coefficients, [(0, 0), (0, extra)])
             self.dense.append(block)
             room -= effect.width
-        self.features = [self.design.features(b, self.effects[b].width) for b in self.dense]
+        features = [self.design.features(b, self.effects[b].width) for b in self.dense]
+        self.features = np.vstack(features)
         self.start = np.hstack([self.effects[block].coefficients for block in self.dense])
-        features = np.vstack(self.features)
-        self.gram = self._squares(features)
-        self.moments = slopes.first @ features.T + _times(self.gram, self.start)
-        self.features = [features]
+        self.gram = self._gram(self.features)
+        self.moments = slopes.first @ self.features.T + _times(self.gram, self.start)
         self._solve()
+
+    def _gram(self, features: Floats) -> Floats:
+        rooted = (features * roots for roots in np.sqrt(self.slopes.second))
+        return np.array([each @ each.T for each in rooted])
 
     def _width(self, variances: Floats) -> int:
         return max(1, int((variances * self.resolution > MIN_RESOLVED).sum()))
@@ -151,10 +156,6 @@ class _System:
     def _spans(self, blocks: list[Block]) -> dict[Block, slice]:
         ends = np.cumsum([0, *(self.effects[block].width for block in blocks)]).tolist()
         return dict(zip(blocks, map(slice, ends, ends[1:]), strict=True))
-
-    def _squares(self, features: Floats) -> Floats:
-        rooted = (features * roots for roots in np.sqrt(self.slopes.second))
-        return np.array([each @ each.T for each in rooted])
 
     def _precisions(self, block: Block) -> Floats:
         effect = self.effects[block]
@@ -182,7 +183,7 @@ class _System:
         trials.sort(key=lambda each: (len(each[2]), any(part.is_curved for part in each[2])))
         for gain, scale, block in trials:
             if not self.design.is_sparse(block):
-                self._try(block, cost)
+                self._try(block, scale, cost)
             elif gain > cost:
                 self.sparse[block] = self._diagonal(block)
                 zeros = np.zeros_like(self.sparse[block][0])
@@ -206,10 +207,10 @@ class _System:
             return
         for parts in lines, fullest:
             own = [design.features((parts[parent],), SCREENED_FEATURES) for parent in paired]
-            ends, features = np.cumsum([0, *map(len, own)]), np.vstack(own)
+            ends, features = np.cumsum([0, *map(len, own)]), np.vstack(own, dtype="f4")
             spans, squares = dict(zip(paired, map(slice, ends, ends[1:]), strict=True)), features**2
-            first = np.array([(features * each) @ features.T for each in self.slopes.first])
-            second = np.array([(squares * each) @ squares.T for each in self.slopes.second])
+            first = _products(features, self.slopes.first, features)
+            second = _products(squares, self.slopes.second, squares)
             variances = np.hstack(
                 [design.variances((parts[p],))[:SCREENED_FEATURES] for p in paired]
             )
@@ -233,38 +234,32 @@ class _System:
         gains = (squares / (1 / scales + curvatures) - np.log1p(scales * curvatures)).sum(axis=1)
         return gains.max() / 2 * self.free_share, scales[gains.argmax(), 0]
 
-    def _try(self, block: Block, cost: float) -> None:
-        features, variances = self.design.features(block), self.design.variances(block)
-        own, slopes = self._squares(features), self.slopes.first @ features.T
-        weighted = (features * each for each in self.slopes.second)
-        cross = np.array([np.hstack([each @ old.T for old in self.features]) for each in weighted])
+    def _try(self, block: Block, screened_scale: float, cost: float) -> None:
+        variances = self.design.variances(block)
+        features = self.design.features(block, self._width(MARGIN * screened_scale * variances))
+        cross, own = _products(features, self.slopes.second, self.features), self._gram(features)
+        slopes = self.slopes.first @ features.T
         shared = cross @ self.roots.mT
         novel, left = own - shared @ shared.mT, slopes - _times(cross, self.mode - self.start)
-
-        def evidence(variances: Floats) -> tuple[float, Floats]:
-            spreads = np.sqrt(variances)
-            curvatures, axes = np.linalg.eigh(novel * np.outer(spreads, spreads))
-            is_real = curvatures > 10 * RIDGE * self.resolution  # the rest is rounding error
-            along = _times(axes.mT, left * spreads) * is_real
-            gain, scale = self._evidence(along, curvatures * is_real, 1.0)
-            return gain, scale * variances
-
-        powers = SMOOTHNESSES if np.ptp(variances) else (1,)
-        gain, prior = max((evidence(variances**each) for each in powers), key=lambda each: each[0])
+        spreads = np.sqrt(variances[: len(features)])
+        curvatures, axes = np.linalg.eigh(novel * np.outer(spreads, spreads))
+        is_real = curvatures > 10 * RIDGE * self.resolution  # the rest is rounding error
+        along = _times(axes.mT, left * spreads) * is_real
+        gain, scale = self._evidence(along, curvatures * is_real, 1.0)
         if gain > cost:
-            width = self._width(prior)
+            width = min(self._width(scale * variances), len(features))
             slopes, cross, own = slopes[:, :width], cross[:, :width], own[:, :width, :width]
-            self.effects[block] = Effect(np.zeros(slopes.shape), prior)
+            self.effects[block] = Effect(np.zeros(slopes.shape), scale * variances)
             self.dense.append(block)
-            self.features.append(features[:width])
+            self.features = np.vstack([self.features, features[:width]])
             self.gram = np.block([[self.gram, cross.mT], [cross, own]])
             self.moments = np.hstack([self.moments, slopes + _times(cross, self.start)])
             self.start = np.hstack([self.start, np.zeros(slopes.shape)])
             self._solve()
 
-    def tune(self) -> None:
+    def tune(self, spared: set[Block]) -> None:
         """One of MacKay's updates. A block goes if the others have come to do its work."""
-        while self._drop_weakest():
+        while self._drop_weakest(spared):
             self._solve()
         squares, spreads = {}, (self.roots**2).sum(axis=1)
         posteriors = {
@@ -289,7 +284,7 @@ class _System:
         if tuned:
             self._solve()
 
-    def _drop_weakest(self) -> bool:
+    def _drop_weakest(self, spared: set[Block]) -> bool:
         def gain(span: slice) -> float:  # by Savage and Dickey's ratio
             units = np.sqrt(self.precisions[span])
             roots, mode = self.roots[..., span] * units, (self.mode[:, span] * units)[..., None]
@@ -298,29 +293,24 @@ class _System:
             return float(squares + np.linalg.slogdet(covariance)[1].sum()) / 2 * self.free_share
 
         spans = self._spans(self.dense)
-        gains = [
-            (gain(span), block) for block, span in spans.items() if not self.effects[block].is_kept
-        ]
+        doubted = (block for block in spans.keys() - spared if not self.effects[block].is_kept)
+        gains = [(gain(spans[block]), block) for block in doubted]
         if not gains or min(gains)[0] > COST / 2:
             return False
         _, block = min(gains)
         rest = np.delete(np.arange(len(self.precisions)), spans[block])
         self.gram = self.gram[:, rest][:, :, rest]
         self.moments, self.start = self.moments[:, rest], self.start[:, rest]
-        self.features = [np.vstack(self.features)[rest]]
+        self.features = self.features[rest]
         self.dense.remove(block)
         del self.effects[block]
         return True
 
     def _fitted(self, point: Floats) -> Floats:
-        total, start = np.zeros(self.slopes.first.shape), 0
-        for features in self.features:
-            total += point[:, start : start + len(features)] @ features
-            start += len(features)
+        total = point[:, : len(self.features)] @ self.features
+        spans = self._spans([*self.dense, *self.sparse])
         for block in self.sparse:
-            width = self.effects[block].width
-            total += self.design.apply(block, point[:, start : start + width])
-            start += width
+            total += self.design.apply(block, point[:, spans[block]])
         return total
 
     def accept(self, point: Floats) -> None:
@@ -343,9 +333,9 @@ class _System:
         def loss(step: Floats) -> tuple[float, Floats]:
             point = start + scaled(step.reshape(start.shape), self.roots.mT)
             value, first, _ = likelihood(self._fitted(point))
-            slopes = [first @ features.T for features in self.features]
-            slopes += [first @ design.hats(block) @ table for block, table in tables.items()]
-            gradient = scaled(precisions * point - np.hstack(slopes), self.roots)
+            sparse = (first @ design.hats(block) @ table for block, table in tables.items())
+            slopes = np.hstack([first @ self.features.T, *sparse])
+            gradient = scaled(precisions * point - slopes, self.roots)
             return (precisions * point**2).sum() / 2 - value, gradient.ravel()
 
         options = {"maxiter": MAX_ITERATIONS, "gtol": TOLERANCE, "ftol": 1e-12}
@@ -353,6 +343,11 @@ class _System:
             loss, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options
         )
         return np.asarray(start + scaled(found.x.reshape(start.shape), self.roots.mT))
+
+
+def _products(one: Any, weights: Floats, other: Any) -> Floats:
+    """Outputs x features x features: weighted sums over the rows, in the features' precision."""
+    return np.array([(one * each) @ other.T for each in weights.astype(one.dtype)], np.float64)
 
 
 def _times(matrices: Floats, vectors: Floats) -> Floats:

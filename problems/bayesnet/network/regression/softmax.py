@@ -40,12 +40,12 @@ def fit_softmax(
         return Softmax(Sum.linear(0)), 0.0
     if is_flexible and (bands := _bands(states, size, given, parents, weights)):
         return bands, -float(bands.log_odds.cells)
-    rows = sample_of(len(codes), max(rounds * SEARCHED_CELLS // size, 10 * size))
+    rows = sample_of(states, max(rounds * SEARCHED_CELLS // size, 10 * size))
     regression = Regression(Design(given[rows], parents), size if size > 2 else 1)
     regression.keep((), SLOPE_VARIANCE)
-    logs = np.log(np.bincount(states, weights, size) + 1 / size)[:, None]
-    regression.effects[()].coefficients = logs - logs.mean() if size > 2 else logs[1:] - logs[0]
-    regression.fitted += regression.effects[()].coefficients
+    intercept, shares = regression.effects[()], _log_shares(states[rows], weights[rows], size)
+    intercept.coefficients += shares
+    regression.fitted += shares
     for block in regression.design.lines:
         is_slope = parents[block[0].parent].is_number
         regression.keep(block, SLOPE_VARIANCE if is_slope else STATE_VARIANCE, is_flexible)
@@ -55,6 +55,8 @@ def fit_softmax(
         if not regression.step(likelihood, may_grow=is_flexible):
             break
     if len(regression.design.given) < len(given):
+        # Sampling by state moves only the intercepts (Prentice and Pyke 1979).
+        intercept.coefficients += _log_shares(states, weights, size) - shares
         regression.move_to(Design(given, parents))
         likelihood = _likelihood(states, weights)
         regression.step(likelihood, may_grow=False)
@@ -64,6 +66,11 @@ def fit_softmax(
     }
     worth = likelihood(regression.fitted).value - regression.freedom
     return Softmax(regression.design.sum_of(coefficients)), worth
+
+
+def _log_shares(states: Integers, weights: Floats, size: int) -> Floats:
+    logs = np.log(np.bincount(states, weights, size) + 1 / size)[:, None]
+    return np.asarray(logs - logs.mean() if size > 2 else logs[1:] - logs[0])
 
 
 def _likelihood(states: Integers, weights: Floats) -> Likelihood:
@@ -100,6 +107,7 @@ def _bands(
             places = np.unique([0, *lasts, *lasts + 1, len(states) - 1])
             places = places[np.isfinite(numbers[places])]
             knots, firsts = np.unique(numbers[places], return_index=True)
+            knots = parents[parent].basis.blurred(knots)
             entries = np.pad(found[places[firsts]], 1, "edge")
             if can_skip := parents[parent].can_skip:
                 entries = np.append(entries, found[-1])

@@ -49,7 +49,7 @@ def test_numbers_and_many_states_are_grouped():
     cells = np.column_stack([0 * codes, 0 * codes, codes])
     table = Table("abc", [(), (), states], cells, values=np.column_stack([numbers, 2 * numbers]))
     by_number, by_state = Network.fit(table, [[], [0], [0]]).findings.cross_tables
-    assert by_number.parent_groups[:2] == ("0.5 to 19.5", "20.5 to 39.5")
+    assert by_number.parent_groups[:2] == ("0 to 19.5", "20.5 to 39.5")
     assert np.array_equal(by_number.counts, 20 * np.eye(5))
     assert by_number.means == pytest.approx([20, 60, 100, 140, 180])
     assert by_state.child_groups[-2:] == ("s14", "(6 others)")

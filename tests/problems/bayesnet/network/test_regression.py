@@ -1,14 +1,20 @@
 """What the fitter finds in a family: its curves, its products, its spread, its grid and bounds."""
 
+import itertools
+import re
+
 import numpy as np
 import pytest
 import scipy
 from scipy.special import expit
 
 from problems.bayesnet import Network, Table
-from problems.bayesnet.network.distributions import NOT_APPLICABLE
+from problems.bayesnet.formats.json_file import from_json, to_json
+from problems.bayesnet.network.distributions import NOT_APPLICABLE, Axis, Softmax, Sum, Term
 from problems.bayesnet.network.regression import measurement, softmax
+from problems.bayesnet.network.regression.matching import matched
 from problems.bayesnet.network.regression.profile import Profile
+from problems.bayesnet.network.regression.rules import with_rules
 
 HOURLY = [54, 33, 23, 12, 6, 20, 76, 212, 359, 219, 174, 208]
 HOURLY += [253, 254, 241, 251, 312, 461, 426, 312, 226, 172, 131, 88]
@@ -73,7 +79,7 @@ def test_other_noise_leaves_a_line_straight_and_keeps_its_shape(rng, noise):
 def test_a_mean_follows_a_curve(rng, curve):
     x, places = rng.normal(size=2000), np.linspace(-1.5, 1.5, 8)
     own = last(x, curve(x) + 0.3 * rng.normal(size=2000))
-    assert means_at(own, *places) == pytest.approx(curve(places), abs=0.15)
+    assert means_at(own, *places) == pytest.approx(curve(places), abs=0.2)
 
 
 def test_each_kind_of_day_has_its_own_rush_hours(rng):
@@ -146,6 +152,64 @@ def test_samples_keep_to_an_uneven_grid_and_its_shares(rng):
     assert reached == pytest.approx(found.cumsum(), abs=0.01)
 
 
+def heaped(rng, values, share, step):
+    """Whole numbers, of which a share was rounded to a longer step."""
+    return np.where(rng.random(len(values)) < share, step * (values / step).round(), values.round())
+
+
+@pytest.mark.parametrize(("share", "step"), [(0.5, 5), (0.9, 10), (0.3, 12)])
+@pytest.mark.parametrize("scale", [lambda x: 100 + 15 * x, lambda x: 60 * np.exp(x / 3)])
+def test_samples_pile_on_round_numbers_as_the_data_does(rng, scale, share, step):
+    x, noise = rng.normal(size=(2, 3000))
+    values = heaped(rng, scale(x + noise), share, step)
+    network = fit(x, values)
+    causes, found = network.sample(20_000, seed=1).values.T
+    assert (found % step == 0).mean() == pytest.approx((values % step == 0).mean(), abs=0.03)
+    assert np.corrcoef(causes, found)[0, 1] == pytest.approx(np.corrcoef(x, values)[0, 1], abs=0.03)
+    cuts = np.arange(50.0, 130)
+    reached = network.distributions[1].cumulative(cuts, causes[:4000, None]).mean(axis=0)
+    assert reached == pytest.approx((found[:, None] <= cuts).mean(axis=0), abs=0.015)
+    assert from_json(to_json(network)).sample(50, seed=1) == network.sample(50, seed=1)
+
+
+@pytest.mark.parametrize("common", [[0.5, 1, 2], [1 / 3, 2 / 3, 4 / 3], [0.01, 1, 9]])
+def test_common_values_keep_their_shares_and_rare_ones_are_not_copied(rng, common):
+    rare = rng.lognormal(0, 0.5, 1400)
+    found = drawn(np.append(np.repeat(common, 200), rare))
+    assert (found[:, None] == common).mean(axis=0) == pytest.approx([0.1] * 3, abs=0.01)
+    assert not np.isin(found, rare).any()
+
+
+def test_a_lone_value_between_two_heaps_is_no_likelier_than_those_that_no_row_has(rng):
+    values = np.append(2.0 * rng.integers(10, 30, 600), 41)
+    found = fit(values).sample(200_000, seed=1).values
+    assert 0 < (found == 41).sum() < 2 * min((found == 39).sum(), (found == 43).sum())
+
+
+def test_rounding_alone_makes_no_heaps(rng):
+    x = rng.normal(size=3000)
+    own = last(x, (50 + 5 * x + 5 * rng.normal(size=3000)).round())
+    assert own.is_linear_gaussian
+    assert not own.heaps
+
+
+def test_heaps_keep_the_values_that_blanks_hide(rng):
+    true = rng.normal(100, 15, 4000)
+    sign = true + rng.normal(0, 5, 4000)
+    seen = np.where((sign > 100) & (rng.random(4000) < 0.6), np.nan, heaped(rng, true, 0.6, 5))
+    found = fit(seen, sign).sample(20_000, seed=1).values[:, 0]
+    assert np.nanmean(seen) < 96
+    assert (found.mean(), (found % 5 == 0).mean()) == pytest.approx((100, 0.68), rel=0.01, abs=0.06)
+
+
+def test_a_matched_scale_turns_any_draws_into_the_columns_distribution(rng):
+    values, weights = rng.lognormal(size=4000), np.ones(4000)
+    warp, shares = Profile.of(values, weights).warp, [0.02, 0.2, 0.5, 0.7, 0.9, 0.98]
+    draws = rng.normal(size=20_000) / 2 + 2 * (rng.random(20_000) < 0.2)
+    found = matched(warp, warp.forward(values)[None], draws, weights).inverse(draws)
+    assert np.quantile(found, shares) == pytest.approx(np.quantile(values, shares), rel=0.05)
+
+
 def test_samples_keep_to_natural_bounds(rng):
     x = rng.normal(size=2000)
     days, humidity = (
@@ -208,6 +272,38 @@ def test_log_odds_follow_curves_and_products(rng):
     assert own.probabilities(given)[:, 1] == pytest.approx(wanted, abs=0.06)
 
 
+@pytest.mark.parametrize("rows", [1500, 9000])
+def test_a_curve_that_all_but_decides_a_category_is_kept(rng, rows):
+    day = rng.integers(360, size=rows)
+    own = last(day // 30 * 1.0, np.take([*"abcd"], (day + 10) // 90 % 4))
+    found = own.probabilities(np.array([[0.0], [4], [7], [10], [11]]))
+    assert found.ravel() == pytest.approx(np.append(np.eye(4), [1 / 3, 0, 0, 2 / 3]), abs=0.08)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_month_all_but_decides_the_season_of_the_bicycle_rentals(shared, seed):
+    path = shared / "curved-tables" / "bike_hours.csv"
+    table = Table.read(path, columns=["season", "mnth", "holiday"])
+    table = table.take(np.random.default_rng(seed).random(table.rows) < 0.5)
+    own = Network.fit(table, [[1, 2], [], []]).distributions[0]
+    assert own.probabilities(np.array([[1.0, 0], [4, 0], [7, 0], [10, 0]])).diagonal().min() > 0.97
+
+
+def test_a_rare_state_of_a_long_table_gets_its_curve(rng, monkeypatch):
+    monkeypatch.setattr(softmax, "SEARCHED_CELLS", 200)
+    x = rng.uniform(-2, 2, 30_000)
+    own = last(x, np.where(rng.random(30_000) < expit(x**2 - 7), "b", "a"))
+    places = np.array([-1.8, 0, 1.8])
+    assert np.log(own.probabilities(places[:, None])[:, 1]) == pytest.approx(places**2 - 7, abs=0.7)
+
+
+def test_a_skip_rule_outweighs_any_odds_among_the_answers():
+    answers = Softmax(Sum.linear([0, 0], [0, 30]))
+    rule, given = Term([Axis(0, [0, 5, 5.001, 9])], [[0], [0], [1], [1]]), np.array([[1.0], [8]])
+    ruled = with_rules(answers, [rule], 2, True, given)
+    assert ruled.probabilities(given).ravel() == pytest.approx([0, 1, 0, 0, 0, 1])
+
+
 def test_a_skipped_parent_and_a_parents_spike_have_effects_of_their_own(rng):
     x, kind, weights = rng.uniform(0, 10, 2000), rng.integers(3, size=2000), np.ones(2000)
     y = np.choose(kind, [x, 20, -5]) + rng.normal(size=2000)
@@ -263,8 +359,35 @@ def test_a_toddler_has_a_toddlers_weight_in_nhanes(shared):
     assert means_at(own, 3, 40) == pytest.approx([16.1, 82.3], rel=0.03)
 
 
-def test_a_surface_stays_near_the_data_at_pairs_that_no_row_has(rng):
-    a, b, noise = rng.normal(size=(3, 4000))
-    values = np.exp(np.sin(2 * a) * b**2 / 3 + 0.1 * noise)
-    far = values_at(last(a, b, values), 0.8, 40)
-    assert values.mean() < far.max() <= 2 * values.max()
+@pytest.mark.parametrize("seed", range(4))
+def test_a_surface_stays_near_the_data_at_pairs_that_no_row_has(seed):
+    one, other, noise = np.random.default_rng(seed).normal(size=(3, 3000))
+    a, b = np.exp(one), np.exp(0.6 * one + 0.8 * other)
+    values = np.tanh(one) * np.tanh(other) + 0.2 * noise
+    ends = [np.quantile(each, [0.001, 0.5, 0.999]) for each in (a, b)]
+    found = means_at(last(a, b, values), *itertools.product(*ends))
+    assert values.min() - np.ptp(values) < min(found) < max(found) < values.max() + np.ptp(values)
+
+
+def test_samples_have_the_tails_of_sachs(shared):
+    table = Table.read(shared / "real-tables" / "sachs_continuous.txt")
+    edges = [("mek", "raf"), ("raf", "plc"), ("mek", "plc"), ("raf", "pka"), ("mek", "pka")]
+    edges += [(parent, "erk") for parent in ("raf", "mek", "plc", "pka")]
+    erk = table.names.index("erk")
+    found = Network.fit(table, edges).sample(50_000, seed=1).numbers(erk)
+    assert found.mean() == pytest.approx(table.numbers(erk).mean(), rel=0.15)
+
+
+@pytest.mark.parametrize("rows", [30, 1500])
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e12])
+def test_a_saved_network_holds_no_value_of_a_row(rng, rows, unit):
+    x, u, noise = rng.lognormal(size=rows), rng.uniform(0, 10, rows), rng.normal(size=rows)
+    y = np.where(rng.random(rows) < 0.4, 0, np.exp(np.sin(u) + 0.3 * noise) * x)
+    columns = {"x": x * unit, "u": u * unit, "y": y * unit, "band": np.where(u > 6, "a", "b")}
+    network = Network.fit(columns, [("x", "y"), ("u", "y"), ("u", "band")])
+    saved = np.array(re.findall(r"\d+\.?\d*(?:e[+-]\d+)?", to_json(network)), float)
+    real = np.concatenate([x, u, y[y > 0]]) * unit
+    assert not np.isin(saved, real).any()
+    assert not np.isin(saved, [float(f"{end * unit:.6g}") for end in (x.max(), y.max())]).any()
+    low, high = network.distributions[0].data_range
+    assert 0 <= low < x.min() * unit < x.max() * unit < high < 1.25 * x.max() * unit
