@@ -2,17 +2,18 @@
 
     python experiments/curved_tables.py FOLDER [TABLE ...]
 
-FOLDER holds curved-tables/ and real-tables/. Half of each table's complete rows are learned, and
-the figures are taken on the other half:
+FOLDER holds curved-tables/, real-tables/ and effects/. Half of each table's complete rows are
+learned, and the figures are taken on the other half:
 
 - AUC: of boosted trees that tell samples from real rows; 0.5 is ideal.
 - off: the share of ordered pairs of columns in which the mean of one, over one of eight ranges of
   the other, is wrong in the samples by over 0.25 standard deviations beyond three standard errors.
+  "Copies" are the learned rows themselves, which are off only because the halves differ.
 - R²: of each column predicted from all the others, averaged. For a category it is the share of
   the Brier score that is explained.
 - broken: the supported arrows that go against the curators' tiers.
 
-It needs pandas, scikit-learn and lightgbm, and uses only edakit's public interface.
+It needs pandas, scikit-learn, statsmodels and lightgbm, and uses only edakit's public interface.
 """
 
 import argparse
@@ -23,6 +24,8 @@ from pathlib import Path
 import lightgbm
 import numpy as np
 import pandas as pd
+import statsmodels.datasets
+from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -50,8 +53,16 @@ TABLES = {
     "bfi": ("real-tables/bfi.csv", {}),
     "sachs": ("real-tables/sachs_continuous.txt", {}),
     "titanic": ("real-tables/titanic.csv", {"drop": ["deck"]}),
+    "lalonde": ("effects/lalonde.csv.gz", {}),
 }
-TUNED_ON = list(TABLES)[:7]
+BUNDLED = {
+    "anes96": lambda: statsmodels.datasets.anes96.load_pandas().data,
+    "fair": lambda: statsmodels.datasets.fair.load_pandas().data,
+    "randhie": lambda: statsmodels.datasets.randhie.load_pandas().data,
+    "diabetes": lambda: load_diabetes(as_frame=True, scaled=False).frame,
+    "cancer": lambda: load_breast_cancer(as_frame=True).frame,
+}
+HELD_OUT = ["lalonde", *BUNDLED]  # no default was chosen on these
 SAMPLED_ROWS = 20_000
 PREDICTED_ROWS = 1000
 LEAF_ROWS = 5
@@ -59,11 +70,16 @@ MAX_LABELS = 50  # a column with states and more values was binned
 TREES = {"n_jobs": 1, "verbose": -1, "random_state": 0}
 
 
-def halves(folder: Path, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def whole(folder: Path, name: str) -> pd.DataFrame:
+    if name in BUNDLED:
+        return BUNDLED[name]()
     file, columns = TABLES[name]
-    frame = pd.read_csv(folder / file, sep="," if file.endswith(".csv") else "\t", na_values="*")
-    frame = frame[columns.get("keep", frame.columns)].drop(columns=columns.get("drop", []))
-    frame = frame.dropna().sample(frac=1, random_state=0).reset_index(drop=True)
+    frame = pd.read_csv(folder / file, sep="," if ".csv" in file else "\t", na_values="*")
+    return frame[columns.get("keep", frame.columns)].drop(columns=columns.get("drop", []))
+
+
+def halves(folder: Path, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    frame = whole(folder, name).dropna().sample(frac=1, random_state=0).reset_index(drop=True)
     frame = frame.astype(dict.fromkeys(frame.select_dtypes(bool), str))
     return frame[: len(frame) // 2], frame[len(frame) // 2 :]
 
@@ -160,6 +176,10 @@ def gaps(sample: pd.DataFrame, real: pd.DataFrame) -> dict[tuple[str, str], floa
     return worst
 
 
+def pairs_off(sample: pd.DataFrame, real: pd.DataFrame) -> int:
+    return sum(gap > 0.25 for gap in gaps(sample, real).values())
+
+
 def explained(predicted: np.ndarray, truth: np.ndarray) -> float:
     return float(1 - ((predicted - truth) ** 2).sum() / ((truth - truth.mean(0)) ** 2).sum())
 
@@ -226,17 +246,17 @@ def figures(folder: Path, name: str) -> dict[str, float]:
     start = time.process_time()
     network = learn(learned, seed=1, threads=1)
     sample, seconds = network_sample(network, learned), time.process_time() - start
-    errors = np.array([*gaps(sample, held).values()])
     scores = predictions(network, learned, held)
-    broken, supported = broken_tiers(network, folder / TABLES[name][0])
+    broken, supported = broken_tiers(network, folder / TABLES.get(name, [name])[0])
     print(f"\n{name}: {len(network.edges)} edges; broken tiers: {broken or 'none'}")
     print(scores.round(3).T.to_string())
     found = {
         "AUC": auc(sample, held),
         "CART AUC": auc(cart_sample(learned, len(held)), held),
-        "pairs": len(errors),
-        "pairs off": (errors > 0.25).sum(),
-        "worst gap": errors.max(),
+        "pairs": held.shape[1] * (held.shape[1] - 1),
+        "pairs off": pairs_off(sample, held),
+        "CART off": pairs_off(cart_sample(learned, SAMPLED_ROWS), held),
+        "copies off": pairs_off(learned.sample(SAMPLED_ROWS, replace=True, random_state=1), held),
         **scores.mean(),
         "supported": supported,
         "broken": len(broken),
@@ -249,13 +269,14 @@ def figures(folder: Path, name: str) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("tables", nargs="*", help=f"default: all; tuned on {', '.join(TUNED_ON)}")
+    parser.add_argument("tables", nargs="*", help=f"default: all; held out: {', '.join(HELD_OUT)}")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    names = arguments.tables or TABLES
+    names = arguments.tables or [*TABLES, *BUNDLED]
     results = pd.DataFrame({name: figures(arguments.folder, name) for name in names}).T
     print("\n" + pd.concat([results, results.mean().to_frame("mean").T]).round(3).to_string())
-    print(f"\npairs off: {results['pairs off'].sum() / results['pairs'].sum():.1%}")
+    shares = results[["pairs off", "CART off", "copies off"]].sum() / results["pairs"].sum()
+    print("\npairs off: {:.1%}; CART: {:.1%}; copies: {:.1%}".format(*shares))
 
 
 if __name__ == "__main__":
