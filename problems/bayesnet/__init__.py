@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from edakit.compiled import add_kernel_list
 from problems.bayesnet.comparison import Comparison, compare
 from problems.bayesnet.data.table import Table, TableWarning
+from problems.bayesnet.effects import Contrast, Effect, effect
 from problems.bayesnet.examples import example_network, example_table, write_example_clinic
 from problems.bayesnet.files import check_output
 from problems.bayesnet.inference.answers import AnswerWarning, Chances, Estimate, Joint
@@ -36,7 +37,9 @@ __all__ = [
     "Chances",
     "Check",
     "Comparison",
+    "Contrast",
     "Edge",
+    "Effect",
     "Estimate",
     "ImpossibleEvidence",
     "Influence",
@@ -49,6 +52,7 @@ __all__ = [
     "bootstrap",
     "check_output",
     "compare",
+    "effect",
     "example_network",
     "example_table",
     "k2_ga",

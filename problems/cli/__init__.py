@@ -11,6 +11,7 @@ from problems.cli.process import Termination, discard, notice, prepare_streams, 
 COMMANDS = {
     "learn": "Learn a Bayesian network from a table.",
     "query": "Ask a network about one variable, or about all.",
+    "effect": "Estimate how much a treatment changes an outcome.",
     "predict": "Predict a variable for each row of a table.",
     "impute": "Fill the gaps in a table.",
     "sample": "Sample a table from a network.",

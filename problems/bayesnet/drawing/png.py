@@ -3,6 +3,8 @@
 import io
 import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from problems.bayesnet.drawing.labels import FONT_SIZE, fonts_for
@@ -12,21 +14,30 @@ SCALE = 2.0
 MAX_PIXELS = 40_000_000
 
 
-def to_png(scene: Scene, notices: list[str]) -> bytes:
-    """The file's bytes. `notices` is told of characters that no installed font has."""
+@contextmanager
+def plain_style(text: str, notices: list[str]) -> Iterator[None]:
+    """Fonts that have this text's characters, and no markup. `notices` is told of those lacking."""
     from matplotlib import style
-    from matplotlib.figure import Figure
 
-    families, missing = fonts_for("".join(line for box in scene.boxes for line in box.lines))
+    families, missing = fonts_for(text)
     if missing:
         notices.append(
             f"no installed font has {''.join(sorted(missing)[:20])!r}, so the PNG shows boxes "
             "for them; SVG and HTML keep them as text"
         )
-    scale = min(SCALE, math.sqrt(MAX_PIXELS / (scene.width * scene.height)))
     settings = {"font.family": families, "font.size": FONT_SIZE, "text.parse_math": False}
+    settings |= {"svg.fonttype": "none", "svg.hashsalt": "edakit"}
     with style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def to_png(scene: Scene, notices: list[str]) -> bytes:
+    """The file's bytes."""
+    from matplotlib.figure import Figure
+
+    scale = min(SCALE, math.sqrt(MAX_PIXELS / (scene.width * scene.height)))
+    with plain_style("".join(line for box in scene.boxes for line in box.lines), notices):
         # at 72 to the inch, a unit of the scene is a typographic point
         figure = Figure(figsize=(scene.width / 72, scene.height / 72), dpi=72 * scale)
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, scene.width), ylim=(scene.height, 0))

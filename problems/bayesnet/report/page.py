@@ -62,7 +62,7 @@ def _script(folder: str, names: str) -> Markup:
 def _render(template: str, network: NetworkModel, scene: drawing.Scene, **values: Any) -> str:
     findings = network.findings
     return (
-        _templates()
+        templates()
         .get_template(template)
         .render(
             network=network,
@@ -80,7 +80,7 @@ def _render(template: str, network: NetworkModel, scene: drawing.Scene, **values
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
