@@ -25,6 +25,7 @@ from problems.bayesnet.network.findings import (
     Findings,
     GivenConstraints,
 )
+from problems.bayesnet.network.findings.moments import Moments, line_owners
 from problems.bayesnet.network.model import NetworkModel
 
 FORMAT = "edakit-network"
@@ -68,11 +69,27 @@ def to_json(network: NetworkModel) -> str:
             edge["cross_table"] = table._asdict()
         for edge, curve in zip(edges, network.curves if found.cross_tables else (), strict=False):
             edge["curve"] = curve and curve._asdict()
-    version = 1 if is_plain and not network.skips else 3
+    version = 1 if is_plain and not (network.skips or network.moments) else 3
+    moments = f',\n"moments": {_moments_text(network.moments)}' if network.moments else ""
     return (
         f'{{"format": "{FORMAT}", "version": {version},\n"findings": {_dump(findings)},\n'
-        f'"edges": {_lines(edges)},\n"variables": {_lines(variables)}}}\n'
+        f'"edges": {_lines(edges)},\n"variables": {_lines(variables)}{moments}}}\n'
     )
+
+
+def _moments_text(moments: Moments) -> str:
+    entries = {name: np.asarray(own).tolist() for name, own in moments._asdict().items()}
+    return json.dumps(entries, separators=(",", ":"))
+
+
+def _read_moments(entry: dict[str, Any], network: NetworkModel) -> Moments:
+    rows, *arrays = (np.array(entry[name], np.float64) for name in Moments._fields)
+    moments, width = Moments(float(rows), *arrays), len(line_owners(network))
+    is_finite = all(np.isfinite(own).all() for own in moments)
+    is_shaped = [own.shape for own in arrays] == [(width,) * axes for axes in (1, 1, 2, 2)]
+    if not (is_finite and is_shaped and moments.rows > 0 and (moments.scales > 0).all()):
+        raise ValueError('its "moments" do not suit its variables: delete them if it was edited')
+    return moments
 
 
 def _labels_entry(states: Sequence[str], labels: Sequence[Any]) -> dict[str, list[Label]]:
@@ -192,8 +209,14 @@ def _network(document: dict[str, Any]) -> NetworkModel:
             (float(edge["confidence"]), float(edge["direction_confidence"])) for edge in edges
         )
     curves = tuple(optional(_read_curve)(edge.get("curve")) for edge in edges)
+    moments = _read_moments(document["moments"], network) if "moments" in document else None
     return attrs.evolve(
-        network, imposed=imposed, findings=findings, confidences=confidences, curves=curves
+        network,
+        imposed=imposed,
+        findings=findings,
+        confidences=confidences,
+        curves=curves,
+        moments=moments,
     )
 
 

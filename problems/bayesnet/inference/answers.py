@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Flags, Floats
-from problems.bayesnet.inference.shapes import Normals, Points
+from problems.bayesnet.inference.shapes import Normals, Points, Stretched
 from problems.sheets import listed
 
 Edges: TypeAlias = tuple[tuple[str, str], ...]
@@ -46,7 +46,7 @@ class Estimate:
     """The mean."""
     sd: float
     """The standard deviation."""
-    _shape: Normals | Points = attrs.field(eq=False)
+    _shape: Normals | Points | Stretched = attrs.field(eq=False)
     error: float = 0.0
     """The standard error of the mean; 0 unless it was sampled."""
     not_applicable: float = 0.0

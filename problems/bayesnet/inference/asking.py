@@ -119,7 +119,8 @@ class Asker:
                 error = float(found.errors[0, start:end].max()) if is_sampled else 0.0
                 answers[target] = chances(labels[target], shares[start:end].tolist(), error)
             else:
-                shape = shape_of(found.mixtures[0, target], target, network.distributions[target])
+                own = self.engine.distributions[target]  # it may be refitted to other parents
+                shape = shape_of(found.mixtures[0, target], target, own)
                 mean, sd, skipped = shares[start:end].tolist()
                 answers[target] = Estimate(mean, sd, shape, float(found.errors[0, start]), skipped)
         return answers

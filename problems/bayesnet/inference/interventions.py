@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -14,6 +14,7 @@ from edakit.arrays import Floats
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.inference.answers import Answer, AnswerWarning, Chances
 from problems.bayesnet.inference.asking import Asker, ImpossibleEvidence
+from problems.bayesnet.inference.dropped_edges import DroppedEdges, Move
 from problems.bayesnet.inference.engine.solving import FOR_A_ROW, Engine, Scope
 from problems.bayesnet.inference.orientations import arcs_of, orientations
 from problems.bayesnet.network.distributions import (
@@ -35,6 +36,11 @@ MAX_SIMULATED_CELLS = 20_000_000
 MAX_TABLE_CELLS = 1_000_000
 MAX_EXACT_ROWS = 5000  # of a table
 NOISE = 4.0  # standard errors: a smaller difference between two answers is not taken as one
+EDGES_ALONE = (
+    "the answer follows the learned edges alone, which miss weak effects and confounders: use "
+    "`effect` (edakit effect) for the size of an effect. The network has no covariances, as "
+    "happens if its table was too wide for its rows, or an older edakit saved it"
+)
 
 
 def intervene(
@@ -48,6 +54,10 @@ def intervene(
     answers = intervention.ask(families, asker.effort)
     if network.findings is None:
         return answers
+    dropped = network.moments and DroppedEdges(network, network.moments, known, treated)
+    if network.findings.is_learned and not dropped:
+        warnings.warn(EDGES_ALONE, AnswerWarning, stacklevel=4)
+    alone, answers = answers, dropped.restored(answers, network.parents) if dropped else answers
 
     directions = zip(network.arcs, network.edge_details, strict=True)
     sure = {arc for arc, edge in directions if edge.direction in ("supported", "imposed")}
@@ -64,12 +74,17 @@ def intervene(
         except ImpossibleEvidence:
             continue
         turned = set(network.arcs) - set(arcs_of(graph))
+        own = dropped.restored(own, graph) if dropped else own
         others.append(_Other(own, turned, intervention.noise(families)))
         sampled += bool(others[-1].noise or any(answer.error for answer in own.values()))
         if sampled == MAX_SAMPLED_ORIENTATIONS:
             break
     for target, answer in answers.items():
-        turned = _add_range(answer, target, others)
+        unjoined = []
+        if dropped and (unordered := dropped.unordered(target)):
+            own = dropped.restored({target: alone[target]}, network.parents, effect=target)
+            unjoined.append(_Other(own, {(target, variable) for variable in unordered}, 0.0))
+        turned = _add_range(answer, target, others + unjoined)
         nearest = sorted(turned, key=lambda arc: (treated.keys().isdisjoint(arc), arc))
         answer.open_edges = tuple(
             (network.names[one], network.names[other]) for one, other in nearest
@@ -78,15 +93,28 @@ def intervene(
     return answers
 
 
+class World(NamedTuple):
+    """What a question about several variables is put to."""
+
+    asker: Asker
+    known: Mapping[int, float]
+    corrected: Mapping[int, Answer] = {}
+    """In a learned network, each target's answer once the dropped edges are made up for."""
+    moves: Mapping[int, Move] = {}
+
+
 def intervened(
     asker: Asker, known: Mapping[int, float], treated: Mapping[int, float], targets: Sequence[int]
-) -> Asker:
-    """For other questions about the world after the intervention."""
-    intervene(asker, known, treated, targets)  # for its errors, and its warning of open directions
-    own = asker.engine
+) -> World:
+    answers, own, network = intervene(asker, known, treated, targets), asker.engine, asker.network
     parents = [() if at in treated else family for at, family in enumerate(own.parents)]
     distributions = [None if at in treated else each for at, each in enumerate(own.distributions)]
-    return attrs.evolve(asker, engine=Engine.of(own.sizes, parents, distributions))
+    asker = attrs.evolve(asker, engine=Engine.of(own.sizes, parents, distributions))
+    if not network.moments:
+        return World(asker, {**known, **treated})
+    dropped = DroppedEdges(network, network.moments, known, treated)
+    moves = dropped.moves(answers, fixed=reached(parents, [*known, *asker.readings]))
+    return World(asker, {**known, **treated}, {at: answers[at] for at in targets}, moves)
 
 
 @attrs.frozen

@@ -15,13 +15,14 @@ from problems.bayesnet.data.table import Table
 from problems.bayesnet.inference import together
 from problems.bayesnet.inference.answers import Answer, AnswerWarning, RowChances
 from problems.bayesnet.inference.asking import Asker
+from problems.bayesnet.inference.dropped_edges import rake
 from problems.bayesnet.inference.engine.solving import Engine
 from problems.bayesnet.inference.evidence import EvidenceReader, read_for, read_rows
 from problems.bayesnet.inference.extrapolation import DataRanges
 from problems.bayesnet.inference.imputation.containers import impute
 from problems.bayesnet.inference.imputation.files import Path, impute_file, predict_file
 from problems.bayesnet.inference.influence import Influence, influences
-from problems.bayesnet.inference.interventions import intervene, intervened
+from problems.bayesnet.inference.interventions import World, intervene, intervened
 from problems.bayesnet.inference.skip_rules import check_skips
 from problems.bayesnet.network.distributions import NOT_APPLICABLE
 from problems.bayesnet.network.model import CELLS_A_NUMBER, NetworkModel
@@ -66,7 +67,11 @@ class QueryableModel(NetworkModel):
         targets = [self._reader.place(self, each) for each in name]
         if isinstance(name, set) or not 0 < len(targets) == len(set(targets)):
             raise ValueError(f"a joint query takes a list of different variables, not {name!r}")
-        return together.joint(*self._posed(targets, given, do, self._asker(seed, effort)), targets)
+        world = self._posed(targets, given, do, self._asker(seed, effort))
+        answer = together.joint(world.asker, world.known, targets)
+        if world.corrected:
+            rake(answer, world.corrected, self)
+        return answer
 
     def likeliest(
         self, given: Evidence = None, *, do: Evidence = None, seed: int = 0, effort: float = 1
@@ -76,7 +81,7 @@ class QueryableModel(NetworkModel):
         The categories get their likeliest states together, over all values of the unknown
         measurements. Those are then filled as by `impute`, with NaN for one that does not apply.
         """
-        asker, known = self._posed(range(len(self.names)), given, do, self._asker(seed, effort))
+        asker, known, *_ = self._posed(range(len(self.names)), given, do, self._asker(seed, effort))
         asker.ranges.warn_beyond(known)
         cells = together.likeliest(asker, known).tolist()
         return dict(zip(self.names, map(self._value, range(len(cells)), cells), strict=True))
@@ -98,9 +103,9 @@ class QueryableModel(NetworkModel):
             return super().sample(rows, seed)
         self._check_rows(rows, CELLS_A_NUMBER * len(self.names))
         asker = self._asker(secrets.randbits(32) if seed is None else seed, effort)
-        asker, known = self._posed(range(len(self.names)), given, do, asker)
+        asker, known, _, moves = self._posed(range(len(self.names)), given, do, asker)
         asker.ranges.warn_beyond(known)
-        cells, is_sampled = together.draw(asker, known, rows)
+        cells, is_sampled = together.draw(asker, known, rows, moves)
         if is_sampled:
             text = "the rows follow the evidence only approximately: a higher effort is closer"
             warnings.warn(text, AnswerWarning, stacklevel=2)
@@ -302,12 +307,10 @@ class QueryableModel(NetworkModel):
         asker, known, treated = self._evidence(given, do, asker)
         return intervene(asker, known, treated, targets) if treated else asker.ask(known, targets)
 
-    def _posed(
-        self, targets: Sequence[int], given: Evidence, do: Evidence, asker: Asker
-    ) -> tuple[Asker, Cells]:
+    def _posed(self, targets: Sequence[int], given: Evidence, do: Evidence, asker: Asker) -> World:
         """The network after any intervention, and all that is known or set."""
         asker, known, treated = self._evidence(given, do, asker)
-        return intervened(asker, known, treated, targets) if treated else asker, known | treated
+        return intervened(asker, known, treated, targets) if treated else World(asker, known)
 
     def _evidence(self, given: Evidence, do: Evidence, asker: Asker) -> tuple[Asker, Cells, Cells]:
         """With the soft evidence in the asker; what is known; and what is set."""

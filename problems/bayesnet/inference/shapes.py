@@ -66,6 +66,25 @@ class Normals:
         )
 
 
+@attrs.frozen(eq=False)
+class Stretched:
+    """Another shape, with its `origin` moved to `place` and its distances times `factor`."""
+
+    shape: "Normals | Points | Stretched"
+    origin: float
+    place: float
+    factor: float
+
+    def carry(self, values: Floats) -> Floats:
+        return self.place + self.factor * (values - self.origin)
+
+    def quantile(self, shares: Floats) -> Floats:
+        return self.carry(self.shape.quantile(shares))
+
+    def cdf(self, points: Floats) -> Floats:
+        return self.shape.cdf(self.origin + (points - self.place) / self.factor)
+
+
 def shape_of(mixture: Mixture, variable: int, own: Measurement) -> Normals | Points:
     """Among those to whom it applies."""
     place = int((mixture.blanks == variable).argmax())

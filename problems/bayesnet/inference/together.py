@@ -12,6 +12,7 @@ import numpy as np
 from edakit.arrays import Floats
 from problems.bayesnet.inference.answers import AnswerWarning, Joint
 from problems.bayesnet.inference.asking import MAX_EFFORT, Asker
+from problems.bayesnet.inference.dropped_edges import Move
 from problems.bayesnet.inference.engine.cases import draw_mixtures, maximise
 from problems.bayesnet.inference.engine.mixtures import MIN_APPLICABLE
 from problems.bayesnet.inference.engine.solving import FOR_A_QUESTION, FOR_A_ROW, Scope
@@ -46,7 +47,7 @@ def joint(asker: Asker, known: Mapping[int, float], targets: Sequence[int]) -> J
             found: dict[int, Any] = asker.ask(own, numbers)
             answer.estimates[key] = {network.names[at]: found[at] for at in numbers}
             if len(numbers) > 1:
-                cells = draw(asker, own, math.ceil(DRAWS * asker.effort))[0][:, numbers]
+                cells = draw(asker, own, math.ceil(DRAWS * asker.effort), {})[0][:, numbers]
                 answer.correlations[key] = _correlations(cells)
     return answer
 
@@ -84,7 +85,9 @@ def _correlations(cells: Floats) -> Floats:
         return np.asarray(np.corrcoef((cells - cells[:1]).T))
 
 
-def draw(asker: Asker, known: Mapping[int, float], count: int) -> tuple[Floats, bool]:
+def draw(
+    asker: Asker, known: Mapping[int, float], count: int, moves: Mapping[int, Move]
+) -> tuple[Floats, bool]:
     """So many rows of cells from the posterior, and whether they are only approximately so."""
     network, engine, row = asker.network, asker.posed, asker.row(known)
     rng, sizes = np.random.default_rng(asker.seed), np.array(engine.sizes)
@@ -97,6 +100,8 @@ def draw(asker: Asker, known: Mapping[int, float], count: int) -> tuple[Floats, 
         for batch in () if informs[at] else batches(count, sizes[at] + len(engine.parents[at])):
             given = cases[batch[:, None], list(engine.parents[at])]
             cases[batch, at] = engine.distributions[at].draw(rng.random(len(batch)), given)
+        if at in moves:
+            cases[:, at] = moves[at](cases[:, at], rng)
         if not sizes[at]:
             cases[:, at] = rounded(network, at, cases[:, at])
     return cases[:, : len(network.names)], bool(found.is_sampled[0])

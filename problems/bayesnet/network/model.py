@@ -21,6 +21,7 @@ from problems.bayesnet.network.filling.imputation import completed_by
 from problems.bayesnet.network.findings import Confidences, Curve, Direction, Edge, Findings
 from problems.bayesnet.network.findings.assessment import Assessment
 from problems.bayesnet.network.findings.curves import edge_curves
+from problems.bayesnet.network.findings.moments import Moments, moments_of
 from problems.bayesnet.network.fitting import FittedDistributions, distributions_for
 from problems.bayesnet.network.probabilities import Parents, Tables, draw_table
 from problems.sheets import suggestion
@@ -53,6 +54,7 @@ class NetworkModel:
         default=None, kw_only=True
     )
     _curves: tuple[Curve | None, ...] = attrs.field(default=(), kw_only=True)
+    _moments: Moments | None = attrs.field(default=None, kw_only=True)
     _labels: Labels | None = attrs.field(default=None, kw_only=True)
     _findings: Findings | Callable[[], Findings] | None = attrs.field(default=None, kw_only=True)
 
@@ -171,6 +173,14 @@ class NetworkModel:
         if isinstance(fitted, FittedDistributions):
             return edge_curves(fitted.data, self.parents, fitted)
         return self._curves
+
+    @cached_property
+    def moments(self) -> Moments | None:
+        """Of a learned network: covariances by which `do` makes up for the edges that it lacks."""
+        fitted = self.distributions
+        if isinstance(fitted, FittedDistributions) and self.findings and self.findings.is_learned:
+            return moments_of(self, fitted.data, fitted.complete)
+        return self._moments
 
     @cached_property
     def edge_details(self) -> list[Edge]:

@@ -28,7 +28,7 @@ MAX_ADDED_PARENTS = 15  # van Buuren finds little gain from more predictors
 ROWS_A_COEFFICIENT = 10  # Harrell's rule
 
 
-class _Regressions(FittedDistributions):
+class Regressions(FittedDistributions):
     def _must_be_table(self, child: int) -> bool:
         """A table would spread the rows too thinly over so many parents."""
         return not self.parents[child]
@@ -61,7 +61,7 @@ def imputations(
         cells[is_blank[:, at], at] = best.best
     parents, rng = _widened(network, table, cells), np.random.default_rng(asker.seed)
     informs = with_ancestors(Graph.of(parents), ~is_blank)
-    fitted = _Regressions(table, parents, True, 1.0, usable=informs, rounds=1)
+    fitted = Regressions(table, parents, True, 1.0, usable=informs, rounds=1)
     units = np.arange(len(cells)) if table.subjects is None else table.subjects
     for step in range(-BURN_IN, times * STEPS):
         sizes = table.row_counts if table.subjects is None else np.ones(units.max() + 1)

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from edakit.arrays import Flags
+from edakit.arrays import Flags, Integers
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.network.filling.sampler import redraw_blanks
 from problems.bayesnet.network.fitting import FittedDistributions
@@ -129,6 +129,13 @@ class Imputation:
                     parents,
                     [(alone if at in targets else fitted)[at] for at in range(len(parents))],
                 )
+
+
+def first_fillings(table: Table) -> Integers:
+    """For each row, where `Imputation.completed` has it or its first filling."""
+    is_whole, counts = (table.codes != UNKNOWN).all(axis=1), table.row_counts
+    ends = np.where(is_whole, is_whole.cumsum(), is_whole.sum() + (counts * ~is_whole).cumsum())
+    return np.asarray(ends - np.where(is_whole, 1, counts.clip(1)))
 
 
 def completed_by(fitted: FittedDistributions) -> Table:

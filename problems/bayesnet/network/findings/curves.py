@@ -54,7 +54,7 @@ def outcomes(
     states = table.states[child]
     if not states:
         own = cells[:, 0].clip(*distribution.usual_range)
-        return None, own[None], _means(distribution, cells[:, 1:])[None]
+        return None, own[None], expected_means(distribution, cells[:, 1:])[None]
     is_answer = ~skipped_states(table, child)
     counts = np.bincount(cells[:, 0].astype(np.int64), minlength=len(states))
     kept = np.sort([at for at in np.argsort(-counts, kind="stable") if is_answer[at]][:MAX_STATES])
@@ -65,7 +65,7 @@ def outcomes(
     return tuple(kept.tolist()), (cells[:, 0] == kept[:, None]).astype(np.float64), expected
 
 
-def _means(own: Measurement, given: Floats) -> Floats:
+def expected_means(own: Measurement, given: Floats) -> Floats:
     """For each row, given that it was asked."""
     (centres, spreads), means = own.moments(given), np.zeros(len(given))
     shares = scipy.special.softmax(-(NODES**2) / 2)

@@ -17,7 +17,7 @@ def as_learned(network, sure):
     """The same model, with these arcs sure and the others open."""
 
     class Learned(Network):
-        findings = Findings.__new__(Findings)
+        findings = Findings("bic", 0.0, 0, (), (), is_learned=False)
 
         @property
         def edge_details(self):
