@@ -81,13 +81,11 @@ class Balancer:
         sizes = self.sums @ (weights**2 / self.weights)
         loads = self.sums @ (self.features * weights[:, None])
         total, fitted = self.copies @ sizes, self.copies @ ((loads @ self.inverse) * loads).sum(1)
-        if not (total > 1.001 * fitted and imbalance < FLAT / 100):  # no rows to compare
+        freedom = total * (total - fitted) / (self.copies @ sizes**2 or 1)  # Satterthwaite's
+        if not (freedom > 0.9 and imbalance < FLAT / 100):  # too few rows or subjects
             unknown = np.full(len(self.noise), np.nan)
             return Correction(weights, unknown, unknown, np.nan, unknown)
         errors = weights[:, None] * self.errors * np.sqrt(total / (total - fitted))
         variances = self.copies @ (self.sums @ (errors + deviations)) ** 2 + imbalance * self.noise
-        freedom = total**2 / (self.copies @ sizes**2) * (1 - fitted / total)  # Satterthwaite's
         confounding = np.sqrt(self.squares * total * self.weights.sum())
-        return Correction(
-            weights, weights @ self.residuals, variances, max(freedom, 1), confounding
-        )
+        return Correction(weights, weights @ self.residuals, variances, freedom, confounding)

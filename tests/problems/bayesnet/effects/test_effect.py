@@ -247,6 +247,12 @@ def test_two_rows_give_no_interval():
         effect({"t": [0, 1], "y": [1.5, 2.5]}, "t", "y", adjust=[], numeric="y")
 
 
+def test_one_subject_in_each_arm_gives_no_interval(rng):
+    frame = confounded(rng, 300)
+    with pytest.raises(ValueError, match="too few rows or subjects"):
+        effect(frame.assign(who=frame.t), "t", "y", adjust="x", subject="who")
+
+
 def test_the_page_keeps_text_as_text(rng, tmp_path):
     name = "<script>$\\bad{$\x01"
     frame = confounded(rng, 200).rename(columns={"x": name})
