@@ -24,6 +24,7 @@ from edakit.dag.scorer import (
     work_done,
 )
 from edakit.dag.scores import AIC, BIC, K2, SCORES, BDeu, Rule, Score, Sparse, as_score, is_flexible
+from edakit.dag.serial import first_look, serial_clusters, signals_of
 from edakit.dag.tables import count_table, draw_states, table_rows
 
 __all__ = [
@@ -57,6 +58,7 @@ __all__ = [
     "family_hash",
     "family_score",
     "family_work",
+    "first_look",
     "graph_score",
     "hash_of",
     "is_flexible",
@@ -65,6 +67,8 @@ __all__ = [
     "new_reach",
     "plan_enumeration",
     "reaches",
+    "serial_clusters",
+    "signals_of",
     "standardise",
     "table_rows",
     "topological_order",

@@ -9,6 +9,8 @@ then judged as if on one row a cluster, and what varies freely within clusters o
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import as_int64, implements, inner
 from edakit.dag import scorer
@@ -26,6 +28,13 @@ class Clusters(NamedTuple):
     copies: int = 1
     """So many rows count as one for every edge, before `size` applies. The plain scorer must
     have its rows weighted so."""
+    linked: Flags = np.zeros((0, 0), np.bool_)
+    """Variables x variables, unless it is empty: the pairs for which every row counts."""
+
+    @classmethod
+    def of(cls, alike: Floats, linked: Flags) -> "Clusters":
+        """Those in which 1 + alike[u] alike[v] rows count as one."""
+        return cls(1 + float(alike.max()) ** 2, alike / (alike.max() or 1), 1, linked)
 
     def thinned(self, share: float) -> "Clusters":
         """Those of a random share of the rows."""
@@ -34,7 +43,8 @@ class Clusters(NamedTuple):
 
     def design_effects(self, one: Integers, other: Integers) -> Floats:
         """For pairs of variables, how many rows count as one."""
-        return 1 + (self.size - 1) * self.correlations[one] * self.correlations[other]
+        excess = (self.size - 1) * self.correlations[one] * self.correlations[other]
+        return 1 + (np.where(self.linked[one, other], 0, excess) if self.linked.size else excess)
 
 
 class Costs(NamedTuple):
@@ -63,7 +73,7 @@ class ClusteredScorer(scorer.FamilyScorer):
         if not isinstance(plain, Scorer | MixedScorer):
             raise TypeError(f"a {type(plain).__name__} cannot allow for clusters")
         super().__init__(len(plain), plain.rows)
-        if isinstance(plain, MixedScorer):
+        if isinstance(plain, MixedScorer) and not clusters.linked.size:  # or linked pairs would pay
             plain = plain.among(math.sqrt(max(clusters.size - 1, 0)) * clusters.correlations)
         self.plain, self.clusters, self.costs = plain, clusters, costs
 
@@ -87,9 +97,11 @@ def _surcharge(workspace: Clustered, child: int, parents: Integers, extra: int) 
     the surcharge is the same for equivalent graphs.
     """
     correlations, costs = workspace.clusters.correlations, workspace.costs
-    edges, cells, slopes = 0.0, 1.0, 0.0
+    linked, edges, cells, slopes = workspace.clusters.linked, 0.0, 1.0, 0.0
     for place in range(len(parents) + (extra >= 0)):
         parent = parents[place] if place < len(parents) else extra
+        if len(linked) and linked[child, parent]:
+            continue
         width = correlations[parent] * costs.widths[parent]
         edges += correlations[parent]
         if costs.is_counted[child] and costs.is_counted[parent]:

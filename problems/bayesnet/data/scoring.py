@@ -10,13 +10,16 @@ from edakit.arrays import Flags, Integers, Words
 from edakit.checks import check_flag
 from edakit.compiled import STEP
 from edakit.dag import (
+    Clusters,
     FamilyScorer,
     MixedScorer,
     Score,
     Scorer,
     as_score,
+    first_look,
     is_flexible,
     merge_duplicates,
+    serial_clusters,
 )
 from problems.bayesnet.data.coding import USUAL_BINS
 from problems.bayesnet.data.table import UNKNOWN, Table, TableWarning
@@ -45,9 +48,9 @@ def chosen_score(score: str | Score, flexible: bool | None, **settings: float) -
 def suited_to(score: Score, table: Table) -> Table:
     """A score with a prior, such as BDeu, is for categories, so it gets measurements binned."""
     if is_flexible(score):
-        return _with_copies_noted(table)
-    if table.repeats > 1:  # the other scores keep their textbook meaning
-        table = attrs.evolve(table, repeats=1)
+        return _with_dependence_noted(table)
+    if table.repeats > 1 or table.serial:  # the other scores keep their textbook meaning
+        table = attrs.evolve(table, repeats=1, serial=None)
     if not len(table.measured) or not _has_prior(score, table):
         return table
     names = [table.names[variable] for variable in table.measured]
@@ -63,19 +66,37 @@ def _has_prior(score: Score, table: Table) -> bool:
     return bool(rule.shared_prior or rule.cell_prior)
 
 
-def _with_copies_noted(table: Table) -> Table:
-    """A join or a double export repeats rows. Cheap parameters would then fit the noise."""
-    if table.counts is not None or table.subjects is not None or table.repeats > 1:
+def _with_dependence_noted(table: Table) -> Table:
+    """A join or a double export repeats rows, and a series nearly does. Edges would fit noise."""
+    is_told = table.counts is not None or table.subjects is not None
+    if is_told or table.repeats > 1 or table.serial:
         return table
-    if (repeats := _copies(np.unique_counts(row_hashes(table)).counts)) == 1:
+    if (repeats := _copies(np.unique_counts(row_hashes(table)).counts)) > 1:
+        table, advice = attrs.evolve(table, repeats=repeats), "counts= avoids that"
+        text = (
+            f"many rows occur {repeats:,} times, as copies would: "
+            "all are kept, but they may weigh less as evidence for an edge"
+        )
+        decision = Decision("copied rows", text, option="counts")
+    elif serial := _serial(table):
+        table, advice = attrs.evolve(table, serial=serial), "if they are a series, give time="
+        names = repr(table.names[serial.correlations.argmax()])
+        text = f"rows resemble their neighbours (most in {names}), so they may weigh less"
+        decision = Decision("serial rows", text, option="time")
+    else:
         return table
-    text = (
-        f"many rows occur {repeats:,} times, as copies would: "
-        "all are kept, but they may weigh less as evidence for an edge"
-    )
-    warnings.warn(f"in reading the table: {text}; counts= avoids that", TableWarning, stacklevel=5)
-    decisions = (*table.decisions, Decision("copied rows", text, option="counts"))
-    return attrs.evolve(table, repeats=repeats, decisions=decisions)
+    warnings.warn(f"in reading the table: {text}; {advice}", TableWarning, stacklevel=5)
+    return attrs.evolve(table, decisions=(*table.decisions, decision))
+
+
+def _serial(table: Table) -> Clusters | None:
+    if table.rows < 2:
+        return None
+    some = table.take(first_look(table.rows))
+    found = serial_clusters(some.columns(), table.sizes > 0)
+    if found and some.rows < table.rows:
+        return serial_clusters(table.columns(), table.sizes > 0)
+    return found
 
 
 def _copies(times: Integers) -> int:

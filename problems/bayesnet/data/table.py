@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edakit.arrays import Flags, Floats, Integers
+from edakit.dag import Clusters
 from problems.bayesnet.data.coding import UNKNOWN
 from problems.bayesnet.data.column import MISSING
 from problems.bayesnet.data.options import MAX_STATES, TableOptions
@@ -117,6 +118,8 @@ class Table:
     """For each row, a number for what it had in the identifier columns that were left out."""
     repeats: int = attrs.field(default=1, kw_only=True, eq=False)
     """How many equal rows are suspected to be copies of one. Only the score heeds it."""
+    serial: Clusters | None = attrs.field(default=None, kw_only=True, eq=False)
+    """How far rows depend on their neighbours, if they do. Likewise."""
     _labels: Labels | None = attrs.field(default=None, kw_only=True, eq=False)
     copies: int = attrs.field(default=1, kw_only=True)
     """How often each observation is in the table, if its blanks were filled in several ways."""
@@ -178,6 +181,13 @@ class Table:
         if self.values is None or self.sizes[variable]:
             raise ValueError(f"{self.names[variable]!r} is not a measurement")
         return self.values[:, np.searchsorted(self.measured, variable)]
+
+    def columns(self) -> Floats:
+        """Variables x rows: numbers or the indices of states, and NaN for blanks."""
+        columns = np.where(self.codes == UNKNOWN, np.nan, self.codes).T
+        if self.values is not None:
+            columns[self.measured] = self.values.T
+        return columns
 
     @cached_property
     def varies(self) -> Flags:

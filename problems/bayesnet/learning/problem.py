@@ -195,6 +195,7 @@ class StructureLearning:
         """Only the counting of a complete table of categories is as earlier releases had it."""
         table = self.table
         is_plain = table.is_complete and not table.can_skip.any() and table.repeats == 1
+        is_plain = is_plain and not table.serial
         is_unmerged = without_copies(table, self.criterion).rows == table.rows
         return is_plain and is_unmerged and isinstance(self.scorer, Scorer)
 

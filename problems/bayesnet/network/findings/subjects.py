@@ -16,7 +16,9 @@ ROUNDING = 1e-6
 
 
 def clusters_of(table: Table) -> Clusters | None:
-    """From the known cells. None if no rows share a subject, or seem to be copies."""
+    """From the known cells. None if no rows share a subject, seem to be copies or are serial."""
+    if table.serial:
+        return table.serial
     if (subjects := subjects_of(table)) is None:
         return None
     if np.bincount(subjects, table.row_counts).max() <= 1:
