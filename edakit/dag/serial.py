@@ -4,6 +4,9 @@ Between two unrelated series, 1 + 2 sum(r_k s_k) rows count as one, where r and 
 autocorrelations (Bartlett 1935). That is at most 1 + a b, where a² is 2 sum(r_k²): a design effect
 of the form that clusters have. Two series whose innovations go together are not unrelated (Haugh
 1976), and keep all their evidence.
+
+Sorting makes neighbours alike too, without making any row worth less. So what the table's own
+columns explain of its order is taken out first.
 """
 
 import itertools
@@ -35,7 +38,8 @@ def serial_clusters(columns: Floats, is_category: Flags) -> Clusters | None:
     columns = np.nan_to_num(columns, nan=np.inf)
     groups, rising = _sorted_groups(columns, is_category)
     rest = _without_keys(signals, columns, groups, rising)
-    owners, signals, rest = (each[rest.any(axis=1)] for each in (owners, signals, rest))
+    is_left = rest.any(axis=1)
+    owners, signals, rest = owners[is_left], signals[is_left], rest[is_left]
     if len(np.unique(owners)) < 2 or not _is_serial(rest).any() or _are_batches(signals):
         return None
     if rising is None and groups[-1] < 2 * rows // BATCH_ROWS:  # a family can take so few in whole
@@ -120,7 +124,7 @@ def _without_keys(
     variances = np.array([np.bincount(groups, each**2) for each in rest]) / (sizes - 1).clip(1)
     offsets = np.sqrt(variances / sizes) * rng.normal(size=variances.shape)
     if rising is not None:
-        basis = Basis.of(ranks := scipy.stats.rankdata(rising))
+        basis = Basis.of(ranks := 1.0 * np.unique_inverse(rising).inverse_indices)
         curves = _less_means(basis.at(ranks, basis.curves).T, groups)
         rest = rest - np.linalg.lstsq(curves.T, rest.T)[0].T @ curves
         steps = np.diff(rising.clip(-1e300, 1e300))[np.diff(groups) == 0]
@@ -191,7 +195,8 @@ def _is_cycle(column: Floats) -> bool:
 def _innovations(signals: Floats) -> Floats:
     """The signals with a level spectrum, and without its lines, which are seasons and trends."""
     rows = signals.shape[1]
-    spectra = scipy.fft.rfft(signals * scipy.signal.windows.tukey(rows, 0.2))
+    taper = np.sin(np.pi / 2 * (5 - abs(np.linspace(-5, 5, rows))).clip(0, 1)) ** 2  # Tukey's
+    spectra = scipy.fft.rfft(signals * taper)
     spectra /= [scipy.ndimage.median_filter(abs(each), BAND) + 1e-9 for each in spectra]
     is_noise = scipy.ndimage.maximum_filter1d(abs(spectra), 5) < MAX_AMPLITUDE  # lines leak
     return np.asarray(scipy.fft.irfft(spectra * is_noise, rows))

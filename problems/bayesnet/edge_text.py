@@ -8,7 +8,7 @@ from problems.bayesnet.network.model import NetworkModel
 
 MEANINGS: dict[Direction, str] = {
     "supported": "direction supported by the data",
-    "imposed": "direction imposed by constraints, a skip rule or a given graph",
+    "imposed": "direction imposed by constraints, time, a skip rule or a given graph",
     "arbitrary": "direction not settled",
 }
 COLOURS: dict[Direction, str] = {
@@ -31,6 +31,7 @@ def meanings(network: NetworkModel) -> dict[Direction, str]:
     given = findings and findings.constraints
     has = {
         "constraints": given and (given.required or given.forbidden or given.tiers),
+        "time": network.timeline,
         "skip rules": network.skips,
         "the given graph": not (findings and findings.is_learned),
     }

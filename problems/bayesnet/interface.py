@@ -11,6 +11,7 @@ from problems.bayesnet.formats import FilePath, libraries
 from problems.bayesnet.inference.evidence import read_rows
 from problems.bayesnet.inference.questions import QueryableModel
 from problems.bayesnet.network.findings.checks import Check, check
+from problems.bayesnet.network.forecasts import forecast
 from problems.bayesnet.network.model import NetworkModel
 from problems.bayesnet.network.random import random_network
 from problems.bayesnet.network.tabulation import tabulate
@@ -93,6 +94,34 @@ class Network(QueryableModel):
             **options: Options of `Table.read`.
         """
         return check(self, read_rows(self, data, options))
+
+    def forecast(
+        self,
+        data: Any,
+        steps: int = 1,
+        *,
+        level: float = 0.9,
+        seed: int = 0,
+        effort: float = 1,
+        **options: Any,
+    ) -> dict[str, list[Any]]:
+        """Forecast each variable for the steps after the last row of each subject.
+
+        Args:
+            data: The series so far: a file, a data frame or a dict of columns.
+            steps: How many steps ahead.
+            level: The probability within each interval.
+            seed: The seed of the draws.
+            effort: A factor on their number.
+            **options: Options of `Table.read`.
+
+        Returns:
+            Columns for a data frame, with a row for each subject and step. A measurement has its
+            mean, "NAME low" and "NAME high". A category has its likeliest state, and "NAME=STATE"
+            for the probability of each.
+        """
+        asker = self._asker(seed, effort)  # which checks them
+        return forecast(self, data, options, steps, level, asker.seed, asker.effort)
 
     def to_networkx(self) -> Any:
         """Return the graph as a `networkx.DiGraph`. This needs networkx."""

@@ -13,6 +13,7 @@ COMMANDS = {
     "query": "Ask a network about one variable, or about all.",
     "effect": "Estimate how much a treatment changes an outcome.",
     "predict": "Predict a variable for each row of a table.",
+    "forecast": "Forecast the steps that follow a series.",
     "impute": "Fill the gaps in a table.",
     "sample": "Sample a table from a network.",
     "compare": "Compare two networks.",
@@ -30,7 +31,8 @@ def main(arguments: list[str] | None = None) -> int:
         spare_the_collector()
     app = App(name="edakit", help="Estimation-of-distribution algorithms.", version=_version)
     for name, summary in COMMANDS.items():
-        app.command(f"problems.cli.{name}:{name}", name=name, help=summary)
+        module = "predict" if name == "forecast" else name
+        app.command(f"problems.cli.{module}:{name}", name=name, help=summary)
     app.command(_compile, name="compile")
     warnings.formatwarning = lambda message, *_: f"edakit: {message}\n"
     prepare_streams()

@@ -130,9 +130,10 @@ def learn(
     with warnings.catch_warnings(action="ignore", category=TableWarning):  # all are listed below
         data = Table.read(example_table() if table is None else table, **reading.options())
         data = suited_to(criterion, data)
-    size = f"{counted(data.rows, 'row')}, {counted(len(data.names), 'variable')}"
-    if len(data.measured):
-        size += f" ({counted(len(data.measured), 'measurement')})"
+    own = data.states[: data.timeline and data.timeline.present]
+    size = f"{counted(data.rows, 'row')}, {counted(len(own), 'variable')}"
+    if measured := own.count(()):
+        size += f" ({counted(measured, 'measurement')})"
     if data.weights is not None:
         size += f"; with their weights, the rows are worth {data.sample_size:,.0f}"
     if data.subjects is not None:

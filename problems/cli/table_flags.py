@@ -61,6 +61,10 @@ class TableFlags:
     """The column that says whom each row is about, if several rows are about the same."""
     interventions: str | None = None
     """The column that names the variables that an experiment set in each row, if any."""
+    time: str | None = None
+    """The column of dates or times, to learn a dynamic network; or True, for the rows' order."""
+    lags: int | None = None
+    """With --time: how many steps back a parent may be. By default the data decides."""
     missing: Annotated[Texts, Parameter(allow_leading_hyphen=True)] = ()
     """Markers of a missing value, besides the empty cell, NA, ? and the like: -99,refused."""
     keep_missing: Annotated[bool, Parameter(negative="", show_default=False)] = False
@@ -103,6 +107,8 @@ class TableFlags:
             given[name] = split_commas(*given[name])
         if some := given.pop("keep_missing_in", None):
             given.setdefault("keep_missing", some)
+        if self.time in ("True", "true"):
+            given["time"] = True
         if self.bins:
             given["bins"] = dict(map(_bin_rule, self.bins))
         if self.states:

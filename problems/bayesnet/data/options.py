@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import attrs
 import numpy as np
 
-from edakit.checks import check_whole
+from edakit.checks import check_whole, whole
 from problems.bayesnet.data.skips import Survey
 from problems.sheets import SheetOptions, as_text
 
@@ -28,6 +28,10 @@ def _texts(values: Any) -> tuple[str, ...]:
 
 def _optional_text(value: Any) -> str | None:
     return None if value is None else as_text(value)
+
+
+def _time(value: Any) -> bool | str | None:
+    return bool(value) or None if isinstance(value, bool | np.bool_) else _optional_text(value)
 
 
 def _states(declared: Mapping[Any, Iterable[Any]] | None) -> dict[str, tuple[str, ...]]:
@@ -75,6 +79,8 @@ class TableOptions(SheetOptions):
     weights: str | None = attrs.field(default=None, converter=_optional_text)
     subject: str | None = attrs.field(default=None, converter=_optional_text)
     interventions: str | None = attrs.field(default=None, converter=_optional_text)
+    time: bool | str | None = attrs.field(default=None, converter=_time)
+    lags: int | None = attrs.field(default=None, validator=whole(1, optional=True))
     missing: tuple[str, ...] = attrs.field(default=(), converter=_texts)
     keep_missing: bool | tuple[str, ...] = attrs.field(default=False, converter=_all_or_some)
     drop_missing: bool = False
@@ -91,6 +97,10 @@ class TableOptions(SheetOptions):
         for first, second in _CONTRADICTIONS:
             for name in set(named[first]) & set(named[second]):
                 raise ValueError(f"column {name!r} is named in both {first} and {second}")
+        if self.lags and self.time is None:
+            raise ValueError("lags goes with time")
+        if self.time is not None and self.counts is not None:
+            raise ValueError("a series has one row for each time, so counts cannot go with time")
         if self.like is None and (self.unknown or self.optional):
             raise ValueError(f"{'unknown' if self.unknown else 'optional'} goes with like")
         for option in ("exclude", *CHOOSING):
@@ -123,6 +133,7 @@ class TableOptions(SheetOptions):
             "weights": [] if self.weights is None else [self.weights],
             "subject": [] if self.subject is None else [self.subject],
             "interventions": [] if self.interventions is None else [self.interventions],
+            "time": [self.time] if isinstance(self.time, str) else [],
             "bins": [name for name in self.bins if name is not None],
             "states": list(self.states),
             "counts": [] if self.counts is None else [self.counts],
@@ -151,6 +162,7 @@ _CONTRADICTIONS = [
     ("categorical", "ordered"),
     ("counts", "weights"),
     *(("interventions", other) for other in ("counts", "weights", "subject", "keep_missing")),
+    ("time", "subject"),
     ("bins", "categorical"),
     ("bins", "states"),
     ("keep_spelling", "merge_spelling"),

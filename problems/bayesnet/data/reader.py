@@ -44,6 +44,7 @@ from problems.bayesnet.data.skips import (
     kept_skips,
     sharp_rules,
 )
+from problems.bayesnet.data.time.clock import Clock, Moments, read_moments
 from problems.sheets import (
     MARKERS,
     Decision,
@@ -102,6 +103,7 @@ class Reader:
         self.places = {name: place for place, name in enumerate(self.sheet.header)}
         self.decisions = list(self.sheet.decisions)
         self.markers_met: set[str] = set()
+        self.moments: Moments | None = None
         self.skips: list[Skip] = []
         self.unread: list[int] = []  # their blanks stay unknown, whatever the rules say
         self.known_states = dict(options.states)
@@ -109,12 +111,14 @@ class Reader:
             for name, states in zip(options.like.names, options.like.states, strict=True):
                 self.known_states[as_text(name)] = tuple(as_text(s) or MISSING for s in states)
 
-    def encode(self) -> list[Variable]:
+    def encode(self, clock: Clock | None = None) -> list[Variable]:
+        """`clock` is that of the network which the rows are read for, if it has one."""
         options = self.options
         for option, names in options.named_columns().items():
             self.check_present(names, f" (named in {option})")
         self.take_own_weights()
         self.group_rows(options.subject)
+        self.time_rows(clock)
         self.weigh_rows()
         variables = self.encode_anew() if options.like is None else self.encode_like(options.like)
         if self.markers_met:
@@ -167,7 +171,7 @@ class Reader:
             others = [own for other, own in cells.items() if other != name]
             if others and numbers_groups(column.by_row, others, is_named_as_groups(name)):
                 del cells[name]
-                if is_first := self.subjects is None:
+                if is_first := self.subjects is None and self.moments is None:
                     self.group_rows(name)
                 what = "taken as the subject" if is_first else "left out"
                 text = f"{what}, as it numbers {column.variety:,} groups of rows that are alike"
@@ -274,7 +278,7 @@ class Reader:
         column = column.without_markers(markers) if markers else column
         if (
             is_labelled
-            or name in (options.subject, options.interventions)
+            or name in (options.subject, options.interventions, options.time)
             or self.known_states.get(name)
         ):
             return column
@@ -290,7 +294,7 @@ class Reader:
         wanted = {name for option in CHOOSING for name in named[option]}
         unwanted = {*options.exclude, options.counts, options.weights, options.subject}
         for name in dict.fromkeys(options.columns or self.sheet.header):
-            if name in unwanted or name == options.interventions:
+            if name in unwanted or name in (options.interventions, options.time):
                 continue
             column = self.column(name)
             if column.declared is Declared.NESTED:
@@ -372,6 +376,12 @@ class Reader:
             alone = len(column.labels) + np.arange(len(column.positions))
             self.subjects = np.where(column.blanks, alone, column.positions)
 
+    def time_rows(self, clock: Clock | None) -> None:
+        if self.options.time is not None:
+            names = self.options.time, self.options.subject
+            time, subject = (self.column(name) if isinstance(name, str) else None for name in names)
+            self.moments = read_moments(self.sheet, time, subject, clock)
+
     def weigh_rows(self) -> None:
         if (name := self.options.counts) is not None:
             counts = self.amounts(
@@ -424,3 +434,4 @@ class Reader:
             self.counts = None if self.counts is None else self.counts[kept]
             self.weights = None if self.weights is None else self.weights[kept]
             self.subjects = None if self.subjects is None else self.subjects[kept]
+            self.moments = self.moments and self.moments.take(kept)

@@ -54,6 +54,8 @@ def suited_to(score: Score, table: Table) -> Table:
     if not len(table.measured) or not _has_prior(score, table):
         return table
     names = [table.names[variable] for variable in table.measured]
+    if table.timeline:
+        raise ValueError(f"the score {score.name} is for categories: give {names[0]!r} bins")
     message = (
         f"the score {score.name} is for categories, so {listed(names)} went into {USUAL_BINS} bins"
     )
@@ -68,7 +70,7 @@ def _has_prior(score: Score, table: Table) -> bool:
 
 def _with_dependence_noted(table: Table) -> Table:
     """A join or a double export repeats rows, and a series nearly does. Edges would fit noise."""
-    is_told = table.counts is not None or table.subjects is not None
+    is_told = table.counts is not None or table.subjects is not None or table.timeline
     if is_told or table.repeats > 1 or table.serial:
         return table
     if (repeats := _copies(np.unique_counts(row_hashes(table)).counts)) > 1:

@@ -16,6 +16,9 @@ from problems.bayesnet.data.column import MISSING
 from problems.bayesnet.data.options import MAX_STATES, TableOptions
 from problems.bayesnet.data.reader import Reader
 from problems.bayesnet.data.skips import NOT_APPLICABLE, Skip, label_of, rules_of
+from problems.bayesnet.data.time.choosing import choose_timeline
+from problems.bayesnet.data.time.clock import Moments
+from problems.bayesnet.data.time.timeline import Timeline
 from problems.bayesnet.data.warning import TableWarning, warn_of
 from problems.sheets import (
     Cells,
@@ -26,7 +29,9 @@ from problems.sheets import (
     Sheet,
     as_text,
     check_names,
+    counted,
     frame_sheet,
+    listed,
     number_text,
     read_sheet,
     write_coded,
@@ -125,6 +130,10 @@ class Table:
     """How often each observation is in the table, if its blanks were filled in several ways."""
     skips: tuple[Skip, ...] = attrs.field(default=(), kw_only=True)
     """The rules by which questions were skipped. A skipped category's last state says so."""
+    timeline: Timeline | None = attrs.field(default=None, kw_only=True, eq=False)
+    """If the rows are in time: which columns are lags, and which are terms of the clock."""
+    moments: Moments | None = attrs.field(default=None, kw_only=True, eq=False)
+    """When each row was, if all were kept because they were read like a dynamic network."""
 
     def __attrs_post_init__(self) -> None:
         check_names(self.names, "the table")
@@ -343,6 +352,13 @@ class Table:
         if isinstance(source, Table) and not options:
             return source
         settings, path = TableOptions(**options), None
+        if isinstance(source, Table) and source.timeline:
+            raise ValueError("a table with lags cannot be read again: give its options with time")
+        timeline, hidden = getattr(settings.like, "timeline", None), settings.unknown
+        if settings.like and timeline:  # a column that is hidden now is known in its lags
+            clock, added = timeline.clock, settings.like.names[timeline.present :]
+            settings = attrs.evolve(settings, time=clock.column or True, subject=clock.subject)
+            settings = attrs.evolve(settings, unknown=added, optional=(*settings.optional, *hidden))
         if isinstance(source, str | os.PathLike):
             reader, path = Reader(_file_sheet(source, settings), settings), os.fspath(source)
         elif for_files := settings.for_files().keys() - {"decimal"}:
@@ -350,9 +366,12 @@ class Table:
         elif isinstance(source, Table):
             reader, path = source._reader_for(settings), source.source
         else:
+            index = getattr(getattr(source, "index", None), "names", ())  # where pandas keeps times
+            if settings.time in index and settings.time not in (None, *source.columns):
+                source = source.reset_index()
             sheet = frame_sheet(source, settings.names)
             reader = Reader(attrs.evolve(sheet, decimal=settings.decimal), settings)
-        variables = reader.encode()
+        variables = reader.encode(timeline and timeline.clock)
         numbers = [each.numbers for each in variables if each.numbers is not None]
         earlier = source.decisions if isinstance(source, Table) else ()
         were_set = {}
@@ -384,12 +403,48 @@ class Table:
             table = (table if settings.like else table._with_skips(reader.skips))._marked(
                 reader.unread
             )
+        if reader.moments and timeline:
+            columns = timeline.extended(table.columns(), reader.moments)
+            columns[np.isin(table.names, hidden)] = np.nan
+            table = table._with_columns(columns, timeline=timeline, moments=reader.moments)
+        elif reader.moments:
+            table = table._with_lags(reader.moments, settings.lags)
         if settings.weights is not None and table.sample_size < table.rows / 2:
             text = f"is so uneven that the rows count as {table.sample_size:,.0f} in the search"
             remark = Decision("weights", text, settings.weights)
             table = attrs.evolve(table, decisions=[*table.decisions, remark])
         warn_of([each for each in table.decisions if each not in earlier], settings)
         return table
+
+    def _with_lags(self, moments: Moments, lags: int | None) -> "Table":
+        """The rows that have all their lags, with those and the clock's terms as columns."""
+        timeline = choose_timeline(self.columns(), self.sizes > 0, moments, lags)
+        sources, terms = [variable for variable, _ in timeline.sources], timeline.terms
+        added = [f"{self.names[variable]}[t-{lag}]" for variable, lag in timeline.lagged]
+        is_kept = np.all([moments.before(lag) >= 0 for lag in range(timeline.lags + 1)], axis=0)
+        text = (
+            f"took a step as {moments.clock}, and looked {counted(timeline.lags, 'step')} back; "
+            f"used {counted(int((~is_kept).sum()), 'row')} at a start or after a gap only as lags"
+        )
+        if terms:
+            text += f"; allowed for {listed(dict.fromkeys(map(str, terms)))}"
+        return self._with_columns(
+            timeline.extended(self.columns(), moments),
+            names=[*self.names, *added, *(term.name for term in terms)],
+            states=[*(self.states[each] for each in sources), *(term.states for term in terms)],
+            labels=(*(self.labels[each] for each in sources), *(term.states for term in terms)),
+            ordered=[place for place, each in enumerate(sources) if each in self.ordered],
+            decisions=[*self.decisions, Decision("time", text, moments.clock.column, "lags")],
+            timeline=timeline,
+        ).take(is_kept)
+
+    def _with_columns(self, columns: Floats, **changes: Any) -> "Table":
+        is_measured = np.array([not states for states in changes.get("states", self.states)])
+        codes = np.where(np.isnan(columns), UNKNOWN, np.where(is_measured[:, None], 0, columns))
+        values = columns[is_measured].T if is_measured.any() else None
+        if (were_set := self.interventions) is not None:
+            changes["interventions"] = np.pad(were_set, [(0, 0), (0, len(codes) - len(self.names))])
+        return attrs.evolve(self, codes=codes.T.astype(np.int16), values=values, **changes)
 
     def _reader_for(self, settings: TableOptions) -> Reader:
         """Reads this table again. A column stays what it is, unless an option names it."""

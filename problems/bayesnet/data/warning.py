@@ -6,7 +6,7 @@ from problems.bayesnet.data.options import TableOptions
 from problems.sheets import Decision
 
 MAX_WARNED = 12  # decisions, so that the warning fits a screen
-_HARMLESS = ("constant", "kept apart", "many states", "ordered", "unit", "unknown")
+_HARMLESS = ("constant", "kept apart", "many states", "ordered", "time", "unit", "unknown")
 """Kinds of decision that change no data and leave none out."""
 
 

@@ -15,6 +15,7 @@ from problems.bayesnet.drawing.spread import packed, spread
 from problems.bayesnet.network.equivalence import Arc
 
 GAP = 26.0
+PASSING = 8.0
 MIN_WIDTH = 700.0
 ASPECT = 1.7
 MIN_GAIN = 1.2  # in scale, for which a part takes a less clear layout
@@ -39,8 +40,11 @@ def lay_out(sizes: Floats, arcs: Sequence[Arc], screen: Size | None = None) -> L
     ends = np.array(arcs, np.int64).reshape(-1, 2).T
     graph = coo_array((np.ones(len(arcs)), tuple(ends)), shape=(len(sizes), len(sizes)))
     count, part_of = connected_components(graph, directed=False)
+    _, cycle_of = connected_components(graph, connection="strong")
+    # Columns need a graph without cycles, so within one the arcs are laid out in one direction.
+    laid = {(a, b): (b, a) if cycle_of[a] == cycle_of[b] and a > b else (a, b) for a, b in arcs}
     arcs_of = defaultdict(list)
-    for arc in arcs:
+    for arc in dict.fromkeys(laid.values()):
         arcs_of[part_of[arc[0]]].append(arc)
     members = [np.flatnonzero(part_of == part).tolist() for part in range(count)]
     parts = [_connected(sizes, members[part], arcs_of[part], screen) for part in range(count)]
@@ -57,7 +61,21 @@ def lay_out(sizes: Floats, arcs: Sequence[Arc], screen: Size | None = None) -> L
         curves |= {arc: curve + corner for arc, curve in part.curves.items()}
         extent = np.maximum(extent, corner + part.extent)
         corner[0] += part.extent[0] + GAP
-    return Layout(centres, curves, extent)
+    curves = {arc: curves[arc] if own == arc else _turned(curves[own]) for arc, own in laid.items()}
+    return Layout(centres, {arc: _passing(arc, curves) for arc in arcs}, extent)
+
+
+def _turned(curve: Floats) -> Floats:
+    """Without the first of several segments, which may be too short for an arrow's head."""
+    return np.delete(curve, [1, 2, 3] if len(curve) > 4 else [], axis=0)[::-1]
+
+
+def _passing(arc: Arc, curves: dict[Arc, Floats]) -> Floats:
+    """Two arcs between the same boxes each keep to their right."""
+    if arc[::-1] not in curves:
+        return curves[arc]
+    along = curves[arc][-1] - curves[arc][0]
+    return np.asarray(curves[arc] + PASSING * along[::-1] * [-1, 1] / np.hypot(*along))
 
 
 def _connected(all_sizes: Floats, nodes: list[int], arcs: list[Arc], screen: Size | None) -> Layout:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from problems.bayesnet.drawing.labels import FONT_SIZE, fonts_for
-from problems.bayesnet.drawing.scene import BOX_BORDER, BOX_FILL, CORNER, INK, MUTED, Scene
+from problems.bayesnet.drawing.scene import BOX_BORDER, BOX_FILL, CORNER, MUTED, Scene
 
 SCALE = 2.0
 MAX_PIXELS = 40_000_000
@@ -61,12 +61,15 @@ def _paint(scene: Scene, axes: Any) -> None:
         )
         if line.head is not None:
             axes.add_artist(Polygon(line.head, facecolor=line.head_fill, **paint))
+        if line.label:
+            backing = {"facecolor": "white", "linewidth": 0, "pad": 1}
+            axes.text(*line.middle, line.label, ha="center", va="center", bbox=backing)
     for box in scene.boxes:
         (left, top), (width, height) = box.centre - box.size / 2, box.size
         shape = f"round,pad=0,rounding_size={CORNER}"
         paint = {"facecolor": BOX_FILL, "edgecolor": BOX_BORDER}
         axes.add_artist(FancyBboxPatch((left, top), width, height, shape, **paint))
-        for text, y in zip(box.lines, box.baselines(), strict=True):
-            axes.text(box.centre[0], y, text, color=INK, horizontalalignment="center")
+        for text, y, ink in zip(box.lines, box.baselines(), box.inks(), strict=True):
+            axes.text(box.centre[0], y, text, color=ink, horizontalalignment="center")
     for caption in scene.captions:
         axes.text(caption.x, caption.y, caption.text, color=MUTED)

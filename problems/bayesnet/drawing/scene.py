@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Floats
+from problems.bayesnet.drawing.folding import Bundle, fold
 from problems.bayesnet.drawing.labels import LINE_HEIGHT, text_width, wrap
 from problems.bayesnet.drawing.layout import Size, lay_out
 from problems.bayesnet.edge_text import COLOURS, MEANINGS, summarise_edge
 from problems.bayesnet.network.equivalence import Arc
-from problems.bayesnet.network.findings import Direction, Edge
+from problems.bayesnet.network.findings import Direction
 from problems.bayesnet.network.model import NetworkModel
 
 MAX_BOXES = 2000
@@ -29,6 +30,11 @@ class Box(NamedTuple):
     lines: list[str]
     centre: Floats
     size: Floats
+    remarks: int = 0
+    """So many of the last lines are no part of the name."""
+
+    def inks(self) -> list[str]:
+        return [INK] * (len(self.lines) - self.remarks) + [MUTED] * self.remarks
 
     def baselines(self) -> list[float]:
         first = self.centre[1] - LINE_HEIGHT * (len(self.lines) - 1) / 2 + 4.5
@@ -44,6 +50,13 @@ class Line(NamedTuple):
     head_fill: str
     width: float
     opacity: float
+    label: str = ""
+
+    @property
+    def middle(self) -> Floats:
+        """That of its longest segment."""
+        start = 3 * np.hypot(*np.diff(self.curve[::3], axis=0).T).argmax()
+        return np.asarray(np.average(self.curve[start : start + 4], 0, [1, 3, 3, 1]))
 
 
 class Caption(NamedTuple):
@@ -70,17 +83,18 @@ def arrange(
 
     Without a width and a height for each variable, a box is as large as its name needs.
     """
-    variables, edges = _visible(network)
+    remarks, bundles = fold(network)
+    variables, edges = _visible(len(remarks), bundles)
     notes = []
-    if len(variables) < len(network.names) or len(edges) < len(network.arcs):
+    if len(variables) < len(remarks) or len(edges) < len(bundles):
         notes.append(
-            f"the drawing shows {len(variables):,} of {len(network.names):,} variables and "
-            f"{len(edges):,} of {len(network.arcs):,} edges"
+            f"the drawing shows {len(variables):,} of {len(remarks):,} variables and "
+            f"{len(edges):,} of {len(bundles):,} edges"
             + (", the strongest" if network.findings else "")
         )
     notices += notes
 
-    labels = [wrap(network.names[variable]) for variable in variables]
+    labels = [wrap(network.names[variable]) + remarks[variable] for variable in variables]
     sizes = PADDING + [
         (max(16, *map(text_width, text)), LINE_HEIGHT * len(text)) for text in labels
     ]
@@ -89,40 +103,43 @@ def arrange(
     place = {variable: position for position, variable in enumerate(variables)}
     layout = lay_out(sizes, [(place[parent], place[child]) for parent, child in edges], screen)
     boxes = [
-        Box(variable, network.names[variable], text, centre + MARGIN, size)
+        Box(variable, network.names[variable], text, centre + MARGIN, size, len(remarks[variable]))
         for variable, text, centre, size in zip(
             variables, labels, layout.centres, sizes, strict=True
         )
     ]
 
-    strongest = max([1.0, *(edge.strength or 0 for edge in edges.values())])
+    strongest = max([1.0, *(bundle.strength for bundle in edges.values())])
     lines = []
-    for (parent, child), edge in edges.items():
+    for (parent, child), bundle in edges.items():
+        edge = bundle.edges[0]
         share = 0.2 if edge.strength is None else math.sqrt(max(0, edge.strength) / strongest)
         curve = layout.curves[place[parent], place[child]] + MARGIN
         opacity = 1 if edge.confidence is None else 0.25 + 0.75 * edge.confidence
-        line = _line(curve, edge.direction, THINNEST + (THICKEST - THINNEST) * share)
+        line = _line(curve, bundle.direction, THINNEST + (THICKEST - THINNEST) * share)
+        title = "\n".join(map(summarise_edge, bundle.edges))
         lines.append(
-            line._replace(arc=(parent, child), title=summarise_edge(edge), opacity=opacity)
+            line._replace(arc=(parent, child), title=title, opacity=opacity, label=bundle.label)
         )
 
     if edges and network.findings:
         notes.append("thicker: stronger" + "; paler: less confident" * bool(network.confidences))
-    directions = {edge.direction for edge in edges.values()}
+    if edges and network.timeline:
+        notes.append(f"numbers: lags, in steps of {network.timeline.clock}")
+    directions = {bundle.direction for bundle in edges.values()}
     width, height = layout.extent + 2 * MARGIN
     return _with_legend(Scene(width, height, boxes, lines, []), directions, notes)
 
 
-def _visible(network: NetworkModel) -> tuple[list[int], dict[Arc, Edge]]:
+def _visible(count: int, edges: dict[Arc, Bundle]) -> tuple[list[int], dict[Arc, Bundle]]:
     """Everything, or of a huge network the strongest edges that fit."""
     variables: set[int] = set()
-    edges = dict(zip(network.arcs, network.edge_details, strict=True))
     kept: set[Arc] = set()
-    for arc in sorted(edges, key=lambda arc: -(edges[arc].strength or 0)):
+    for arc in sorted(edges, key=lambda arc: -edges[arc].strength):
         if len(kept) < MAX_LINES and len(variables) + len({*arc} - variables) <= MAX_BOXES:
             variables.update(arc)
             kept.add(arc)
-    others = [variable for variable in range(len(network.names)) if variable not in variables]
+    others = [variable for variable in range(count) if variable not in variables]
     variables.update(others[: MAX_BOXES - len(variables)])
     return sorted(variables), {arc: edge for arc, edge in edges.items() if arc in kept}
 

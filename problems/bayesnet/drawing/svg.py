@@ -30,6 +30,7 @@ def to_svg(scene: Scene) -> str:
             f'font-family="{FONT}, Verdana, sans-serif" font-size="{FONT_SIZE:g}">',
             f'<rect width="{width}" height="{height}" fill="white"/>',
             *map(_line, scene.lines),
+            *(_label(line) for line in scene.lines if line.label),
             *map(_box, scene.boxes),
             *captions,
             "</svg>\n",
@@ -61,11 +62,18 @@ def _line(line: Line) -> str:
     )
 
 
+def _label(line: Line) -> str:
+    x, y = line.middle
+    halo = 'stroke="white" stroke-width="5" paint-order="stroke"'
+    return f'<text x="{x:.1f}" y="{y + 4.5:.1f}" text-anchor="middle" {halo}>{line.label}</text>'
+
+
 def _box(box: Box) -> str:
     (left, top), (width, height) = box.centre - box.size / 2, box.size
+    fills = {INK: "", MUTED: f' fill="{MUTED}"'}
     lines = "".join(
-        f'<text x="{box.centre[0]:.1f}" y="{y:.1f}">{_text(line)}</text>'
-        for line, y in zip(box.lines, box.baselines(), strict=True)
+        f'<text x="{box.centre[0]:.1f}" y="{y:.1f}"{fills[ink]}>{_text(line)}</text>'
+        for line, y, ink in zip(box.lines, box.baselines(), box.inks(), strict=True)
     )
     return (
         f'<g class="node" data-variable="{box.variable}" text-anchor="middle" fill="{INK}">'

@@ -29,7 +29,11 @@ def _quoted(text: str) -> str:
 
 def to_dot(network: NetworkModel) -> str:
     lines = ["digraph network {", "  rankdir=LR;", "  node [shape=box, style=rounded];"]
-    for name in network.names:
+    parents = {parent for parent, _ in network.edges}
+    for name in (
+        *network.variables,
+        *(n for n in network.names[len(network.variables) :] if n in parents),
+    ):
         # Graphviz reads "&lt;" as "<", and takes a name that starts with "%" for one of its own
         needs_label = "&" in name or name.startswith("%")
         label = f" [label={_quoted(name.replace('&', '&amp;'))}]" if needs_label else ""

@@ -10,6 +10,8 @@ import numpy as np
 from attrs.converters import optional
 
 from problems.bayesnet.data.skips import Skip, rules_of
+from problems.bayesnet.data.time.clock import Clock
+from problems.bayesnet.data.time.timeline import ClockTerm, Timeline
 from problems.bayesnet.formats.json_distributions import (
     Family,
     entries_of,
@@ -58,7 +60,7 @@ def to_json(network: NetworkModel) -> str:
         variables[variable]["skips"] = [_skip_entries(network, skip) for skip in rules]
     edges = [
         {**edge._asdict(), "constrained": arc in network.imposed}
-        for arc, edge in zip(network.arcs, network.edge_details, strict=True)
+        for arc, edge in zip(network.arcs, network.arc_details, strict=True)
     ]
     findings, is_plain = None, all("table" in each and "labels" not in each for each in variables)
     if found := network.findings:
@@ -69,11 +71,12 @@ def to_json(network: NetworkModel) -> str:
             edge["cross_table"] = table._asdict()
         for edge, curve in zip(edges, network.curves if found.cross_tables else (), strict=False):
             edge["curve"] = curve and curve._asdict()
-    version = 1 if is_plain and not (network.skips or network.moments) else 3
+    version = 1 if is_plain and not (network.skips or network.moments or network.timeline) else 3
+    time = f'"time": {_dump(_time_entries(network.timeline))},\n' if network.timeline else ""
     moments = f',\n"moments": {_moments_text(network.moments)}' if network.moments else ""
     return (
         f'{{"format": "{FORMAT}", "version": {version},\n"findings": {_dump(findings)},\n'
-        f'"edges": {_lines(edges)},\n"variables": {_lines(variables)}{moments}}}\n'
+        f'{time}"edges": {_lines(edges)},\n"variables": {_lines(variables)}{moments}}}\n'
     )
 
 
@@ -90,6 +93,21 @@ def _read_moments(entry: dict[str, Any], network: NetworkModel) -> Moments:
     if not (is_finite and is_shaped and moments.rows > 0 and (moments.scales > 0).all()):
         raise ValueError('its "moments" do not suit its variables: delete them if it was edited')
     return moments
+
+
+def _time_entries(timeline: Timeline) -> dict[str, Any]:
+    terms = [term._asdict() for term in timeline.terms]
+    return timeline._asdict() | {"clock": timeline.clock._asdict(), "terms": terms}
+
+
+def _read_timeline(entry: dict[str, Any], variables: int) -> Timeline:
+    lagged = tuple((int(variable), int(lag)) for variable, lag in entry["lagged"])
+    terms = (ClockTerm(**each | {"children": tuple(each["children"])}) for each in entry["terms"])
+    timeline = Timeline(Clock(**entry["clock"]), int(entry["present"]), lagged, tuple(terms))
+    is_chained = {(variable, lag - 1) for variable, lag in lagged} <= {*timeline.sources}
+    if not is_chained or len(timeline.sources) + len(timeline.terms) != variables:
+        raise ValueError('"time" must account for each variable, and skip no lag')
+    return timeline
 
 
 def _labels_entry(states: Sequence[str], labels: Sequence[Any]) -> dict[str, list[Label]]:
@@ -192,12 +210,14 @@ def _network(document: dict[str, Any]) -> NetworkModel:
         skips = list(read_old_skips(names, states, parents))
     labels = _read_labels(variables)
     network = NetworkModel(names, states, parents, distributions, labels=labels, skips=skips)
+    if "time" in document:
+        network = attrs.evolve(network, timeline=_read_timeline(document["time"], len(names)))
     if "edges" not in document:
         return network
     listed = {(edge["parent"], edge["child"]): edge for edge in document["edges"]}
-    if odd := sorted(set(listed) ^ set(network.edges)):
+    if odd := sorted(set(listed) ^ set(network.named_arcs)):
         raise ValueError(f'"edges" and "parents" disagree about {odd[0][0]!r} -> {odd[0][1]!r}')
-    edges = [listed[pair] for pair in network.edges]
+    edges = [listed[pair] for pair in network.named_arcs]
     imposed = [
         arc for arc, edge in zip(network.arcs, edges, strict=True) if edge.get("constrained")
     ]

@@ -25,7 +25,7 @@ def to_pgmpy(network: NetworkModel) -> Any:
 
     model = DiscreteBayesianNetwork()
     model.add_nodes_from(network.names)
-    model.add_edges_from(network.edges)
+    model.add_edges_from(network.named_arcs)
     for child, (family, table) in enumerate(zip(network.parents, network.tables, strict=True)):
         distribution = TabularCPD(
             network.names[child],

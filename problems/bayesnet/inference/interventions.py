@@ -59,7 +59,7 @@ def intervene(
         warnings.warn(EDGES_ALONE, AnswerWarning, stacklevel=4)
     alone, answers = answers, dropped.restored(answers, network.parents) if dropped else answers
 
-    directions = zip(network.arcs, network.edge_details, strict=True)
+    directions = zip(network.arcs, network.arc_details, strict=True)
     sure = {arc for arc, edge in directions if edge.direction in ("supported", "imposed")}
     others: list[_Other] = []
     seen, sampled = {families}, 0

@@ -25,6 +25,7 @@ from problems.bayesnet.inference.influence import Influence, influences
 from problems.bayesnet.inference.interventions import World, intervene, intervened
 from problems.bayesnet.inference.skip_rules import check_skips
 from problems.bayesnet.network.distributions import NOT_APPLICABLE
+from problems.bayesnet.network.forecasts import check_past
 from problems.bayesnet.network.model import CELLS_A_NUMBER, NetworkModel
 from problems.bayesnet.network.probabilities import with_cells
 from problems.sheets import counted
@@ -148,6 +149,7 @@ class QueryableModel(NetworkModel):
         asker, known, _ = self._evidence(given, None, self._asker(seed, effort))
         if target in known:
             raise ValueError(f"{name!r} is given, so nothing can tell more about it")
+        self.check_static("rank influences")
         code = None if state is None else int(self._reader.cell(self._category(name), state))
         return influences(asker, target, known, code)
 
@@ -217,6 +219,7 @@ class QueryableModel(NetworkModel):
         Returns:
             A copy of the data, of the same kind. A file gives a `Table`. With `times`, a list.
         """
+        self.check_static("impute: predict one variable at a time")
         copies = impute(self._asker(seed, effort), data, options, times)
         return copies[0] if times is None else copies
 
@@ -243,6 +246,7 @@ class QueryableModel(NetworkModel):
         Returns:
             The number of gaps that were filled.
         """
+        self.check_static("impute: predict one variable at a time")
         return impute_file(self._asker(seed, effort), path, out, options, times)
 
     def save_predicted(
@@ -284,6 +288,7 @@ class QueryableModel(NetworkModel):
             effort: A factor on the number of those draws, up to 30.
             **options: Options of `Table.read`.
         """
+        self.check_static("give the probability of whole rows: use check")
         asker, table = self._asker(seed, effort), read_rows(self, data, options)
         logs, errors = asker.log_likelihoods(table)
         if len(sampled := errors[errors > 0]):
@@ -305,11 +310,13 @@ class QueryableModel(NetworkModel):
         self, targets: Sequence[int], given: Evidence, do: Evidence, asker: Asker
     ) -> dict[int, Answer]:
         asker, known, treated = self._evidence(given, do, asker)
+        check_past(self, {*known, *treated}, targets)
         return intervene(asker, known, treated, targets) if treated else asker.ask(known, targets)
 
     def _posed(self, targets: Sequence[int], given: Evidence, do: Evidence, asker: Asker) -> World:
         """The network after any intervention, and all that is known or set."""
         asker, known, treated = self._evidence(given, do, asker)
+        check_past(self, {*known, *treated}, targets)
         return intervened(asker, known, treated, targets) if treated else World(asker, known)
 
     def _evidence(self, given: Evidence, do: Evidence, asker: Asker) -> tuple[Asker, Cells, Cells]:

@@ -144,7 +144,7 @@ class Bootstrap:
 
         A direction that tests on the table do not show is discounted, as it is by default.
         """
-        arcs = [self._arc(*edge) for edge in network.edges]
+        arcs = [self._arc(*edge) for edge in network.named_arcs]
         parents: list[list[int]] = [[] for _ in self._index]
         for parent, child in arcs:
             parents[child].append(parent)

@@ -103,7 +103,7 @@ def complete(
             rows = rows.take(np.linspace(0, len(rows.codes) - 1, EARLY_ROWS, dtype=np.int64))
         problem = variant(rows, score, start, unfounded)
         network = search(problem, GENERATIONS, number, deadline, partial(_may_stop, table)).best
-        graph, start = network.parents, network.edges
+        graph, start = network.parents, network.named_arcs
         if step.is_strict:
             graph = _without_echoes(graph, fitted.parents, problem.scorer, table)
         fitted = attrs.evolve(fitted, parents=graph)

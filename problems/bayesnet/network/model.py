@@ -15,6 +15,7 @@ from edakit.dag import Score, topological_order
 from problems.bayesnet.data.scoring import chosen_score, suited_to
 from problems.bayesnet.data.skips import NOT_APPLICABLE, Skip
 from problems.bayesnet.data.table import Labels, Table
+from problems.bayesnet.data.time.timeline import Timeline
 from problems.bayesnet.network import validation
 from problems.bayesnet.network.equivalence import Arc, compelled_arcs, separated_arcs
 from problems.bayesnet.network.filling.imputation import completed_by
@@ -50,6 +51,8 @@ class NetworkModel:
     """The (parent, child) indices whose reversal the search's constraints ruled out."""
     skips: tuple[Skip, ...] = attrs.field(default=(), converter=tuple[Skip, ...], kw_only=True)
     """The rules by which questions are skipped."""
+    timeline: Timeline | None = attrs.field(default=None, kw_only=True)
+    """If the network is dynamic: which variables are lags, and which are terms of the clock."""
     _confidences: Confidences | Callable[[], Confidences | None] | None = attrs.field(
         default=None, kw_only=True
     )
@@ -106,9 +109,15 @@ class NetworkModel:
             attrs.evolve(fitted, complete=completed),
             imposed=imposed,
             skips=data.skips,
+            timeline=data.timeline,
             labels=data.labels,
             findings=Assessment(data, completed, graph, score),
         )
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The `names`, without a dynamic network's lags, trend and seasons."""
+        return self.names[: self.timeline and self.timeline.present]
 
     @cached_property
     def sizes(self) -> tuple[int, ...]:
@@ -144,8 +153,17 @@ class NetworkModel:
 
     @property
     def edges(self) -> list[tuple[str, str]]:
-        """The edges as (parent, child) names."""
+        """The edges as (parent, child) names. What a trend or a season does is no edge."""
+        return [edge for edge in self.named_arcs if edge[0] not in self._terms]
+
+    @property
+    def named_arcs(self) -> list[tuple[str, str]]:
+        """All of `arcs` by name."""
         return [(self.names[parent], self.names[child]) for parent, child in self.arcs]
+
+    @cached_property
+    def _terms(self) -> set[str]:
+        return {term.name for term in self.timeline.terms} if self.timeline else set()
 
     @cached_property
     def children(self) -> Parents:
@@ -185,6 +203,11 @@ class NetworkModel:
     @cached_property
     def edge_details(self) -> list[Edge]:
         """Each of `edges` with its direction's status, its strength and its confidence."""
+        return [edge for edge in self.arc_details if edge.parent not in self._terms]
+
+    @cached_property
+    def arc_details(self) -> list[Edge]:
+        """The same for each of `arcs`."""
         details = []
         for index, direction in enumerate(self._directions()):
             parent, child = (self.names[end] for end in self.arcs[index])
@@ -198,6 +221,8 @@ class NetworkModel:
         findings, supported = self.findings, set[Arc]()
         experiments = (map(self.index, own) for own in findings.experiments) if findings else ()
         separated = separated_arcs(self.parents, experiments) - self.imposed
+        # Time directs these, and unlike a constraint it is a fact that others may rest on.
+        timed = {arc for arc in self.imposed if arc[0] >= len(self.variables)}
         settled = compelled_arcs(self.parents, self.imposed | separated)
         if self.confidences:
             settled = separated if findings and findings.misfit else settled
@@ -205,9 +230,8 @@ class NetworkModel:
             settled = settled & {
                 arc for arc, (joined, this_way) in shares if joined * this_way >= SURE
             }
-            supported = (
-                settled & compelled_arcs(self.parents, separated, self.imposed) - self.imposed
-            )
+            compelled = compelled_arcs(self.parents, separated | timed, self.imposed - timed)
+            supported = settled & compelled - self.imposed
         elif findings and findings.is_learned:
             settled = set()
         settled |= self.imposed
@@ -237,12 +261,18 @@ class NetworkModel:
     def sample(self, rows: int, seed: int | None = None) -> Table:
         """Draw a table of so many independent rows. The same seed gives the same table."""
         self._check_rows(rows, sum(1 if size else CELLS_A_NUMBER for size in self.sizes))
+        self.check_static("draw independent rows: use forecast")
         if seed is not None:
             check_whole("seed", seed, 0)
         return draw_table(self, rows, np.random.default_rng(seed))
 
+    def check_static(self, action: str) -> None:
+        """Refuse what needs a joint distribution of the lags, which a dynamic network lacks."""
+        if self.timeline:
+            raise ValueError(f"a dynamic network cannot {action}")
+
     def __repr__(self) -> str:
-        return f"<Network of {len(self.names):,} variables and {len(self.arcs):,} edges>"
+        return f"<Network of {len(self.variables):,} variables and {len(self.edges):,} edges>"
 
     def __eq__(self, other: object) -> bool:
         """Equal networks are the same model, whatever is known of their origin."""

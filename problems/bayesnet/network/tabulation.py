@@ -37,6 +37,7 @@ def tabulate(network: NetworkModel, notices: list[str]) -> NetworkModel:
     measured = [variable for variable, size in enumerate(network.sizes) if not size]
     if not measured:
         return network
+    network.check_static("have its measurements cut into intervals: save it as .json")
     sample = network.sample(min(SAMPLED_ROWS, MAX_SAMPLED_CELLS // len(network.names)), seed=0)
     allowed, states = _allowed_intervals(network), list(network.states)
     intervals = {

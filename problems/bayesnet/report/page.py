@@ -28,23 +28,27 @@ SCREEN = (1000, 520)  # the graph's room on a laptop
 SCORE_TITLES = {"bdeu": "BDeu", "sparse": "Sparse"}
 # The files of each script, in the order in which they run.
 ENGINE = "random terms variables exact chain tally sampling effects worker"
-VIEW = "network text marginals layouts viewport graph chart details asking edge_table controls"
+TABLE = "text edge_table"
+VIEW = "text network marginals layouts viewport graph chart details asking edge_table controls"
 
 
 def to_html(network: NetworkModel, history: History | None, notices: list[str]) -> str:
-    scene = drawing.arrange(network, notices, node_sizes(network), SCREEN)
+    if network.timeline:  # its lags have no joint distribution, so the page can answer nothing
+        scene, scripts = drawing.arrange(network, notices), {"view": _script("view", TABLE)}
+    else:
+        scene = drawing.arrange(network, notices, node_sizes(network), SCREEN)
+        scripts = {"engine": _script("engine", ENGINE), "view": _script("view", VIEW)}
     return _render(
         "report.html",
         network,
         scene,
         edges=strongest_first(network)[:MAX_SHOWN_EDGES],
         directions={edge.direction for edge in network.edge_details},
-        cards=cards(network),
+        cards=cards(network)[: len(network.variables)],
         convergence=None if history is None else convergence_chart(history),
         misfit=MISFIT,
-        data=script_data(network, scene),
-        engine=_script("engine", ENGINE),
-        view=_script("view", VIEW),
+        data=None if network.timeline else script_data(network, scene),
+        **scripts,
     )
 
 
@@ -60,7 +64,8 @@ def _script(folder: str, names: str) -> Markup:
 
 
 def _render(template: str, network: NetworkModel, scene: drawing.Scene, **values: Any) -> str:
-    findings = network.findings
+    findings, timeline = network.findings, network.timeline
+    owners = [owner for owner, _ in timeline.sources] if timeline else range(len(network.names))
     return (
         templates()
         .get_template(template)
@@ -71,6 +76,7 @@ def _render(template: str, network: NetworkModel, scene: drawing.Scene, **values
             and SCORE_TITLES.get(findings.score_name, findings.score_name.upper()),
             picture=Markup(drawing.to_svg(scene)),
             index={name: position for position, name in enumerate(network.names)},
+            card_of=dict(zip(network.names, owners, strict=False)),
             arrows=ARROWS,
             colours=COLOURS,
             meanings=meanings(network),

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import attrs
 import numpy as np
 
-from edakit.arrays import Flags
+from edakit.arrays import Flags, Floats
 from edakit.dag import topological_order
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.network.equivalence import Arc, compelled_arcs, reached, separated_arcs
@@ -30,6 +30,11 @@ class Constraints:
     start: Parents  # with the required edges
     unfounded: Flags | None = None  # child x parent: not free, for the blanks alone
     experiments: tuple[tuple[int, ...], ...] = ()  # the variables that each one set
+    given: int = 0  # the last so many variables are lags and terms of a clock
+
+    @property
+    def present(self) -> int:
+        return len(self.required) - self.given
 
     def imposes(self, parent: int, child: int) -> bool:
         """Whether the user has ruled out the reverse of this arc."""
@@ -61,6 +66,10 @@ class Constraints:
         rules = _Rules(table, forbidden, tiers, max_parents)
         rules.graph(required, "the required edges")  # so that a fault in them is named as theirs
         required += rules.skip_edges(rules.graph(start + required, "the starting network"))
+        if table.timeline and max_parents is None:  # under a limit, they compete for its places
+            for place, term in enumerate(table.timeline.terms, len(table.timeline.sources)):
+                children = (child for child in term.children if rules.allowed[child, place])
+                required += tuple((table.names[place], table.names[child]) for child in children)
         fixed = rules.graph(required, "the required edges")
         first = rules.graph(start + required, "the starting network")
         free = rules.allowed & table.varies & table.varies[:, None]
@@ -76,7 +85,10 @@ class Constraints:
             tuple(parent for parent in parents if free[child, parent] or parent in fixed[child])
             for child, parents in enumerate(first)
         )
-        return cls(fixed, free, rules.max_parents, first, unfounded, tuple(table.experiments))
+        given = len(table.names) - table.timeline.present if table.timeline else 0
+        return cls(
+            fixed, free, rules.max_parents, first, unfounded, tuple(table.experiments), given
+        )
 
 
 def _arcs(parents: Parents) -> Iterator[Arc]:
@@ -100,22 +112,33 @@ class _Rules:
                 if (other := self.tier[variable]) > 0:
                     raise ValueError(f"{name!r} is in two tiers, {other:g} and {number}")
                 self.tier[variable] = number
+        timeline = table.timeline
         if len(numbers := np.unique(self.tier[self.tier > 0])) == 1:
-            self._place_the_rest(is_first=numbers[0] == 1)
+            self._place_the_rest(self.tier[: timeline and timeline.present], numbers[0] == 1)
+        self.sources = np.arange(size)  # what is said of a variable holds for its lags
+        if timeline:
+            self.sources[: len(timeline.sources)] = [each for each, _ in timeline.sources]
+            self.tier = np.where(np.isnan(self.tier), self.tier[self.sources], self.tier)
         self.allowed = ~(self.tier[:, None] < self.tier)
         np.fill_diagonal(self.allowed, False)
         for edge in forbidden:
             parent, child = (self.index(name, "the forbidden edges") for name in edge)
             self.allowed[child, parent] = False
+            if timeline:
+                self.allowed[child, self.sources == parent] = False
+        if timeline:  # nothing changes the past or the clock, and nothing that changes sets a trait
+            self.allowed[timeline.present :] = False
+            self.allowed[timeline.traits] &= np.isin(np.arange(size), timeline.traits)
 
-    def _place_the_rest(self, is_first: bool) -> None:
+    @staticmethod
+    def _place_the_rest(tier: Floats, is_first: bool) -> None:
         """A lone tier comes before all other variables; or after them, if empty tiers lead it."""
-        if not (rest := np.isnan(self.tier)).any():
+        if not (rest := np.isnan(tier)).any():
             raise ValueError(
                 "all variables are in one tier, which rules nothing out: give each tier as a list "
                 "of its own, or with a --tier of its own"
             )
-        self.tier[rest] = 2 if is_first else 1
+        tier[rest] = 2 if is_first else 1
 
     def index(self, name: str, source: str) -> int:
         if name in self.indexes:
@@ -171,4 +194,8 @@ class _Rules:
             return "joins a variable to itself"
         if self.tier[parent] > self.tier[child]:
             return f"leads back from tier {self.tier[parent]:g} to tier {self.tier[child]:g}"
+        if (timeline := self.table.timeline) and child >= timeline.present:
+            return "leads into the past"
+        if timeline and child in timeline.traits and parent not in timeline.traits:
+            return "leads from what changes to what never does"
         return "is forbidden"

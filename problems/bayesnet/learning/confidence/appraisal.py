@@ -93,6 +93,8 @@ class Appraisal:
     def _likely_edges(self, votes: Votes) -> tuple[Edge, ...]:
         names, edges = self.assessment.table.names, []
         missing = votes.pairs - {(min(arc), max(arc)) for arc in self._arcs}
+        if timeline := self.assessment.table.timeline:  # what the clock does is no edge
+            missing = {pair for pair in missing if pair[1] < len(timeline.sources)}
         for pair in sorted(missing, key=lambda pair: (-votes.joined(*pair), pair)):
             if votes.confidence(*pair) >= LIKELY:
                 ways = pair, (pair[1], pair[0])

@@ -69,14 +69,17 @@ class Independences:
         """Each arc's confidence and direction confidence, with the second discounted unless the
         direction is imposed or the tests show it."""
         parents = self.assessment.parents
-        imposed = set(self.constraints.imposed(parents))
-        tried = set(filter(self._is_tried, self.assessment.separated - imposed))
+        timed = {arc for arc in shares if arc[0] >= self.constraints.present}
+        imposed = set(self.constraints.imposed(parents)) - timed
+        tried = timed | set(filter(self._is_tried, self.assessment.separated - imposed - timed))
         shown = set(tried)
         if not self.is_misfit:
             premises = {arc for arc, share in shares.items() if share[0] >= MIN_PREMISE_CONFIDENCE}
             shown = tried | self._deduced(premises - imposed, tried & premises)
             if imposed:  # what would be marked as supported must owe nothing to them
-                compelled = compelled_arcs(parents, self.assessment.separated - imposed, imposed)
+                compelled = compelled_arcs(
+                    parents, self.assessment.separated - imposed | timed, imposed
+                )
                 shown |= self._deduced(premises, imposed | tried & premises) - compelled
         shown |= imposed
         return [

@@ -71,7 +71,7 @@ def check(network: Model, table: Table) -> Check:
     """The table has the network's variables and states."""
     curves = iter(edge_curves(table, network.parents, network.distributions))
     variables, edges = [], []
-    for child, family in enumerate(network.parents):
+    for child, family in enumerate(network.parents[: table.timeline and table.timeline.present]):
         fit, deviations = _variable_fit(network, table, child)
         variables.append(fit)
         for parent, curve in zip(family, curves, strict=False):

@@ -1,4 +1,4 @@
-"""Rows that share a subject: how alike they are, and the scorer that allows for it."""
+"""Rows that share a subject or a series: how alike they are, and the scorer that allows for it."""
 
 import math
 from collections.abc import Callable
@@ -8,17 +8,64 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Words
-from edakit.dag import ClusteredScorer, Clusters, Costs, FamilyScorer, MixedScorer, Score
+from edakit.dag import (
+    ClusteredScorer,
+    Clusters,
+    Costs,
+    FamilyScorer,
+    MixedScorer,
+    Score,
+    standardise,
+)
 from problems.bayesnet.data.scoring import cell_hashes, row_hashes, scorer_for
 from problems.bayesnet.data.table import UNKNOWN, Table
+from problems.bayesnet.data.time.timeline import Timeline
 
 ROUNDING = 1e-6
+# What an edge between two series costs beyond the usual: always, as each pair has several lags to
+# try, and near a unit root. Chosen so that about one table of unrelated series in 25 gets an edge.
+MIN_EXCESS, UNIT_ROOT_EXCESS, RETURNS = 1 / 3, 0.7, 30
 
 
 def clusters_of(table: Table) -> Clusters | None:
     """From the known cells. None if no rows share a subject, seem to be copies or are serial."""
     if table.serial:
         return table.serial
+    if table.timeline:
+        return _in_time(table, table.timeline)
+    return _of_subjects(table)
+
+
+def _in_time(table: Table, timeline: Timeline) -> Clusters:
+    """A variable's own lags account for most of what its rows share, so a child is judged by what
+    they leave. Near a unit root, chance fits run higher all the same (Dickey and Fuller 1979)."""
+    columns, weights = table.answers.columns(), table.row_weights
+    sources = np.array([variable for variable, _ in timeline.sources])
+    among, subjects = _of_subjects(table), subjects_of(table)
+    shared = np.zeros(len(columns)) if among is None else among.correlations.copy()
+    squares = np.zeros(len(columns))
+    squares[: len(sources)] = MIN_EXCESS
+    for variable in {*range(timeline.present)} - {*timeline.traits}:
+        family = np.flatnonzero(sources == variable)
+        rows = ~np.isnan(columns[family]).any(axis=0) & (weights > 0)
+        own = columns[family][:, rows].T
+        if len(own) <= 2 * len(family):
+            continue
+        if table.sizes[variable] and variable not in table.ordered:
+            own = 1.0 * (own == np.bincount(own[:, 0].astype(np.int64)).argmax())
+        own, _ = standardise(own, weights[rows] / weights[rows].sum())
+        slopes = np.linalg.lstsq(own[:, 1:], own[:, 0])[0]
+        # How often the series forgets where it was: about 5 times, by its own estimate, if never.
+        squares[family] += UNIT_ROOT_EXCESS / (1 + (len(own) * (1 - slopes.sum()) / RETURNS) ** 2)
+        if subjects is not None:
+            errors, parts = own[:, 0] - own[:, 1:] @ slopes, (weights[rows], weights[rows] ** 2)
+            shared[variable] = np.clip(_of_numbers(errors, subjects[rows], *parts), 0, 1)
+    linked = np.ones((len(columns), len(columns)), np.bool_)
+    linked[: len(sources), : len(sources)] = sources[:, None] == sources
+    return Clusters.of(np.sqrt(squares + (among.size - 1 if among else 0) * shared**2), linked)
+
+
+def _of_subjects(table: Table) -> Clusters | None:
     if (subjects := subjects_of(table)) is None:
         return None
     if np.bincount(subjects, table.row_counts).max() <= 1:

@@ -19,6 +19,7 @@ class Rules(NamedTuple):
     required: Graph
     max_parents: int
     edge_cost: float
+    is_given: Flags  # as lags are: such variables have no parents, and stay first in the order
 
 
 @inner

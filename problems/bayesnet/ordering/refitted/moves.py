@@ -22,6 +22,8 @@ def move(walk: Walk, workspace: Workspace, variable: int, reach: float) -> None:
     """
     rules, memo, position, size = walk.rules, walk.memo, walk.position, len(walk.order)
     start = best_place = as_int64(position[variable])
+    if rules.is_given[variable]:
+        return
     best, max_loss, mover = 0.0, reach * rules.edge_cost, walk.mover
     for step in range(-1, 2, 2):
         position[variable] = size if step > 0 else -1  # as those that it has passed see it
@@ -30,6 +32,8 @@ def move(walk: Walk, workspace: Workspace, variable: int, reach: float) -> None:
         place = start
         while 0 <= place < size and own_gain + others_gain > highest - max_loss:
             other = as_int64(walk.order[place])
+            if rules.is_given[other]:
+                break
             changes_other = place != start and walk.matters[other, variable]
             changes_mover = place == start or walk.matters_to_mover[other]
             if changes_other or changes_mover:
@@ -79,6 +83,8 @@ def reverse_an_edge(walk: Walk, child: int) -> int:
     if family[0] == 0:
         return child
     parent = as_int64(family[1 + below(walk.stream, as_int64(family[0]))])
+    if walk.rules.is_given[parent]:
+        return child
     start, end = as_int64(position[parent]), as_int64(position[child])
     pulled, count, is_allowed = walk.pulled, 0, True
     walk.marks[child] = True

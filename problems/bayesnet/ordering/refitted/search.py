@@ -47,6 +47,7 @@ MAX_WALK_WORK = 4 * SECOND  # a checkpoint or a target has to wait for it
 # For each variable: a walk starts no further kick past the first, and a generation has so many
 # walks from samples as fit the second.
 KICKING_WORK, SAMPLED_WORK = SECOND // 400, SECOND // 200
+MIN_WORK = SECOND // 200  # a variable; the best graph mostly comes in a fifth of this
 SETUP_WORK = 300_000  # of a walk, in Python
 # Of the walks from the best graph. The second frees a large family that is far astray.
 REACHES = USUAL_REACH, 10 * USUAL_REACH
@@ -76,17 +77,18 @@ class Effort:
 
 
 class RefittedSearch:
-    min_work = SECOND // 200  # a variable; the best graph mostly comes in a fifth of this
-
     def __init__(self, scorer: FamilyScorer, plain: MixedScorer, constraints: Constraints) -> None:
         """`plain` is the scorer, or the one whose costs it raises for clusters."""
         self.scorer, self.plain, self.size = scorer, plain, len(scorer)
         self.empty_score = scorer.graph([()] * self.size)
         largest = max(map(len, constraints.start)) + MAX_ADDED_PARENTS
         max_parents = min(constraints.max_parents, self.size - 1, largest)
+        is_given, required = np.arange(self.size) >= constraints.present, constraints.required
         self.rules = Rules(
-            constraints.free, Graph.of(constraints.required), max_parents, plain.design.line_cost
+            constraints.free, Graph.of(required), max_parents, plain.design.line_cost, is_given
         )
+        self.present = constraints.present
+        self.min_work = MIN_WORK * self.present // self.size
         self.idle_memos: list[Memo] = []
         self.slots = min(self.size, SLOTS_A_PARENT * largest)
 
@@ -132,7 +134,7 @@ class RefittedSearch:
         own = [start(best, reach) for best in known for reach in REACHES[: context.generation]]
         samples = min(
             max(0, context.generation - 1),
-            min(SAMPLED_WORK * self.size, MAX_WALK_WORK // 2) // effort.first_walk,
+            min(SAMPLED_WORK * self.present, MAX_WALK_WORK // 2) // effort.first_walk,
         )
         return own, list(map(start, solutions[:samples]))
 
@@ -160,18 +162,22 @@ class RefittedSearch:
     ) -> Outcome:
         edges = np.flatnonzero(start.solution)
         parents, children = np.array([genome.parents[edges], genome.children[edges]], np.int64)
-        families = first_families(self.rules, start.order, parents, children)
+        order = start.order[np.argsort(~self.rules.is_given[start.order], kind="stable")]
+        families = first_families(self.rules, order, parents, children)
         try:
             memo = self.idle_memos.pop()
         except IndexError:
             memo = new_memo(self.size)
-        walk = new_walk(self.rules, start.order, families, stream, memo)
+        walk = new_walk(self.rules, order, families, stream, memo)
         schedule, work = new_schedule(math.ceil(KICKS_A_VARIABLE * self.size), start.reach), 0
         while not advance(
-            walk, self.scorer.workspace, schedule, work + min(CALL_WORK, KICKING_WORK * self.size)
+            walk,
+            self.scorer.workspace,
+            schedule,
+            work + min(CALL_WORK, KICKING_WORK * self.present),
         ):
             work = work_of(walk)
-            if work >= KICKING_WORK * self.size:
+            if work >= KICKING_WORK * self.present:
                 schedule[KICKS] = 0
             if work >= MAX_WALK_WORK or context.expired() or is_abandoned.is_set():
                 wind_up(schedule)

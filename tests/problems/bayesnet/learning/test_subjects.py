@@ -32,7 +32,10 @@ def pairs(network):
 @pytest.mark.parametrize("categories", [slice(None), slice(None, None, 2)], ids=["all", "some"])
 def test_traits_are_judged_by_subjects_and_visits_by_rows(categories):
     data = panel(categories)
-    assert len(pairs(learn(data, exclude="id", **QUICK)) - TRUE_PAIRS) > 2
+    assert (
+        len(pairs(learn(data.sample(frac=1, random_state=0), exclude="id", **QUICK)) - TRUE_PAIRS)
+        > 2
+    )
     network = learn(data, subject="id", **QUICK)
     assert pairs(network) == TRUE_PAIRS
     assert min(edge.confidence for edge in network.edge_details) > 0.9
@@ -56,7 +59,7 @@ def test_blanks_do_not_blur_the_subjects():
 
 def test_correlations_and_scores():
     table = Table.read(panel(slice(0, 1))[["t0", "t1", "half", "x", "id"]], subject="id")
-    size, correlations, _ = StructureLearning(table).clusters
+    size, correlations, *_ = StructureLearning(table).clusters
     assert size == pytest.approx(VISITS)
     assert correlations == pytest.approx([1, 1, 0.5, 0], abs=0.08)
     assert StructureLearning(attrs.evolve(table, subjects=np.arange(table.rows))).clusters is None

@@ -1,7 +1,6 @@
 // The network as the page was given it, and what the reader has done with it.
 
 const NOT_APPLICABLE = Infinity;
-const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const { variables, edges, distributions, skips, meanings, isWeighted } = data;
 

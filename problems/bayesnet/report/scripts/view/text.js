@@ -13,6 +13,7 @@ function button(kind, action, ...children) {
   return Object.assign(make(`button${kind}`, ...children), { onclick: action });
 }
 
+const byId = (id) => document.getElementById(id);
 const named = (text) => make("bdi", text);
 const whole = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
