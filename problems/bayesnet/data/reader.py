@@ -44,7 +44,7 @@ from problems.bayesnet.data.skips import (
     kept_skips,
     sharp_rules,
 )
-from problems.bayesnet.data.time.clock import Clock, Moments, read_moments
+from problems.bayesnet.data.time.clock import Clock, Timing, read_timing
 from problems.sheets import (
     MARKERS,
     Decision,
@@ -103,7 +103,7 @@ class Reader:
         self.places = {name: place for place, name in enumerate(self.sheet.header)}
         self.decisions = list(self.sheet.decisions)
         self.markers_met: set[str] = set()
-        self.moments: Moments | None = None
+        self.timing: Timing | None = None
         self.skips: list[Skip] = []
         self.unread: list[int] = []  # their blanks stay unknown, whatever the rules say
         self.known_states = dict(options.states)
@@ -171,7 +171,7 @@ class Reader:
             others = [own for other, own in cells.items() if other != name]
             if others and numbers_groups(column.by_row, others, is_named_as_groups(name)):
                 del cells[name]
-                if is_first := self.subjects is None and self.moments is None:
+                if is_first := self.subjects is None and self.timing is None:
                     self.group_rows(name)
                 what = "taken as the subject" if is_first else "left out"
                 text = f"{what}, as it numbers {column.variety:,} groups of rows that are alike"
@@ -380,7 +380,7 @@ class Reader:
         if self.options.time is not None:
             names = self.options.time, self.options.subject
             time, subject = (self.column(name) if isinstance(name, str) else None for name in names)
-            self.moments = read_moments(self.sheet, time, subject, clock)
+            self.timing = read_timing(self.sheet, time, subject, clock)
 
     def weigh_rows(self) -> None:
         if (name := self.options.counts) is not None:
@@ -434,4 +434,4 @@ class Reader:
             self.counts = None if self.counts is None else self.counts[kept]
             self.weights = None if self.weights is None else self.weights[kept]
             self.subjects = None if self.subjects is None else self.subjects[kept]
-            self.moments = self.moments and self.moments.take(kept)
+            self.timing = self.timing and self.timing.take(kept)

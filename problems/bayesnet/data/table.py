@@ -17,7 +17,7 @@ from problems.bayesnet.data.options import MAX_STATES, TableOptions
 from problems.bayesnet.data.reader import Reader
 from problems.bayesnet.data.skips import NOT_APPLICABLE, Skip, label_of, rules_of
 from problems.bayesnet.data.time.choosing import choose_timeline
-from problems.bayesnet.data.time.clock import Moments
+from problems.bayesnet.data.time.clock import Timing
 from problems.bayesnet.data.time.timeline import Timeline
 from problems.bayesnet.data.warning import TableWarning, warn_of
 from problems.sheets import (
@@ -132,7 +132,7 @@ class Table:
     """The rules by which questions were skipped. A skipped category's last state says so."""
     timeline: Timeline | None = attrs.field(default=None, kw_only=True, eq=False)
     """If the rows are in time: which columns are lags, and which are terms of the clock."""
-    moments: Moments | None = attrs.field(default=None, kw_only=True, eq=False)
+    timing: Timing | None = attrs.field(default=None, kw_only=True, eq=False)
     """When each row was, if all were kept because they were read like a dynamic network."""
 
     def __attrs_post_init__(self) -> None:
@@ -403,12 +403,12 @@ class Table:
             table = (table if settings.like else table._with_skips(reader.skips))._marked(
                 reader.unread
             )
-        if reader.moments and timeline:
-            columns = timeline.extended(table.columns(), reader.moments)
+        if reader.timing and timeline:
+            columns = timeline.extended(table.columns(), reader.timing)
             columns[np.isin(table.names, hidden)] = np.nan
-            table = table._with_columns(columns, timeline=timeline, moments=reader.moments)
-        elif reader.moments:
-            table = table._with_lags(reader.moments, settings.lags)
+            table = table._with_columns(columns, timeline=timeline, timing=reader.timing)
+        elif reader.timing:
+            table = table._with_lags(reader.timing, settings.lags)
         if settings.weights is not None and table.sample_size < table.rows / 2:
             text = f"is so uneven that the rows count as {table.sample_size:,.0f} in the search"
             remark = Decision("weights", text, settings.weights)
@@ -416,25 +416,25 @@ class Table:
         warn_of([each for each in table.decisions if each not in earlier], settings)
         return table
 
-    def _with_lags(self, moments: Moments, lags: int | None) -> "Table":
+    def _with_lags(self, timing: Timing, lags: int | None) -> "Table":
         """The rows that have all their lags, with those and the clock's terms as columns."""
-        timeline = choose_timeline(self.columns(), self.sizes > 0, moments, lags)
+        timeline = choose_timeline(self.columns(), self.sizes > 0, timing, lags)
         sources, terms = [variable for variable, _ in timeline.sources], timeline.terms
         added = [f"{self.names[variable]}[t-{lag}]" for variable, lag in timeline.lagged]
-        is_kept = np.all([moments.before(lag) >= 0 for lag in range(timeline.lags + 1)], axis=0)
+        is_kept = np.all([timing.before(lag) >= 0 for lag in range(timeline.lags + 1)], axis=0)
         text = (
-            f"took a step as {moments.clock}, and looked {counted(timeline.lags, 'step')} back; "
+            f"took a step as {timing.clock}, and looked {counted(timeline.lags, 'step')} back; "
             f"used {counted(int((~is_kept).sum()), 'row')} at a start or after a gap only as lags"
         )
         if terms:
             text += f"; allowed for {listed(dict.fromkeys(map(str, terms)))}"
         return self._with_columns(
-            timeline.extended(self.columns(), moments),
+            timeline.extended(self.columns(), timing),
             names=[*self.names, *added, *(term.name for term in terms)],
             states=[*(self.states[each] for each in sources), *(term.states for term in terms)],
             labels=(*(self.labels[each] for each in sources), *(term.states for term in terms)),
             ordered=[place for place, each in enumerate(sources) if each in self.ordered],
-            decisions=[*self.decisions, Decision("time", text, moments.clock.column, "lags")],
+            decisions=[*self.decisions, Decision("time", text, timing.clock.column, "lags")],
             timeline=timeline,
         ).take(is_kept)
 

@@ -52,23 +52,23 @@ def forecast(
     if isinstance(data, Table):
         raise ValueError("a Table does not keep its times: forecast from the file or the frame")
     table = Table.read(data, like=network, **options)
-    moments, clock, cells = table.moments, timeline.clock, table.columns()
-    assert moments is not None
-    order, rng = np.argsort(moments.places), np.random.default_rng(seed)
-    lasts = order[np.append(np.diff(moments.subjects[order]) != 0, True)]
+    timing, clock, cells = table.timing, timeline.clock, table.columns()
+    assert timing is not None
+    order, rng = np.argsort(timing.places), np.random.default_rng(seed)
+    lasts = order[np.append(np.diff(timing.subjects[order]) != 0, True)]
     parts: dict[str, list[Any]] = defaultdict(list)
-    earlier = np.array([*map(moments.before, range(MAX_CATCHING_UP))])
+    earlier = np.array([*map(timing.before, range(MAX_CATCHING_UP))])
     for start in range(0, len(lasts), SUBJECTS_AT_ONCE):
         rows = lasts[start : start + SUBJECTS_AT_ONCE]
         paths = _paths(
-            network, cells, earlier[:, rows], moments.ticks[rows], math.ceil(effort * PATHS), rng
+            network, cells, earlier[:, rows], timing.ticks[rows], math.ceil(effort * PATHS), rng
         )
         for step, drawn in zip(range(1, steps + 1), paths, strict=False):
             found: dict[str, Any] = {}
             if clock.subject:
-                found[clock.subject] = [moments.labels[each] for each in moments.subjects[rows]]
+                found[clock.subject] = [timing.labels[each] for each in timing.subjects[rows]]
             times = [
-                clock.label(tick + step) if clock.column else step for tick in moments.ticks[rows]
+                clock.label(tick + step) if clock.column else step for tick in timing.ticks[rows]
             ]
             found[clock.column or "step"] = times
             for name, values in (found | dict(_summaries(network, drawn, level))).items():

@@ -12,7 +12,7 @@ import scipy
 
 from edakit.arrays import Flags, Floats, Integers
 from edakit.dag import signals_of
-from problems.bayesnet.data.time.clock import DAY, Clock, Moments
+from problems.bayesnet.data.time.clock import DAY, Clock, Timing
 from problems.bayesnet.data.time.timeline import ClockTerm, Timeline
 
 MAX_LAGS = 7  # a week of days
@@ -26,14 +26,14 @@ MAX_SPAN = 2**20  # steps, over which a period is sought
 
 
 def choose_timeline(
-    columns: Floats, is_category: Flags, moments: Moments, lags: int | None
+    columns: Floats, is_category: Flags, timing: Timing, lags: int | None
 ) -> Timeline:
     """`columns` is variables x rows, with NaN for blanks."""
-    order = np.argsort(moments.places)
+    order = np.argsort(timing.places)
     changing = [
-        at for at, own in enumerate(columns) if _changes(own[order], moments.subjects[order])
+        at for at, own in enumerate(columns) if _changes(own[order], timing.subjects[order])
     ]
-    earlier = np.array([moments.before(lag) for lag in range(1 + (lags or MAX_LAGS))])
+    earlier = np.array([timing.before(lag) for lag in range(1 + (lags or MAX_LAGS))])
     is_whole = np.logical_and.accumulate(earlier >= 0)
     counts = is_whole.sum(axis=1)
     if counts[lags or 1] < 2:
@@ -46,10 +46,10 @@ def choose_timeline(
     if len(signals) and len(rows) >= ROWS_A_LAG:
         history = signals[:, np.argsort(order)[earlier[: depth + 1, rows]]]  # signals x lags x rows
         own, owners = history[:, : OWN_LAGS + 1], np.take(changing, owners)
-        terms, spanned = _terms(own, owners, moments.ticks[rows], moments.clock)
+        terms, spanned = _terms(own, owners, timing.ticks[rows], timing.clock)
         lags = lags or _deepest(history, spanned)
     lagged = [(variable, lag) for lag in range(1, 1 + (lags or 1)) for variable in changing]
-    return Timeline(moments.clock, len(columns), tuple(lagged), tuple(terms))
+    return Timeline(timing.clock, len(columns), tuple(lagged), tuple(terms))
 
 
 def _changes(column: Floats, subjects: Integers) -> bool:

@@ -49,7 +49,7 @@ class Clock(NamedTuple):
         return int(time) if time.is_integer() else time
 
 
-class Moments(NamedTuple):
+class Timing(NamedTuple):
     """Where each row stands in time."""
 
     clock: Clock
@@ -61,7 +61,7 @@ class Moments(NamedTuple):
     labels: list[Any]
     """Of the subjects."""
 
-    def take(self, rows: Flags) -> "Moments":
+    def take(self, rows: Flags) -> "Timing":
         ticks, places, subjects = self.ticks[rows], self.places[rows], self.subjects[rows]
         return self._replace(ticks=ticks, places=places, subjects=subjects)
 
@@ -72,9 +72,9 @@ class Moments(NamedTuple):
         return np.where(self.places[found] == self.places - lag, found, -1)
 
 
-def read_moments(
+def read_timing(
     sheet: Sheet, time: Column | None, subject: Column | None, known: Clock | None
-) -> Moments:
+) -> Timing:
     """Rows are neighbours unless their interval is nearer to two steps than to one."""
     for column in filter(None, (time, subject)):
         for row in np.flatnonzero(column.blanks)[:1].tolist():
@@ -102,7 +102,7 @@ def read_moments(
     steps = np.rint(intervals / clock.step).clip(1, len(order)).astype(np.int64)
     places = np.empty(len(order), np.int64)
     places[order] = np.append(0, np.where(is_within, steps, 2**31).cumsum())
-    return Moments(clock, (times - clock.origin) / clock.step, places, subjects, _labels(subject))
+    return Timing(clock, (times - clock.origin) / clock.step, places, subjects, _labels(subject))
 
 
 def _labels(subject: Column | None) -> list[Any]:

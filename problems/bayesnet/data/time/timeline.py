@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edakit.arrays import Floats
-from problems.bayesnet.data.time.clock import Clock, Moments
+from problems.bayesnet.data.time.clock import Clock, Timing
 
 
 class ClockTerm(NamedTuple):
@@ -59,9 +59,9 @@ class Timeline(NamedTuple):
         """The variables that never change within a subject, and so have no lags."""
         return sorted({*range(self.present)} - {variable for variable, _ in self.lagged})
 
-    def extended(self, columns: Floats, moments: Moments) -> Floats:
+    def extended(self, columns: Floats, timing: Timing) -> Floats:
         """From the present variables x rows, all the columns. A lag that has no row is NaN."""
         padded = np.column_stack([columns[: self.present], np.full(self.present, np.nan)])
-        earlier = [moments.before(lag) for lag in range(self.lags + 1)]
+        earlier = [timing.before(lag) for lag in range(self.lags + 1)]
         lags = [padded[variable, earlier[lag]] for variable, lag in self.sources]
-        return np.array(lags + [term.at(moments.ticks) for term in self.terms])
+        return np.array(lags + [term.at(timing.ticks) for term in self.terms])
