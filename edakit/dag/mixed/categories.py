@@ -39,14 +39,15 @@ def category_score(workspace: Mixed, child: int, parents: Integers) -> float:
     for place in range(listed.counted, listed.lined):
         choose(selection, place)
     gain, surcharge, error = _by_wilks(workspace, child, listed.risk)
+    if outputs >= MAX_SOFTMAX_STATES:  # Wilks overrates curves, the more the rarer a state is
+        return float(min(fit + gain, 0.0) - cost)
     lines, spent = selection.counters[SIZE], 0.0
-    is_rough = rule.is_rough or outputs >= MAX_SOFTMAX_STATES
     for place in range(outputs - 1, -1, -1):
         most = lines + MAX_CURVES * (outputs - place + 1) // (outputs + 1)
         spent += select_terms(workspace, place, outputs, NEARLY_EXACT, design.term_cost, most)
-    if is_rough and spent:
+    if rule.is_rough and spent:
         gain = max(gain, _by_wilks(workspace, child, listed.risk)[0] - spent)
-    elif rule.is_flexible and not is_rough and (spent or error > MAX_ERROR):
+    elif rule.is_flexible and not rule.is_rough and (spent or error > MAX_ERROR):
         softmax, noise, divides = workspace.softmax, workspace.noise, workspace.counts.is_counted
         strata = fill_keys(
             noise, parents, divides[row_set], MAX_CELLS // (outputs + 1), softmax.keys

@@ -158,6 +158,15 @@ def test_a_category_gains_what_its_true_softmax_does(states):
     assert scorer.family(0, [1, 2, 3, 4]) < scorer.family(0, [1, 2, 3])
 
 
+def test_a_cause_of_many_states_does_not_pass_for_the_effect():
+    rng = np.random.default_rng(0)
+    cause = rng.integers(0, 16, LONG)
+    means, spreads = rng.normal(0, 1, (4, 16)), rng.uniform(0.7, 1.4, (4, 16))
+    scorer = scorer_of([cause, *rng.normal(means[:, cause], spreads[:, cause])], "sparse")
+    backwards = [(1, 2, 3, 4), (), (1,), (1, 2), (1, 2, 3)]
+    assert scorer.graph(backwards) < scorer.graph([(), (0,), (0,), (0,), (0,)])
+
+
 def test_a_rating_that_follows_another_in_a_line_shows_no_direction():
     cause, noise = np.random.default_rng(5).normal(size=(2, LONG))
     first = np.digitize(cause, [-1.5, -1, 0.2, 0.5, 1])
