@@ -11,9 +11,9 @@ from edakit.arrays import Floats
 from problems.bayesnet.data.options import MAX_STATES, TableOptions
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.inference.imputation.multiple import Regressions
-from problems.bayesnet.inference.orientations import reached
 from problems.bayesnet.learning.arguments import as_tiers
 from problems.bayesnet.learning.shortcut import learn
+from problems.bayesnet.network.equivalence import reached
 from problems.bayesnet.network.filling.imputation import Imputation
 from problems.bayesnet.network.probabilities import cells_of
 from problems.sheets import as_text, listed, parse_numbers, suggestion

@@ -17,10 +17,10 @@ import scipy
 from edakit.arrays import Floats, Integers
 from edakit.dag import topological_order
 from problems.bayesnet.inference.answers import Answer, Chances, Estimate, Joint, chances
-from problems.bayesnet.inference.orientations import reached
 from problems.bayesnet.inference.shapes import Stretched
 from problems.bayesnet.inference.skip_rules import skipped_cells
 from problems.bayesnet.network.distributions import Measurement
+from problems.bayesnet.network.equivalence import reached
 from problems.bayesnet.network.findings import GivenConstraints
 from problems.bayesnet.network.findings.moments import Moments, line_owners, lines_of
 from problems.bayesnet.network.model import NetworkModel

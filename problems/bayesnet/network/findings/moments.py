@@ -12,7 +12,8 @@ from problems.bayesnet.data.skips import skipped_states
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.network.distributions import NOT_APPLICABLE
 from problems.bayesnet.network.filling.imputation import first_fillings
-from problems.bayesnet.network.findings.curves import MIN_ROWS, expected_means
+from problems.bayesnet.network.findings.cross_tables import MIN_ROWS
+from problems.bayesnet.network.findings.curves import expected_means
 from problems.bayesnet.network.probabilities import Model, batches, cells_of
 
 MAX_LINES = 300  # about 1 MB as JSON
