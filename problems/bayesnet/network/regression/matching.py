@@ -15,9 +15,13 @@ def matched(warp: Warp, scores: Floats, draws: Floats, weights: Floats) -> Warp:
     scores, ranks = _ranked(scores, np.tile(weights / weights.sum() / len(scores), len(scores)))
     quantiles = np.interp(ranks * len(draws) - 0.5, np.arange(len(draws)), np.sort(draws))
     moves = np.interp(warp.scores, scores, quantiles - scores)
-    # Past the data, the scores are stretched as much as their last unit within it.
+    # Past the data, the scores are stretched so that draws pass an end by as much as normal ones.
     ends, sides = np.take(warp.scores, [1, -2]), np.array([-1, 1])
-    stretches = moves[[1, -2]] - np.interp(ends - sides, warp.scores, moves)
+    inner = moves[[1, -2]] - np.interp(ends - sides, warp.scores, moves)
+    excesses = ((draws[:, None] - ends - moves[[1, -2]]) * sides).clip(0)
+    usual = np.sqrt(2 / np.pi) / scipy.special.erfcx(abs(ends) / np.sqrt(2)) - abs(ends)
+    outer = excesses.sum(axis=0) / np.count_nonzero(excesses, axis=0).clip(1) / usual - 1
+    stretches = sides * np.maximum(sides * inner, outer)
     moves[[0, -1]] = moves[[1, -2]] + stretches * abs(np.take(warp.scores, [0, -1]) - ends)
     return Warp(warp.values, warp.scores + 0.99 * moves)  # a whole move could join two knots
 
