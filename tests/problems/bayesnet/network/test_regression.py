@@ -210,6 +210,14 @@ def test_a_matched_scale_turns_any_draws_into_the_columns_distribution(rng):
     assert np.quantile(found, shares) == pytest.approx(np.quantile(values, shares), rel=0.05)
 
 
+def test_a_matched_scale_keeps_heavy_tailed_draws_near_the_data(rng):
+    values, weights = rng.lognormal(size=400), np.ones(400)
+    warp = Profile.of(values, weights).warp
+    draws = rng.normal(size=20_000) * np.where(rng.random(20_000) < 0.003, 20, 1)
+    found = matched(warp, warp.forward(values)[None], draws, weights).inverse(draws)
+    assert found.max() < 2 * values.max()
+
+
 def test_samples_keep_to_natural_bounds(rng):
     x = rng.normal(size=2000)
     days, humidity = (
