@@ -80,7 +80,7 @@ def _with_dependence_noted(table: Table) -> Table:
             "all are kept, but they may weigh less as evidence for an edge"
         )
         decision = Decision("copied rows", text, option="counts")
-    elif serial := _serial(table):
+    elif serial := serial_of(table):
         table, advice = attrs.evolve(table, serial=serial), "if they are a series, give time="
         names = repr(table.names[serial.correlations.argmax()])
         text = f"rows resemble their neighbours (most in {names}), so they may weigh less"
@@ -91,8 +91,9 @@ def _with_dependence_noted(table: Table) -> Table:
     return attrs.evolve(table, decisions=(*table.decisions, decision))
 
 
-def _serial(table: Table) -> Clusters | None:
-    if table.rows < 2:
+def serial_of(table: Table) -> Clusters | None:
+    """How far the rows depend on their neighbours, if they do."""
+    if table.rows < 2 or table.counts is not None:
         return None
     some = table.take(first_look(table.rows))
     found = serial_clusters(some.columns(), table.sizes > 0)

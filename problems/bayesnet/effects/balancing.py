@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from edakit.arrays import Floats
+from edakit.arrays import Floats, Integers
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.effects.models import Features
 
@@ -31,18 +31,22 @@ class Correction(NamedTuple):
 
 
 class Balancer:
-    """Errors are clustered by subject. Within subjects, each one's own level is taken out first."""
+    """Errors are summed by cluster. Within clusters, each one's own level is taken out first."""
 
     def __init__(
-        self, study: Table, features: Features, residuals: Floats, is_within: bool
+        self,
+        study: Table,
+        features: Features,
+        residuals: Floats,
+        clusters: Integers | None,
+        is_within: bool = False,
     ) -> None:
         self.counts, self.weights = study.row_counts.astype(np.float64), study.row_weights
         rows = np.arange(len(residuals))
-        if study.subjects is None:  # a row stands for so many clusters, each of one observation
+        if clusters is None:  # a row stands for so many clusters, each of one observation
             clusters, shares, self.copies = rows, 1 / self.counts, self.counts
         else:
-            clusters, shares = study.subjects, np.ones(len(rows))
-            self.copies = np.ones(clusters.max() + 1)
+            shares, self.copies = np.ones(len(rows)), np.ones(clusters.max() + 1)
         self.sums = scipy.sparse.csr_array((shares, (clusters, rows)))
         """Clusters x rows."""
         self.features, self.residuals, spare = features.values, residuals, float(study.rows)

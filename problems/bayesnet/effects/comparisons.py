@@ -14,6 +14,7 @@ from problems.bayesnet.effects.models import Features, Models
 from problems.bayesnet.effects.study import OUTCOME, TREATMENT, all_cells
 
 DOSE_STEP = 0.5  # in standard deviations: a slope is taken from so far below to so far above
+STRETCHES = 6  # few long clusters suit a series (Bester, Conley and Hansen 2011)
 LEAST_ROOM = 0.1  # of a treatment's usual chance, or of a dose's variance
 
 
@@ -40,16 +41,21 @@ class Comparisons:
     is_on_treated: bool
     changes: Flags | None
     """If subjects are compared with themselves, the rows of those whose treatment changes."""
+    clusters: Integers | None
+    """Of the rows, if their errors are not independent."""
 
     @classmethod
     def of(cls, study: Table, baseline: int, is_on_treated: bool) -> "Comparisons":
-        changes = None
+        changes, clusters = None, study.subjects
         if (subjects := study.subjects) is not None:
             doses = all_cells(study)[:, TREATMENT]
             firsts = doses[np.unique(subjects, return_index=True)[1]]
             changes = (np.bincount(subjects, doses != firsts[subjects]) > 0)[subjects]
             changes = changes if changes.any() else None
-        return cls(study, Models(study, changes is not None), baseline, is_on_treated, changes)
+        elif study.serial:
+            clusters = np.arange(len(study.codes)) * STRETCHES // len(study.codes)
+        models = Models(study, changes is not None)
+        return cls(study, models, baseline, is_on_treated, changes, clusters)
 
     def figures(self, groups: Integers, count: int) -> Iterator[tuple[int, int | None, Figures]]:
         """For each state but the baseline, or for None if it is a dose; and for each group."""
@@ -66,8 +72,8 @@ class Comparisons:
 
         features = Features.joined([varying(models.doses), models.steady])
         residuals = outcomes - models.expected(models.doses)
-        balancer = Balancer(study, features, residuals, self.changes is not None)
-        plain = Balancer(study, arms(models.doses), outcomes - outcomes.mean(axis=0), False)
+        balancer = Balancer(study, features, residuals, self.clusters, self.changes is not None)
+        plain = Balancer(study, arms(models.doses), outcomes - outcomes.mean(axis=0), self.clusters)
         for state, low, high, step in self._contrasts():
             moves = (varying(high).values - varying(low).values) / step
             effects = (models.expected(high) - models.expected(low)) / step

@@ -222,6 +222,8 @@ def _notes(read: Table, study: Table, comparisons: Comparisons) -> tuple[str, ..
         )
     if study.weights is not None:
         notes.append(f"The rows are weighted, and are worth {study.sample_size:,.0f}.")
+    if study.serial:
+        notes.append("Rows resemble their neighbours, so the errors are clustered by stretches.")
     if study.subjects is not None:
         subjects = counted(int(study.subjects.max()) + 1, "subject")
         notes.append(f"The errors are clustered by {subjects}.")

@@ -9,6 +9,7 @@ import numpy as np
 
 from edakit.arrays import Floats
 from problems.bayesnet.data.options import MAX_STATES, TableOptions
+from problems.bayesnet.data.scoring import serial_of
 from problems.bayesnet.data.table import UNKNOWN, Table
 from problems.bayesnet.inference.imputation.multiple import Regressions
 from problems.bayesnet.learning.arguments import as_tiers
@@ -93,6 +94,8 @@ def read_study(data: Any, names: Sequence[str], options: dict[str, Any]) -> tupl
     """The table as it was read; and these of its columns, the last two being the treatment and
     the outcome, in the rows that have both."""
     settings = TableOptions(**options)
+    if settings.time is not None or (isinstance(data, Table) and data.timeline):
+        raise ValueError("effect takes no time: put the rows in order, and add lags as columns")
     for option in "exclude", "counts", "weights", "subject":
         for name in set(names).intersection(settings.named_columns()[option]):
             raise ValueError(f"{name!r} is named in {option}, so it can have no other part")
@@ -130,7 +133,9 @@ def read_study(data: Any, names: Sequence[str], options: dict[str, Any]) -> tupl
         weights=kept.weights,
         subjects=None if kept.subjects is None else np.unique_inverse(kept.subjects)[1],
     )
-    return read, study
+    return read, study if study.subjects is not None else attrs.evolve(
+        study, serial=serial_of(study)
+    )
 
 
 def _place(table: Table, name: str) -> int:

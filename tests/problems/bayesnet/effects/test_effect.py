@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import signal, stats
 from scipy.special import expit
 
 from problems.bayesnet import AnswerWarning, Table, effect
@@ -32,6 +32,15 @@ def confounded(rng, rows=2000):
 
 def is_near(found, truth, error):
     return abs(found.estimate - truth) < 3 * found.error < 3 * error
+
+
+def test_the_interval_allows_for_rows_that_resemble_their_neighbours(rng):
+    series = signal.lfilter([1], [1, -0.95], rng.normal(size=(30, 2, 300)))
+    found = [effect({"t": t, "y": y}, "t", "y", adjust=[]) for t, y in series]
+    assert sum(low < 0 < high for low, high in (each.interval for each in found)) >= 26
+    assert "neighbours" in found[0].notes[0]
+    with pytest.raises(ValueError, match="takes no time"):
+        effect({"t": series[0, 0], "y": series[0, 1]}, "t", "y", adjust=[], time=True)
 
 
 def test_a_plain_trial_is_a_t_test(rng):
