@@ -23,7 +23,7 @@ EDGE_COST, SEEN_COST = 2.0, 0.75  # which join about 2% of the pairs in samples
 MAX_JOINED_SHARE = 0.1  # in surveys it is mostly 15% or more
 MIN_JOINED = 2  # one among few pairs may well be chance
 MIN_TESTED = 12  # with fewer pairs, even a table in which a fifth fail often passes
-MIN_CONTRAST = 2.0  # in nats: how much a collider must add to the dependence of its parents
+MIN_CONTRAST = 2.0  # in nats: the least dependence that a collider must make, or a mediator explain
 MIN_CONTRAST_A_ROW = 0.01
 """Likewise, with too few pairs to tell a misfit. It is a partial correlation of 0.14. In surveys,
 weaker effects often cancel, and a common cause then looks like a collider."""
@@ -149,10 +149,10 @@ class Independences:
         return bool(self._gain(one, other, [*given, child]) - apart > least * inflation)
 
     def _mediates(self, source: int, middle: int, child: int) -> bool:
-        """Whether the child depends on the source, until the middle one is given."""
+        """Whether the child clearly depends on the source, until the middle one is given."""
         family = self.assessment.parents[child]
         without = self._gain(source, child, set(family) - {middle})
-        return without > 0 and self._gain(source, child, family) < 0
+        return without > MIN_CONTRAST and self._gain(source, child, family) < 0
 
     def _gain(self, parent: int, child: int, given: Iterable[int]) -> float:
         return self._scorer.family(child, [*given, parent]) - self._scorer.family(child, [*given])
