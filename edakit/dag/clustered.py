@@ -73,8 +73,11 @@ class ClusteredScorer(scorer.FamilyScorer):
         if not isinstance(plain, Scorer | MixedScorer):
             raise TypeError(f"a {type(plain).__name__} cannot allow for clusters")
         super().__init__(len(plain), plain.rows)
-        if isinstance(plain, MixedScorer) and not clusters.linked.size:  # or linked pairs would pay
-            plain = plain.among(math.sqrt(max(clusters.size - 1, 0)) * clusters.correlations)
+        if isinstance(plain, MixedScorer):  # a variable that is linked to itself keeps cheap curves
+            alike = math.sqrt(max(clusters.size - 1, 0)) * clusters.correlations
+            plain = plain.among(
+                alike * (~clusters.linked.diagonal() if clusters.linked.size else 1)
+            )
         self.plain, self.clusters, self.costs = plain, clusters, costs
 
     def new_workspace(self) -> Clustered:

@@ -430,7 +430,7 @@ class Table:
             text += f"; allowed for {listed(dict.fromkeys(map(str, terms)))}"
         return self._with_columns(
             timeline.extended(self.columns(), timing),
-            names=[*self.names, *added, *(term.name for term in terms)],
+            names=[*self.names, *added, *(term.name(self.names) for term in terms)],
             states=[*(self.states[each] for each in sources), *(term.states for term in terms)],
             labels=(*(self.labels[each] for each in sources), *(term.states for term in terms)),
             ordered=[place for place, each in enumerate(sources) if each in self.ordered],

@@ -103,7 +103,9 @@ def _time_entries(timeline: Timeline) -> dict[str, Any]:
 def _read_timeline(entry: dict[str, Any], variables: int) -> Timeline:
     lagged = tuple((int(variable), int(lag)) for variable, lag in entry["lagged"])
     terms = (ClockTerm(**each | {"children": tuple(each["children"])}) for each in entry["terms"])
-    timeline = Timeline(Clock(**entry["clock"]), int(entry["present"]), lagged, tuple(terms))
+    timeline = Timeline(
+        Clock(**entry["clock"]), int(entry["present"]), lagged, tuple(terms), tuple(entry["shared"])
+    )
     is_chained = {(variable, lag - 1) for variable, lag in lagged} <= {*timeline.sources}
     if not is_chained or len(timeline.sources) + len(timeline.terms) != variables:
         raise ValueError('"time" must account for each variable, and skip no lag')

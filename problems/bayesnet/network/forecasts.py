@@ -101,7 +101,8 @@ def _paths(
         state[timeline.present : len(sources)] = state[earlier]
         state[[variable for variable, _ in timeline.lagged]] = np.nan
         for place, term in enumerate(timeline.terms, len(sources)):
-            state[place] = term.at(ticks + step)[:, None]
+            values = cells[place, past[0]] if term.kind == "level" else term.at(ticks + step)
+            state[place] = values[:, None]
         if step <= 0:
             seen = known[:, -step, :, None]
             np.copyto(state[: len(sources)], seen, where=~np.isnan(seen))

@@ -163,7 +163,7 @@ class NetworkModel:
 
     @cached_property
     def _terms(self) -> set[str]:
-        return {term.name for term in self.timeline.terms} if self.timeline else set()
+        return {*self.names[len(self.timeline.sources) :]} if self.timeline else set()
 
     @cached_property
     def children(self) -> Parents:

@@ -1,4 +1,4 @@
-"""Which trends and seasons a table shows, and how many lags pay.
+"""Which trends, seasons and levels a table shows, and how many lags pay.
 
 Both are chosen by penalised least squares, on a line and a square of each column. That only settles
 which columns the search is offered.
@@ -43,13 +43,22 @@ def choose_timeline(
     rows = np.random.default_rng(0).permutation(order[is_whole[depth][order]])[:MAX_ROWS]
     owners, signals = _signals(columns[changing][:, order], is_category[changing])
     terms: list[ClockTerm] = []
+    shared = np.zeros(len(columns))
     if len(signals) and len(rows) >= ROWS_A_LAG:
-        history = signals[:, np.argsort(order)[earlier[: depth + 1, rows]]]  # signals x lags x rows
+        signals = signals[:, np.argsort(order)]
+        history = signals[:, earlier[: depth + 1, rows]]  # signals x lags x rows
         own, owners = history[:, : OWN_LAGS + 1], np.take(changing, owners)
-        terms, spanned = _terms(own, owners, timing.ticks[rows], timing.clock)
-        lags = lags or _deepest(history, spanned)
+        terms, spanned = _terms(own, owners, ticks := timing.ticks[rows], timing.clock)
+        synchrony = _synchrony(own, ticks, spanned)
+        if timing.subjects.any():
+            means = np.nan_to_num([timing.earlier_means(each) for each in signals])[:, rows]
+            terms += _levels(history, means, owners, spanned)
+        lags = lags or _deepest(history, spanned, 1 + _company(ticks) * synchrony**2)
+        np.maximum.at(shared, owners, _company(timing.ticks) * synchrony**2)
     lagged = [(variable, lag) for lag in range(1, 1 + (lags or 1)) for variable in changing]
-    return Timeline(timing.clock, len(columns), tuple(lagged), tuple(terms))
+    return Timeline(
+        timing.clock, len(columns), tuple(lagged), tuple(terms), tuple(shared.round(3).tolist())
+    )
 
 
 def _changes(column: Floats, subjects: Integers) -> bool:
@@ -82,8 +91,10 @@ def _terms(
         history = history - history @ spanned @ spanned.T
         found = [_offer(ClockTerm("sin", period), ticks) for period in _peaks(history, ticks)]
         best, choice = 0.0, None
+        design_effects = 1 + _company(ticks) * _synchrony(history, ticks, spanned)
         for number, (term, basis) in enumerate(fixed + found):
             gains, width = _gains(history, basis, spanned)
+            gains /= design_effects
             net = gains - width - cost - (math.log(len(ticks)) if number >= len(fixed) else 0)
             if (total := net.clip(0).sum()) > best and 4 * (width + len(spanned.T)) < len(ticks):
                 # Well under the cost of an edge, which another series could earn in its place.
@@ -96,6 +107,55 @@ def _terms(
         terms += [term, term._replace(kind="cos")] if term.kind == "sin" else [term]
         spanned = scipy.linalg.orth(np.hstack([spanned, basis]), 1e-6)
     return terms, spanned
+
+
+def _levels(history: Floats, means: Floats, owners: Integers, spanned: Floats) -> list[ClockTerm]:
+    """For the variables whose earlier means add to their lags, as subjects differ in them.
+
+    Within a subject, a parent acts by its distance from its level. So any variable that shows a
+    hint of following that distance is a child of the level too.
+    """
+    both = np.concatenate([history[:, : OWN_LAGS + 1], means[:, None]], axis=1)
+    both -= both @ spanned @ spanned.T
+    products = both @ both.mT + 1e-6 * len(spanned) * np.eye(both.shape[1])
+    ratios = np.linalg.inv(products)[:, 0, 0] / np.linalg.inv(products[:, :-1, :-1])[:, 0, 0]
+    pays = len(spanned) / 2 * np.log(ratios) > math.log(len(history) / CHANCE)
+    distances = history - means[:, None]
+    distances -= distances @ spanned @ spanned.T
+    distances /= np.linalg.norm(distances, axis=2, keepdims=True) + 1e-9
+    hints = len(spanned) / 2 * ((distances @ distances[:, 0].T) ** 2).max(axis=1) > -math.log(
+        CHANCE
+    )
+    levels = []
+    for own in np.unique(owners[pays]).tolist():
+        others = set(owners[hints[owners == own].any(axis=0)].tolist()) - {own}
+        levels.append(ClockTerm("level", children=(own, *sorted(others))))
+    return levels
+
+
+def _company(ticks: Floats) -> float:
+    """How many other rows have the time of a row, on average."""
+    counts = np.unique_counts(ticks).counts
+    return float(counts @ counts / len(ticks) - 1)
+
+
+def _synchrony(history: Floats, ticks: Floats, spanned: Floats) -> Floats:
+    """The correlation between subjects at one time, in what a signal's lags, a trend and the terms
+    leave of it. It is 1 for a series that they all share, as shops share the weather."""
+    if not (company := _company(ticks)):
+        return np.zeros(len(history))
+    basis = scipy.linalg.orth(np.hstack([spanned, _offer(ClockTerm("trend"), ticks)[1]]), 1e-6)
+    errors, times = _errors(history - history @ basis @ basis.T), np.unique_inverse(ticks)[1]
+    squares = np.array([np.sum(np.bincount(times, each) ** 2) for each in errors])
+    return np.asarray((squares / len(ticks) - 1) / company).clip(0, 1)
+
+
+def _errors(history: Floats) -> Floats:
+    """What each signal's own lags leave of it, standardised."""
+    past = history[:, 1:]
+    slopes = np.linalg.pinv(past @ past.mT) @ past @ history[:, :1].mT
+    errors = history[:, 0] - (slopes * past).sum(axis=1)
+    return np.asarray(errors / (errors.std(axis=1, keepdims=True) + 1e-3))
 
 
 def _usual_terms(clock: Clock, span: float) -> Iterator[ClockTerm]:
@@ -145,10 +205,7 @@ def _peaks(history: Floats, ticks: Floats) -> Iterator[float]:
         return
     length = scipy.fft.next_fast_len(2 * span, real=True)
     lowest = math.ceil((MIN_CYCLES + 1) * length / span)
-    for past in history[:, 1:2], history[:, 1:]:
-        slopes = np.linalg.pinv(past @ past.mT) @ past @ history[:, :1].mT
-        errors = history[:, 0] - (slopes * past).sum(axis=1)
-        errors /= errors.std(axis=1, keepdims=True) + 1e-3
+    for errors in _errors(history[:, :2]), _errors(history):
         spectra = abs(scipy.fft.rfft([np.bincount(places, each) for each in errors], length))
         signal, peak = np.unravel_index(spectra[:, lowest:].argmax(), spectra[:, lowest:].shape)
         rates = (lowest + peak + np.linspace(-0.6, 0.6, 49)) / length
@@ -156,14 +213,14 @@ def _peaks(history: Floats, ticks: Floats) -> Iterator[float]:
         yield float(1 / rates[heights.argmax()])
 
 
-def _deepest(history: Floats, spanned: Floats) -> int:
+def _deepest(history: Floats, spanned: Floats, design_effects: Floats) -> int:
     """The longest lag that any signal keeps, in a forward selection among all the lags."""
     count, depth, rows = history[:, 1:].shape
     features = np.vstack([history[:, 1:], history[:, 1:] ** 2]).reshape(-1, rows)
     features, targets = (each - each @ spanned @ spanned.T for each in (features, history[:, 0]))
     cost, deepest = math.log(len(features) * count / (10 * CHANCE)), 1
-    least, norms = -math.expm1(-2 * cost / rows), (features**2).sum(axis=1)
-    for target, covariances in zip(targets, targets @ features.T, strict=True):
+    shares, norms = -np.expm1(-2 * cost * design_effects / rows), (features**2).sum(axis=1)
+    for target, covariances, least in zip(targets, targets @ features.T, shares, strict=True):
         left, variances, factor = target @ target, norms + 1e-6 * rows, np.empty((0, len(norms)))
         chosen: list[int] = []
         while len(chosen) < rows / ROWS_A_LAG and left > 1e-4 * rows:

@@ -71,6 +71,16 @@ class Timing(NamedTuple):
         found = order[np.searchsorted(self.places[order], self.places - lag)]
         return np.where(self.places[found] == self.places - lag, found, -1)
 
+    def earlier_means(self, values: Floats) -> Floats:
+        """For each row, the mean of its subject's earlier values, or NaN if there are none."""
+        order, means = np.argsort(self.places), np.empty(len(values))
+        is_known, subjects = np.isfinite(values[order]), self.subjects[order]
+        parts = np.array([np.where(is_known, values[order], 0), is_known])
+        earlier = parts.cumsum(axis=1) - parts
+        sums, counts = earlier - earlier[:, np.searchsorted(subjects, subjects)]
+        means[order] = sums / np.where(counts, counts, np.nan)
+        return means
+
 
 def read_timing(
     sheet: Sheet, time: Column | None, subject: Column | None, known: Clock | None

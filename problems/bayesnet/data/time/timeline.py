@@ -1,5 +1,6 @@
 """The columns that time adds to a table: lags of its variables, and then terms of its clock."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,19 +10,21 @@ from problems.bayesnet.data.time.clock import Clock, Timing
 
 
 class ClockTerm(NamedTuple):
-    """A function of time, which stands for a trend or a season."""
+    """What stands for a trend, a season or a subject's own level."""
 
     kind: str
-    """trend; season, which has a state for each step of its period; or sin or cos."""
+    """trend; season, which has a state for each step of its period; sin or cos; or level, which
+    is the mean of its first child's earlier values in the subject (Mundlak 1978)."""
     period: float = 0.0
     children: tuple[int, ...] = ()
     """The variables that show it, and so must have it as a parent."""
 
     def __str__(self) -> str:
-        return f"season of {self.period:.4g}" if self.period else "trend"
+        return f"season of {self.period:.4g}" if self.period else self.kind
 
-    @property
-    def name(self) -> str:
+    def name(self, names: Sequence[str]) -> str:
+        if self.kind == "level":
+            return f"[level of {names[self.children[0]]}]"
         return f"[{self.kind} {self.period:.6g}]" if self.period else f"[{self.kind}]"
 
     @property
@@ -44,6 +47,9 @@ class Timeline(NamedTuple):
     lagged: tuple[tuple[int, int], ...]
     """For each that follows them: a variable, and how many steps earlier."""
     terms: tuple[ClockTerm, ...]
+    shared: tuple[float, ...]
+    """For each present variable, how many other subjects' rows all but repeat a row's value. Only
+    the score heeds it."""
 
     @property
     def lags(self) -> int:
@@ -64,4 +70,10 @@ class Timeline(NamedTuple):
         padded = np.column_stack([columns[: self.present], np.full(self.present, np.nan)])
         earlier = [timing.before(lag) for lag in range(self.lags + 1)]
         lags = [padded[variable, earlier[lag]] for variable, lag in self.sources]
-        return np.array(lags + [term.at(timing.ticks) for term in self.terms])
+        terms = [
+            timing.earlier_means(columns[term.children[0]])
+            if term.kind == "level"
+            else term.at(timing.ticks)
+            for term in self.terms
+        ]
+        return np.array(lags + terms)

@@ -43,10 +43,13 @@ def _in_time(table: Table, timeline: Timeline) -> Clusters:
     sources = np.array([variable for variable, _ in timeline.sources])
     among, subjects = _of_subjects(table), subjects_of(table)
     shared = np.zeros(len(columns)) if among is None else among.correlations.copy()
-    squares = np.zeros(len(columns))
-    squares[: len(sources)] = MIN_EXCESS
+    levels = (term.children[0] if term.kind == "level" else -1 for term in timeline.terms)
+    owners, is_term = np.array([*sources, *levels]), np.arange(len(columns)) >= len(sources)
+    # The clock is the same for all subjects, as the most shared of the series is.
+    in_step = np.array([*timeline.shared, max(timeline.shared)])[owners]
+    squares = in_step + MIN_EXCESS * ~is_term
     for variable in {*range(timeline.present)} - {*timeline.traits}:
-        family = np.flatnonzero(sources == variable)
+        family = np.flatnonzero(owners == variable)
         rows = ~np.isnan(columns[family]).any(axis=0) & (weights > 0)
         own = columns[family][:, rows].T
         if len(own) <= 2 * len(family):
@@ -56,12 +59,14 @@ def _in_time(table: Table, timeline: Timeline) -> Clusters:
         own, _ = standardise(own, weights[rows] / weights[rows].sum())
         slopes = np.linalg.lstsq(own[:, 1:], own[:, 0])[0]
         # How often the series forgets where it was: about 5 times, by its own estimate, if never.
-        squares[family] += UNIT_ROOT_EXCESS / (1 + (len(own) * (1 - slopes.sum()) / RETURNS) ** 2)
+        returns = len(own) * (1 - slopes[: timeline.lags].sum())
+        squares[family] += UNIT_ROOT_EXCESS / (1 + (returns / RETURNS) ** 2)
         if subjects is not None:
             errors, parts = own[:, 0] - own[:, 1:] @ slopes, (weights[rows], weights[rows] ** 2)
-            shared[variable] = np.clip(_of_numbers(errors, subjects[rows], *parts), 0, 1)
-    linked = np.ones((len(columns), len(columns)), np.bool_)
-    linked[: len(sources), : len(sources)] = sources[:, None] == sources
+            alike = family if is_term[family[-1]] else variable  # a level takes it out of the lags
+            shared[alike] = np.clip(_of_numbers(errors, subjects[rows], *parts), 0, 1)
+    is_own = in_step < MIN_EXCESS
+    linked = ((owners[:, None] == owners) | is_term | is_term[:, None]) & (is_own | is_own[:, None])
     return Clusters.of(np.sqrt(squares + (among.size - 1 if among else 0) * shared**2), linked)
 
 

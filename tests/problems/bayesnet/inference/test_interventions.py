@@ -20,7 +20,7 @@ def as_learned(network, sure):
         findings = Findings("bic", 0.0, 0, (), (), is_learned=False)
 
         @property
-        def edge_details(self):
+        def arc_details(self):
             return [
                 Edge(*edge, "supported" if arc in sure else "open")
                 for arc, edge in zip(self.arcs, self.edges, strict=True)

@@ -188,6 +188,7 @@ def test_a_given_graph_and_an_old_file_are_not_supported():
     assert set(directions(fitted).values()) == {"imposed"}
     document = json.loads(to_json(learn(example_table(), **QUICK)))
     document["findings"] = {"score_name": "bic", "score": -1.0, "rows": 5000, "decisions": []}
+    del document["moments"]
     for edge in document["edges"]:
         edge |= {"confidence": None, "direction_confidence": None}
         del edge["cross_table"]

@@ -135,6 +135,41 @@ def test_a_panel_has_one_network_and_a_forecast_for_each_subject():
     assert ahead["y"][::2].to_numpy() == pytest.approx(size[:, 0] + x[:, -1], abs=0.3)
 
 
+@pytest.mark.parametrize("shops", [3, 30])
+def test_a_series_that_subjects_share_counts_once(shops):
+    rng, days = np.random.default_rng(shops), 200
+    weather, news = autoregression(rng.normal(size=days), 0.7), rng.normal(size=(3, days))
+    common = {"day": range(days), "weather": weather, **dict(zip("abc", news, strict=True))}
+    panel = pd.concat(
+        pd.DataFrame(common).assign(shop=shop, sales=np.roll(weather, 1) + rng.normal(size=days))
+        for shop in range(shops)
+    )
+    network = learn(panel, time="day", subject="shop", seed=1)
+    assert set(network.edges) == {("weather[t-1]", "weather"), ("weather[t-1]", "sales")}
+    assert network.timeline.lags == 1
+
+
+@pytest.mark.parametrize(("subjects", "steps"), [(3, 400), (20, 60), (200, 12)])
+def test_subjects_that_differ_in_level_have_the_edges_of_one(subjects, steps):
+    rng = np.random.default_rng(subjects)
+    a, b, c = rng.normal(size=(3, subjects, steps)) + 3 * rng.normal(size=(3, subjects, 1))
+    b += 0.6 * np.roll(a, 1, axis=1)
+    panel = pd.DataFrame({"a": a.ravel(), "b": b.ravel(), "c": c.ravel()})
+    panel["who"] = np.arange(subjects).repeat(steps)
+    network = learn(panel, time=True, subject="who", seed=1)
+    assert [edge for edge in network.edges if edge[0][0] != edge[1]] == [("a[t-1]", "b")]
+    newcomer = panel[panel["who"] == 0].assign(who=-1)
+    assert network.forecast(newcomer, 20)["c"][-1] == pytest.approx(c[0].mean(), abs=0.6)
+
+
+def test_a_trend_in_a_panel_of_few_waves_makes_no_edge():
+    rng, wave = np.random.default_rng(1), np.tile(np.arange(6), 300)
+    a, b, c = wave + rng.normal(size=(3, len(wave)))
+    panel = {"who": np.arange(300).repeat(6), "wave": wave, "a": a, "b": b, "c": c + 0.3 * b}
+    network = learn(panel, time="wave", subject="who", seed=1)
+    assert list(map(set, network.edges)) == [{"b", "c"}]
+
+
 def test_a_forecast_agrees_with_the_autoregression():
     x = np.append(autoregression(np.random.default_rng(0).normal(size=3000), 0.8), 3)
     ahead = learn({"x": x}, time=True, seed=1).forecast({"x": x}, 5)

@@ -77,7 +77,8 @@ def test_counts_stand_for_repeated_rows():
     table = example_table(200)
     counts = np.random.default_rng(1).integers(0, 6, 200)
     counted = Table(table.names, table.states, table.codes, counts)
-    repeated = Table(table.names, table.states, np.repeat(table.codes, counts, axis=0))
+    rows = np.random.default_rng(1).permutation(np.repeat(table.codes, counts, axis=0))
+    repeated = Table(table.names, table.states, rows)
     first, second = (
         ek.optimize(StructureLearning(data), generations=2, seed=1) for data in (counted, repeated)
     )
