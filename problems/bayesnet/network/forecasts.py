@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -12,11 +13,13 @@ from edakit.arrays import Floats, Integers
 from edakit.checks import check_whole
 from problems.bayesnet.data.table import Table
 from problems.bayesnet.network.distributions import Measurement
+from problems.bayesnet.network.findings.moments import line_owners, lines_of
 from problems.bayesnet.network.model import NetworkModel
 from problems.sheets import listed
 
 PATHS = 2000  # the end of a 90% interval is then right to 0.05 standard deviations
 SUBJECTS_AT_ONCE = 20
+REACH = 3  # in deviations: a slope's error counts no further, so that it cannot make a path explode
 MAX_CATCHING_UP = 30  # steps, from the last row that has all its lags
 
 
@@ -97,6 +100,7 @@ def _paths(
     behind = np.where(is_whole.any(axis=0), is_whole.argmax(axis=0), oldest)
     earlier = [sources.index((variable, lag - 1)) for variable, lag in timeline.lagged]
     state = np.full((len(network.names), len(ticks), paths), np.nan)
+    misfits = [_misfit(network, child, paths, rng) for child in range(len(network.names))]
     for step in count(-behind.max()):
         state[timeline.present : len(sources)] = state[earlier]
         state[[variable for variable, _ in timeline.lagged]] = np.nan
@@ -110,11 +114,39 @@ def _paths(
             if (is_blank := np.isnan(state[child]) & (step >= -behind[:, None])).any():
                 own, given = distributions[child], state[list(network.parents[child])][:, is_blank]
                 drawn = own.draw(rng.random(given.shape[1]), given.T)
-                state[child, is_blank] = (
-                    own.rounded(drawn) if isinstance(own, Measurement) else drawn
-                )
+                if isinstance(own, Measurement):
+                    errors = misfits[child](given, is_blank.nonzero()[1])
+                    moved = own.rounded((drawn + errors).clip(own.floor, own.ceiling))
+                    drawn = np.where(np.isin(drawn, own.specials), drawn, moved)
+                state[child, is_blank] = drawn
         if step > 0:
             yield state[: timeline.present]
+
+
+def _misfit(
+    network: NetworkModel, child: int, paths: int, rng: np.random.Generator
+) -> Callable[[Floats, Integers], Floats]:
+    """From the parents' cells and their paths, how far a fitted mean is off.
+
+    Each path has errors of its own in the coefficients, as least squares would leave them.
+    """
+    moments, family = network.moments, network.parents[child]
+    if moments is None or network.sizes[child]:
+        return lambda _, own: np.zeros(len(own))
+    owners = line_owners(network)
+    line = np.searchsorted(owners, child)
+    lines = np.array([at for parent in family for at in np.flatnonzero(owners == parent)], np.int64)
+    size = moments.scales[line] * math.sqrt(max(moments.residuals[line, line], 0) / moments.rows)
+    errors = size * rng.normal(size=(1 + len(lines), paths))
+    variances, axes = np.linalg.eigh(moments.lines[np.ix_(lines, lines)])
+    slopes = axes / np.sqrt(variances.clip(0) + 1 / moments.rows) @ errors[1:]
+
+    def at(given: Floats, own: Integers) -> Floats:
+        values = np.hstack([given.T[:, :0], *map(partial(lines_of, network), family, given)])
+        standard = np.nan_to_num((values - moments.means[lines]) / moments.scales[lines])
+        return np.asarray(errors[0, own] + np.vecdot(standard.clip(-REACH, REACH), slopes.T[own]))
+
+    return at
 
 
 def _summaries(network: NetworkModel, drawn: Floats, level: float) -> Iterator[tuple[str, Any]]:

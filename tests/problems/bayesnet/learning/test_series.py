@@ -179,6 +179,13 @@ def test_a_forecast_agrees_with_the_autoregression():
     assert np.subtract(ahead["x high"], ahead["x low"]) == pytest.approx(widths, rel=0.08)
 
 
+def test_a_forecast_allows_for_the_error_of_a_fitted_trend():
+    series = {"y": np.arange(30) + np.random.default_rng(1).normal(size=30)}
+    ahead = learn(series, time=True, seed=1).forecast(series, 15, effort=10)
+    widths = np.subtract(ahead["y high"], ahead["y low"])
+    assert 1.05 < widths[-1] / widths[0] < 1.3
+
+
 def test_a_forecast_has_dates_probabilities_and_the_season(network, shop):
     ahead = pd.DataFrame(network.forecast(shop, 7)).set_index("day")
     assert ahead.index[0] == "2021-02-04"
