@@ -152,7 +152,18 @@ class Independences:
         """Whether the child clearly depends on the source, until the middle one is given."""
         family = self.assessment.parents[child]
         without = self._gain(source, child, set(family) - {middle})
-        return without > MIN_CONTRAST and self._gain(source, child, family) < 0
+        is_screened = without > MIN_CONTRAST and self._gain(source, child, family) < 0
+        return is_screened and not self._decides(middle, child)
+
+    def _decides(self, parent: int, child: int) -> bool:
+        """Whether the parent's state leaves the child just one, in most rows. The child is then
+        independent of everything given it, even if the parent was computed from the child."""
+        table = self.assessment.completed
+        if not (table.sizes[parent] and (size := int(table.sizes[child]))):
+            return False
+        states = table.codes[:, parent].astype(np.int64)
+        options = np.bincount(np.unique(states * size + table.codes[:, child]) // size)
+        return bool(np.average(options[states] == 1, weights=table.row_weights) > 0.5)
 
     def _gain(self, parent: int, child: int, given: Iterable[int]) -> float:
         return self._scorer.family(child, [*given, parent]) - self._scorer.family(child, [*given])

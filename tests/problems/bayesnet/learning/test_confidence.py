@@ -92,6 +92,19 @@ def test_no_direction_follows_from_a_variable_that_only_seems_to_mediate():
     ]
 
 
+def test_no_arrow_is_deduced_into_a_column_that_its_parent_spells_out():
+    rng = np.random.default_rng(1)
+    a, b, coin = rng.integers(0, 2, (3, 3000))
+    d = np.where(rng.random(3000) < 0.8, a & b, coin)
+    problem = StructureLearning({"a": a, "b": b, "c": 2 * d + rng.integers(0, 2, 3000), "d": d})
+    tests = Independences(problem.assessment(((), (), (0, 1), (2,))), problem.constraints)
+    assert tests.checked(dict.fromkeys([(0, 2), (1, 2), (2, 3)], (1, 1))) == [
+        (1, 1),
+        (1, 1),
+        (1, 0.75),
+    ]
+
+
 def test_titanic_has_no_supported_cause_of_age_or_sex(shared):
     network = learn(shared / "real-tables" / "titanic.csv", seed=1)
     assert not {e.child for e in network.edge_details if e.direction == "supported"} & {
