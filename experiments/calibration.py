@@ -161,7 +161,7 @@ def narrow_tables(folder: Path, count: int) -> None:
     rng, rows = np.random.default_rng(2), []
     for name in NARROWED:
         table, uncaused, found = Table.read(folder / name), REAL_TABLES[name], []
-        is_known = table.codes >= 0
+        is_known = (table.codes >= 0) & table.applies
         usual = {table.names[at] for at in np.flatnonzero(is_known.mean(axis=0) > 0.5)}
         for _ in range(count):
             others = rng.choice(sorted(usual - uncaused), rng.integers(3, 9), replace=False)

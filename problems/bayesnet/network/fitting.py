@@ -85,9 +85,14 @@ class FittedDistributions(Sequence[Distribution]):
         ]
 
     def _must_be_table(self, child: int) -> bool:
-        family = self.parents[child]
-        has_levels = self.is_flexible and not set(family).isdisjoint(self.data.ordered)
-        return bool(self.data.sizes[[child, *family]].all()) and not has_levels
+        """The score adds up the effects of skipped parents, and those on a rating, so it allows
+        more of them than a table could hold."""
+        data, family = self.data, list(self.parents[child])
+        cells = math.prod(data.sizes[[child, *family]].tolist())
+        has_levels = not set(family).isdisjoint(data.ordered)
+        was_added = data.can_skip[family].any() or child in data.ordered
+        is_sum = self.is_flexible and (has_levels or (was_added and cells > data.sample_size))
+        return cells > 0 and not is_sum
 
     def _fit(self, child: int) -> Distribution:
         cells = cells_of(self.complete, [child, *self.parents[child]])

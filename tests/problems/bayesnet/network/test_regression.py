@@ -332,6 +332,15 @@ def test_a_parent_of_very_many_states_is_shrunk_towards_their_mean(rng):
     assert (shrunk - effects).std() == pytest.approx(0.5**1.5, rel=0.1)
 
 
+def test_a_rating_takes_more_parents_than_a_table_could_hold(rng):
+    parents = rng.integers(0, 8, (9, 3000))
+    rating = np.digitize((parents < 4).sum(axis=0) + rng.normal(size=3000), [3, 4, 5, 6])
+    columns = {f"v{at}": np.char.add("s", each.astype(str)) for at, each in enumerate(parents)}
+    table = Table.read({**columns, "rating": rating}, ordered=["rating"])
+    network = Network.fit(table, [(name, "rating") for name in columns])
+    assert network.query("rating", dict.fromkeys(columns, "s0"))[4] > 0.9
+
+
 def test_a_softmax_takes_a_parent_of_very_many_states(rng):
     place, x = np.arange(20_000) % 100, rng.normal(size=20_000)
     log_odds = rng.normal(size=(100, 3))[place] + np.outer(x, [0, 1, -1])
