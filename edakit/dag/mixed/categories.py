@@ -49,9 +49,7 @@ def category_score(workspace: Mixed, child: int, parents: Integers) -> float:
         gain = max(gain, _by_wilks(workspace, child, listed.risk)[0] - spent)
     elif rule.is_flexible and not rule.is_rough and (spent or error > MAX_ERROR):
         softmax, noise, divides = workspace.softmax, workspace.noise, workspace.counts.is_counted
-        strata = fill_keys(
-            noise, parents, divides[row_set], MAX_CELLS // (outputs + 1), softmax.keys
-        )
+        strata = fill_keys(noise, parents, divides, MAX_CELLS // (outputs + 1), softmax.keys)
         if strata:
             by_softmax = _by_softmax(
                 workspace, Shape(child, outputs + 1, strata, first), lines, spent

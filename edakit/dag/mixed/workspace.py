@@ -72,10 +72,7 @@ def new_mixed(design: Design, counts: Counts, noise: Noise, family_work: int) ->
 
 @inner
 def is_counted(workspace: Mixed, child: int, parent: int) -> bool:
-    design = workspace.design
-    return bool(
-        design.is_category[child] & workspace.counts.is_counted[design.row_set[child], parent]
-    )
+    return bool(workspace.design.is_category[child] & workspace.counts.is_counted[parent])
 
 
 class Listed(NamedTuple):

@@ -85,14 +85,12 @@ class FittedDistributions(Sequence[Distribution]):
         ]
 
     def _must_be_table(self, child: int) -> bool:
-        """The score adds up the effects of skipped parents, and those on a rating, so it allows
-        more of them than a table could hold."""
-        data, family = self.data, list(self.parents[child])
+        """The score adds up the effects on a rating, so it allows more than a table could hold."""
+        data, family = self.data, self.parents[child]
         cells = math.prod(data.sizes[[child, *family]].tolist())
         has_levels = not set(family).isdisjoint(data.ordered)
-        was_added = data.can_skip[family].any() or child in data.ordered
-        is_sum = self.is_flexible and (has_levels or (was_added and cells > data.sample_size))
-        return cells > 0 and not is_sum
+        is_sum = has_levels or (child in data.ordered and cells > data.sample_size)
+        return cells > 0 and not (self.is_flexible and is_sum)
 
     def _fit(self, child: int) -> Distribution:
         cells = cells_of(self.complete, [child, *self.parents[child]])

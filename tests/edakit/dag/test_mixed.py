@@ -210,6 +210,15 @@ def test_a_variable_is_scored_on_the_rows_to_which_it_applies():
     assert scorer.family(1, [0]) == pytest.approx(regression_aic(cause, design([centred])))
 
 
+def test_a_skipped_parent_of_a_category_is_counted_with_one_more_state():
+    rng = np.random.default_rng(2)
+    parent = rng.integers(0, 4, ROWS)
+    child, is_asked = (parent + rng.integers(0, 3, ROWS)) % 5, parent < 3
+    applies = np.column_stack([np.ones(ROWS, bool), is_asked])
+    scorer = scorer_of([child, parent * is_asked], applies=applies)
+    assert scorer.family(0, [1]) == pytest.approx(counted_aic(child, [parent]))
+
+
 def test_a_category_of_many_states_gives_each_its_mean():
     rng = np.random.default_rng(5)
     state = np.arange(ROWS) % 60

@@ -15,10 +15,11 @@ MAX_CELLS_A_ROW, MAX_CELLS = 64, 2**24  # a larger table costs more than any fit
 
 
 class Counts(NamedTuple):
-    codes: NDArray[np.uint16]  # variables x rows
+    codes: NDArray[np.uint16]  # variables x rows; the size where one does not apply
     sizes: Integers  # 0 for a number
     weights: Floats  # row sets x rows
-    is_counted: Flags  # row sets x variables: a category that applies to all the set's rows
+    is_counted: Flags  # by variable: a category
+    options: Integers  # row sets x variables: its states, and one more if it is skipped in the set
 
 
 class Tally(NamedTuple):
@@ -35,11 +36,11 @@ def counts_of(dictionary: Dictionary) -> Counts:
     sizes = np.array([each.size if isinstance(each, Category) else 0 for each in variables])
     codes = np.zeros((len(variables), len(weights) * sizes.any()), np.uint16)
     for number in np.flatnonzero(sizes).tolist():
-        codes[number] = np.nan_to_num(variables[number].values)
+        codes[number] = np.nan_to_num(variables[number].values, nan=sizes[number])
     sets = np.array([first.is_own for first in dictionary.firsts])
     absent = np.array([np.packbits(~each.applies) for each in variables])
-    covers = ~np.array([(own & absent).any(axis=1) for own in np.packbits(sets, axis=1)])
-    return Counts(codes, sizes, weights * sets, covers & (sizes > 0))
+    is_skipped = np.array([(own & absent).any(axis=1) for own in np.packbits(sets, axis=1)])
+    return Counts(codes, sizes, weights * sets, sizes > 0, sizes + is_skipped)
 
 
 def new_tally(counts: Counts) -> Tally:
@@ -57,14 +58,15 @@ def table_fit(
     keys, size, weights = tally.keys, counts.sizes[child], counts.weights[row_set]
     cells, own = float(size), counts.codes[child]
     for row in range(len(keys)):
-        keys[row] = own[row]
+        keys[row] = min(own[row], np.uint16(size - 1))
     for parent in parents:
-        if counts.is_counted[row_set, parent]:
-            if cells * counts.sizes[parent] <= len(tally.cells):
-                codes, stride = counts.codes[parent], np.uint32(cells)
+        if counts.is_counted[parent]:
+            options = counts.options[row_set, parent]
+            if cells * options <= len(tally.cells):
+                codes, stride, last = counts.codes[parent], np.uint32(cells), np.uint16(options - 1)
                 for row in range(len(keys)):
-                    keys[row] += stride * codes[row]
-            cells = min(cells * counts.sizes[parent], 1e280)
+                    keys[row] += stride * min(codes[row], last)
+            cells = min(cells * options, 1e280)
     found = np.uint64(0)
     for row in range(len(keys)):
         key = tally.seen[found] = keys[row]
