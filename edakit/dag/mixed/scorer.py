@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from edakit.arrays import Floats
 from edakit.dag.counting.scorer import checked_rows
 from edakit.dag.mixed import families  # noqa: F401  (it implements the scorer's functions)
-from edakit.dag.mixed.categories import MAX_SOFTMAX_STATES
 from edakit.dag.mixed.design import NONE, lay_out
 from edakit.dag.mixed.lines import dictionary_of_lines
 from edakit.dag.mixed.rows.counts import counts_of
@@ -26,7 +25,6 @@ from edakit.dag.scores import Score, as_score
 from edakit.dag.scores.base import rule_for_measurements
 
 USUAL_PARENTS = 4
-MAX_SOFTMAX_WORK = 1e8  # states x rows x variables; a search then spends some 20 s on softmaxes
 
 
 class MixedScorer(FamilyScorer):
@@ -88,9 +86,7 @@ class MixedScorer(FamilyScorer):
         is_related = np.count_nonzero(blankets.coefficients, axis=1) > 1
         is_lone = np.arange(len(dictionary.variables)) < len(self)
         is_lone[dictionary.variable_of[blankets.owners[is_related]]] = False
-        states = self.counts.sizes[self.counts.sizes <= MAX_SOFTMAX_STATES].sum()
-        is_dear = states * len(weights) * len(self) > MAX_SOFTMAX_WORK
-        self.design = lay_out(dictionary, rule._replace(is_rough=rule.is_rough or is_dear), is_lone)
+        self.design = lay_out(dictionary, rule, is_lone)
         if rule.is_flexible and not rule.is_rough:
             self._allow_for_noise(dictionary, blankets, 2 * rule.edge_cost)
 
