@@ -31,7 +31,7 @@ def main(arguments: list[str] | None = None) -> int:
         spare_the_collector()
     app = App(name="edakit", help="Estimation-of-distribution algorithms.", version=_version)
     for name, summary in COMMANDS.items():
-        module = "predict" if name == "forecast" else name
+        module = "rows" if name in ("impute", "predict", "forecast") else name
         app.command(f"problems.cli.{module}:{name}", name=name, help=summary)
     app.command(_compile, name="compile")
     warnings.formatwarning = lambda message, *_: f"edakit: {message}\n"

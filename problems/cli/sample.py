@@ -4,9 +4,9 @@ import secrets
 from pathlib import Path
 
 from problems.bayesnet import Network, example_network, write_example_clinic
-from problems.cli.impute import check_out
 from problems.cli.options import notice
 from problems.cli.query import Switch, evidence
+from problems.cli.rows import check_out
 from problems.cli.table_flags import Texts
 from problems.sheets import counted
 
