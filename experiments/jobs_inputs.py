@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from gaussian_networks import sample_random_graph
 
-from problems.bayesnet import Network
+from problems.bayesnet import Network, learn
 
 SEED = 2027  # no default was tuned on these inputs
 
@@ -36,6 +36,20 @@ def fitted(folder: Path, kind: str, **sizes: int) -> None:
     for parent, child in list(csv.reader((folder / "edges.csv").read_text().splitlines()))[1:]:
         parents[int(child[1:])].append(int(parent[1:]))
     Network.fit(folder / "table.csv", [each[:3] for each in parents]).save(folder / "net.json")
+
+
+def series(folder: Path, kind: str, rows: int, columns: int, **_: int) -> None:
+    """table.csv, in which each series follows its own last value and its neighbour's.
+
+    Of the kind "fitted", net.json is the network learned from it.
+    """
+    values = np.random.default_rng(SEED).normal(size=(rows, columns))
+    for step in range(1, rows):
+        values[step] += 0.5 * values[step - 1] + 0.3 * np.roll(values[step - 1], 1)
+    cells = [[step, *row] for step, row in enumerate(values.round(3))]
+    _write(folder / "table.csv", [["step", *(f"x{i}" for i in range(columns))], *cells])
+    if kind == "fitted":
+        learn(folder / "table.csv", time="step", seed=1).save(folder / "net.json")
 
 
 def items(folder: Path, kind: str, items: int, resources: int) -> None:
