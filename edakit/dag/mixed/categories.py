@@ -51,9 +51,9 @@ def category_score(workspace: Mixed, child: int, parents: Integers) -> float:
         softmax, noise, divides = workspace.softmax, workspace.noise, workspace.counts.is_counted
         strata = fill_keys(noise, parents, divides, MAX_CELLS // (outputs + 1), softmax.keys)
         if strata:
-            by_softmax = _by_softmax(
-                workspace, Shape(child, outputs + 1, strata, first), lines, spent
-            )
+            shape = Shape(child, outputs + 1, strata, first)
+            by_softmax = _by_softmax(workspace, shape, lines, noise.thinning * spent)
+            surcharge += (noise.thinning - 1) * cost
             gain = max(by_softmax - surcharge, gain * (error <= MAX_ERROR))
     return float(min(fit + gain, 0.0) - cost)
 

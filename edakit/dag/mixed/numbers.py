@@ -12,7 +12,7 @@ from edakit.dag.mixed.rows.noise import (
     SCORES,
     fill_residuals,
     has_cause,
-    shape_fit,
+    shape_gain,
     spread_gain,
 )
 from edakit.dag.mixed.rows.strata import strata_gain
@@ -66,22 +66,21 @@ def _noise_gain(workspace: Mixed, child: int, variance: float) -> float:
     )
     row_set, scratch, deviation = design.row_set[child], workspace.numbers[0], math.sqrt(variance)
     fill_residuals(noise, selection, row_set, workspace.numbers[1], deviation, residuals)
-    inflation = 1 + design.alike[selection.columns[0]] ** 2
+    inflation = noise.thinning * (1 + design.alike[selection.columns[0]] ** 2)
     costs = inflation * design.term_cost, inflation * design.coefficient_cost
     # A density narrower than the step would gain more than a tie is unlikely.
     step, weights = _step(design, child) / deviation, noise.weights[row_set]
-    gain = by_squares = 0.0
+    gain = 0.0
     for cause in noise.causes[child]:
         if cause != NONE and workspace.is_parent[cause]:
             least = min(step**2 / (2 * math.pi), 1.0)
-            own, squares = spread_gain(
+            gain += spread_gain(
                 noise.groups[cause], noise.sizes[cause], weights, least, costs, residuals, scratch
             )
-            gain, by_squares = gain + own, by_squares + squares
             selection.counters[WORK] += 2 * len(residuals)
     if noise.has_shape[child]:
-        by_shape = design.rows[row_set] * (shape_fit(weights, residuals, step, scratch) + 0.5)
-        gain += max(by_shape - by_squares - inflation * KNOT_COST * len(SCORES), 0.0)
+        by_shape = design.rows[row_set] * shape_gain(weights, residuals, step, scratch)
+        gain += max(by_shape - inflation * KNOT_COST * len(SCORES), 0.0)
         selection.counters[WORK] += 2 * len(residuals) + 4 * BINS
     return gain
 

@@ -288,3 +288,18 @@ def test_the_smallest_spikes_are_plain_values_when_memory_is_short(monkeypatch):
     rng = np.random.default_rng(7)
     small, large = rng.normal(5, 1, (2, ROWS)) * (rng.random((2, ROWS)) < [[0.8], [0.3]])
     assert scorer_of([small, large], "sparse").design.rests.tolist() == [-1, 2]
+
+
+def test_a_sample_of_the_rows_gains_nothing_by_chance(monkeypatch):
+    rng, rows = np.random.default_rng(0), 20_000
+    group, values = rng.integers(2, size=rows), rng.normal(size=(rows, 8))
+    values[:, 1::2] += values[:, ::2] + group[:, None]
+    codes, sizes = np.column_stack([0 * values, group]).astype(int), [0] * 8 + [2]
+    families = [(child, []) for child in (0, 2, 4, 6)]
+    families += [(child, [child - 1, 8]) for child in (1, 3, 5, 7)]
+    whole = MixedScorer(codes, sizes, values, "sparse")
+    monkeypatch.setattr("edakit.dag.mixed.screening.spreads.MAX_CELLS", 2**15)
+    thinned = MixedScorer(codes, sizes, values, "sparse")
+    assert thinned.noise.thinning > 5
+    for family in families:
+        assert thinned.family(*family) == pytest.approx(whole.family(*family), abs=0.01)

@@ -33,6 +33,7 @@ class Noise(NamedTuple):
     groups: NDArray[np.uint8]  # parts x rows: from 1, bands or states from the commonest on
     columns: Singles  # columns x rows
     weights: Singles  # row sets x rows
+    thinning: float  # the rows for which each one stands; chance gains so many times as much
 
 
 @inner
@@ -89,9 +90,9 @@ def spread_gain(
     costs: tuple[float, float],
     residuals: Singles,
     sums: Floats,
-) -> tuple[float, float]:
+) -> float:
     """From a variance for each group, none below the `least`. If that pays, the residuals are
-    divided by their deviations. Gives the gain, and how much of it is from their smaller squares.
+    divided by their deviations.
 
     The `costs` are those of the whole and of each further group.
     """
@@ -101,32 +102,33 @@ def spread_gain(
     for row in range(len(groups)):
         counts[groups[row]] += weights[row]
         squares[groups[row]] += weights[row] * residuals[row] ** 2
-    gain, by_squares = costs[1] - costs[0], 0.0
+    gain = costs[1] - costs[0]
     for group in range(size):
         variance = max((squares[group] + POOLED_ROWS) / (counts[group] + POOLED_ROWS), least)
         gain -= counts[group] * math.log(variance) / 2 + costs[1] * (counts[group] > 0)
-        by_squares += squares[group] * (1 - 1 / variance) / 2
+        gain += squares[group] * (1 - 1 / variance) / 2
         squares[group] = 1 / math.sqrt(variance)
-    if gain + by_squares <= 0:
-        return 0.0, 0.0
+    if gain <= 0:
+        return 0.0
     for row in range(len(groups)):
         residuals[row] *= np.float32(squares[groups[row]])
-    return gain + by_squares, by_squares
+    return gain
 
 
 @inner
-def shape_fit(weights: Singles, residuals: Singles, step: float, scratch: Floats) -> float:
-    """The mean log density, less the normal's constant, if the residuals are warped to normal.
+def shape_gain(weights: Singles, residuals: Singles, step: float, scratch: Floats) -> float:
+    """In nats a row, over a standard normal on the same rows, from warping them to normal.
 
     They are blurred by the `step` to which the values were rounded, or its lumps would count.
     """
-    masses, reached, beyond = scratch[:BINS], scratch[BINS : 2 * BINS + 1], 0.0
+    masses, reached, by_rows = scratch[:BINS], scratch[BINS : 2 * BINS + 1], 0.0
     for place in range(BINS):
         masses[place] = 0.0
     for row in range(len(residuals)):  # each is shared between two bins, which keeps all smooth
         point = BINS / 2 + BINS_A_DEVIATION * residuals[row]
+        by_rows += weights[row] * residuals[row] ** 2 / 2
         if not 0 <= point < BINS - 1:
-            beyond += weights[row] * abs(residuals[row])  # the nats of an exponential tail
+            by_rows -= weights[row] * abs(residuals[row])  # the nats of an exponential tail
             point = 0.0 if point < 0 else BINS - 1.001
         lower = np.uint64(point)
         masses[lower] += weights[row] * (1 + lower - point)
@@ -157,7 +159,7 @@ def shape_fit(weights: Singles, residuals: Singles, step: float, scratch: Floats
             score = abs(SCORES[number] + slope * (piece + 0.5 - quantiles[number]))
             within = min(score, MAX_SCORE)
             total, piece = total - masses[piece] * within * (score - within / 2), piece + 1
-    return float(total / reached[BINS] - beyond / rows)
+    return float(total / reached[BINS] + by_rows / rows)
 
 
 @inner

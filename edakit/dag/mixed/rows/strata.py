@@ -18,6 +18,7 @@ from edakit.dag.mixed.terms import Singles
 
 MAX_STRATA, MAX_LINES = 1024, 32
 MIN_ROWS_A_COEFFICIENT = 5
+STANDARD_ERRORS = 3  # by which a gain on a sample of the rows must exceed chance
 MIN_PIVOT = 1e-6  # for each row; less is the rounding of single precision
 
 
@@ -86,7 +87,9 @@ def strata_gain(
     least = max(design.tied_shares[child] ** 2, design.floors[scale, child], MIN_VARIANCE)
     cost = rule.parameter_cost * ((lines + 2) * configurations - 2)
     cost += rule.seen_cost * ((lines + 2) * seen - 2)
-    gain = -cost * (1 + design.alike[strata.columns[lines]] ** 2)
+    gain = -cost * noise.thinning * (1 + design.alike[strata.columns[lines]] ** 2)
+    # Its rival is fitted to all the rows, whose variance differs from a sample's by chance.
+    gain -= STANDARD_ERRORS * math.sqrt(rows * (noise.thinning - 1) / 2)
     for number in range(seen):
         count, squares = strata.counts[number], strata.squares[number]
         pooled = squares + POOLED_ROWS * all_squares / freedom

@@ -31,7 +31,7 @@ def plain_noise(dictionary: Dictionary) -> Noise:
         for each in dictionary.variables
     ]
     causes, has_shape = np.empty((size, 0), np.int64), np.zeros(size, np.bool_)
-    return Noise(causes, has_shape, dictionary.means, np.array(sizes), groups, by_set, by_set)
+    return Noise(causes, has_shape, dictionary.means, np.array(sizes), groups, by_set, by_set, 1.0)
 
 
 def with_rows(dictionary: Dictionary) -> Noise:
@@ -44,6 +44,7 @@ def with_rows(dictionary: Dictionary) -> Noise:
         groups=np.array([_groups(each, rows) for each in dictionary.variables]),
         columns=dictionary.columns(dictionary.terms, rows).astype(np.float32),
         weights=(rows.step * weights).astype(np.float32),
+        thinning=float(rows.step),
     )
 
 
