@@ -29,6 +29,7 @@ class Groups(NamedTuple):
     rows: Integers
     members: NDArray[np.float32]  # rows x groups
     columns: Integers  # of each group
+    measurements: set[int]  # the columns whose groups run from the lowest values up
 
     @classmethod
     def of(cls, columns: Sequence[tuple[Codes, Floats | None]]) -> "Groups":
@@ -41,13 +42,12 @@ class Groups(NamedTuple):
                 cuts = np.quantile(numbers[rows][known], np.arange(1, MAX_GROUPS) / MAX_GROUPS)
                 values[known] = np.searchsorted(cuts, numbers[rows][known])
             distinct, counts = np.unique(values[known], return_counts=True)
-            commonest = distinct[np.argsort(-counts, kind="stable")[: MAX_GROUPS - 1]]
-            members += [
-                values[:, None] == commonest,
-                (known & ~np.isin(values, commonest))[:, None],
-            ]
-            owners += [column] * (len(commonest) + 1)
-        return cls(rows, np.hstack(members, dtype=np.float32), np.array(owners))
+            order = np.argsort(-counts if numbers is None else distinct, kind="stable")
+            own = distinct[order[: MAX_GROUPS - 1]]
+            members += [values[:, None] == own, (known & ~np.isin(values, own))[:, None]]
+            owners += [column] * (len(own) + 1)
+        measurements = {column for column in owners if columns[column][1] is not None}
+        return cls(rows, np.hstack(members, dtype=np.float32), np.array(owners), measurements)
 
     def counts(self, is_chosen: Flags) -> Floats:
         """How many of some sampled rows each group has."""
@@ -75,22 +75,26 @@ def are_codes(groups: Groups, column: int, numbers: Floats) -> bool:
     if len(values) < MIN_ROWS_A_VALUE:
         return False
     sums = (values[:, None] == numbers).astype(np.float32) @ groups.members
-    overall = sums.sum(axis=0) / counts.sum()
+    neighbours, *farther = _roughness(sums[:, groups.columns != column], counts)
+    # A near copy of a number jumps from one band to the next, but it passes each cut only once.
+    below = [sums[:, groups.columns == at].cumsum(axis=1) for at in groups.measurements - {column}]
+    is_copied = below and _roughness(np.hstack(below), counts)[0] < MIN_ROUGHNESS / 2
+    has_period = min(farther) < MIN_ROUGHNESS_AT_A_PERIOD
+    return bool(neighbours > MIN_ROUGHNESS and not has_period and not is_copied)
+
+
+def _roughness(sums: NDArray[np.float32], counts: Integers) -> list[float]:
+    """At each lag, from values x groups; NaN if no group surely depends on the value."""
+    lags, overall = range(1, min(MAX_PERIOD, len(counts) // 2) + 1), sums.sum(axis=0) / counts.sum()
     is_common = np.minimum(overall, 1 - overall) * np.median(counts) >= 1
-    usable = is_common & (groups.columns != column)
-    shares, overall = sums[:, usable] / counts[:, None], overall[usable]
+    shares, overall = sums[:, is_common] / counts[:, None], overall[is_common]
     deviations = (shares - overall) / np.sqrt(overall * (1 - overall))
-    dependent = scipy.special.chdtrc(len(values) - 1, counts @ deviations**2) < SURE
-    if not dependent.any():
-        return False
+    dependent = scipy.special.chdtrc(len(counts) - 1, counts @ deviations**2) < SURE
     deviations, noise = deviations[:, dependent], 2 * np.mean(1 / counts)
-    between_any = 2 * deviations.var(axis=0, ddof=1).mean() - noise
-    neighbours, *farther = (
-        np.mean((deviations[lag:] - deviations[:-lag]) ** 2) - noise
-        for lag in range(1, min(MAX_PERIOD, len(values) // 2) + 1)
-    )
-    has_period = min(farther) < MIN_ROUGHNESS_AT_A_PERIOD * between_any
-    return bool(neighbours > MIN_ROUGHNESS * between_any > 0 and not has_period)
+    if not dependent.any() or (between_any := 2 * deviations.var(axis=0, ddof=1).mean()) <= noise:
+        return [np.nan] * len(lags)
+    steps = [np.mean((deviations[lag:] - deviations[:-lag]) ** 2) for lag in lags]
+    return [(step - noise) / (between_any - noise) for step in steps]
 
 
 def numbers_groups(numbers: Floats, others: Sequence[NDArray[Any]], is_named: bool) -> bool:

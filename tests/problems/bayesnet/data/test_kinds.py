@@ -97,6 +97,13 @@ def test_whole_numbers_are_codes_only_if_near_ones_are_unlike(seed):
     assert Table.read(columns, numeric="job").measured.tolist() == [0, 1, 2]
 
 
+def test_a_number_with_a_near_copy_is_no_code():
+    for rng in map(np.random.default_rng, range(50)):
+        age = (10 + rng.gamma(3, 2, 3000)).round()
+        earlier = age - rng.poisson(2, 3000) * (rng.random(3000) < 0.1)
+        assert not told(Table.read({"age": age, "earlier": earlier}), "codes")
+
+
 def test_a_skipped_question_is_pointed_out_and_chance_blanks_are_not(frame):
     table = Table.read(frame.assign(job=np.where(frame.age > 40, np.arange(600) % 3, np.nan)))
     assert list(told(table, "skipped")) == ["job"]
