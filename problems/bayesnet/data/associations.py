@@ -76,11 +76,11 @@ def are_codes(groups: Groups, column: int, numbers: Floats) -> bool:
         return False
     sums = (values[:, None] == numbers).astype(np.float32) @ groups.members
     neighbours, *farther = _roughness(sums[:, groups.columns != column], counts)
+    if not neighbours > MIN_ROUGHNESS or min(farther) < MIN_ROUGHNESS_AT_A_PERIOD:
+        return False
     # A near copy of a number jumps from one band to the next, but it passes each cut only once.
     below = [sums[:, groups.columns == at].cumsum(axis=1) for at in groups.measurements - {column}]
-    is_copied = below and _roughness(np.hstack(below), counts)[0] < MIN_ROUGHNESS / 2
-    has_period = min(farther) < MIN_ROUGHNESS_AT_A_PERIOD
-    return bool(neighbours > MIN_ROUGHNESS and not has_period and not is_copied)
+    return not (below and _roughness(np.hstack(below), counts)[0] < MIN_ROUGHNESS / 2)
 
 
 def _roughness(sums: NDArray[np.float32], counts: Integers) -> list[float]:
