@@ -26,7 +26,7 @@ from problems.bayesnet.inference.engine.solving import (
 )
 from problems.bayesnet.inference.extrapolation import DataRanges, no_surer_than
 from problems.bayesnet.inference.shapes import Points, shape_of
-from problems.bayesnet.network.distributions import NOT_APPLICABLE
+from problems.bayesnet.network.distributions import NOT_APPLICABLE, Measurement, ProbabilityTable
 from problems.bayesnet.network.model import NetworkModel
 from problems.bayesnet.network.probabilities import CELLS_AT_ONCE, cells_of
 from problems.sheets import counted, listed
@@ -57,6 +57,13 @@ class Column(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+class Reading(NamedTuple):
+    """Soft evidence (Pearl): a further child of its variable, and the cell that this child has."""
+
+    child: Measurement | ProbabilityTable
+    cell: float
+
+
 def _where(table: Table | None, row: int) -> str:
     if table is None:
         return "the evidence"
@@ -71,8 +78,7 @@ class Asker:
     ranges: DataRanges
     seed: int
     effort: float
-    readings: Mapping[int, Any] = attrs.field(factory=dict)
-    """Soft evidence (Pearl): by variable, the distribution of a further child, known to be 0."""
+    readings: Mapping[int, Reading] = attrs.field(factory=dict)
 
     def __attrs_post_init__(self) -> None:
         check_whole("seed", self.seed, 0)
@@ -90,16 +96,26 @@ class Asker:
         return Engine.of(
             [*own.sizes, *(2 if own.sizes[at] else 0 for at in readings)],
             [*own.parents, *([at] for at in readings)],
-            [*own.distributions, *readings.values()],
+            [*own.distributions, *(each.child for each in readings.values())],
         )
+
+    def outside(self, known: Mapping[int, float]) -> dict[str, tuple[float, float]]:
+        """The ranges of data that some evidence, hard or soft, lies beyond."""
+        return self.ranges.beyond({**known, **{at: own.cell for at, own in self.readings.items()}})
 
     def ask(self, known: Mapping[int, float], targets: Sequence[int]) -> dict[int, Answer]:
         answers = self.infer(known, targets)
-        if not (outside := self.ranges.beyond(known)):
+        if not (outside := self.outside(known)):
             return answers
         if numbers := [at for at in targets if not (self.network.sizes[at] or at in known)]:
-            moved = self.ranges.at_edge(self.row(known)[0, : len(self.network.names)])
-            for at, edge in self.infer({at: moved[at] for at in known}, numbers).items():
+            at_edge = self.ranges.at_edge
+            moved = {at: float(at_edge(cell, at)) for at, cell in known.items()}
+            readings = {
+                at: Reading(child, float(at_edge(cell, at)))
+                for at, (child, cell) in self.readings.items()
+            }
+            asker = attrs.evolve(self, readings=readings)
+            for at, edge in asker.infer(moved, numbers).items():
                 answers[at] = no_surer_than(edge, answers[at], self.network.distributions[at])
         for answer in answers.values():
             answer.outside = outside
@@ -141,7 +157,8 @@ class Asker:
         return found
 
     def row(self, known: Mapping[int, float]) -> Floats:
-        cells = np.array([[np.nan] * len(self.network.names) + [0] * len(self.readings)])
+        read = [own.cell for own in self.readings.values()]
+        cells = np.array([[np.nan] * len(self.network.names) + read])
         cells[0, list(known)] = list(known.values())
         return cells
 

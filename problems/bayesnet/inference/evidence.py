@@ -14,6 +14,7 @@ import numpy as np
 from problems.bayesnet.data.options import TableOptions
 from problems.bayesnet.data.skips import NOT_APPLICABLE
 from problems.bayesnet.data.table import UNKNOWN, Table, TableWarning
+from problems.bayesnet.inference.asking import Reading
 from problems.bayesnet.inference.skip_rules import skipped_cells
 from problems.bayesnet.network.distributions import Axis, Measurement, ProbabilityTable, Sum, Term
 from problems.bayesnet.network.model import NetworkModel
@@ -57,8 +58,8 @@ class EvidenceReader:
                 cells[variable] = cell
         return cells
 
-    def reading(self, variable: int, soft: Mapping[Any, Any]) -> tuple[Any, bool]:
-        """A child whose being 0 is this soft evidence; and whether the question was then asked."""
+    def reading(self, variable: int, soft: Mapping[Any, Any]) -> tuple[Reading, bool]:
+        """With whether the question was then asked."""
         name, states = self.names[variable], self.states[variable]
         if not all(isinstance(each, Real) and math.isfinite(each) for each in soft.values()):
             raise ValueError(f"soft evidence on {name!r} takes finite numbers, not {soft!r}")
@@ -66,9 +67,9 @@ class EvidenceReader:
             if soft.keys() != {"value", "sd"} or soft["sd"] <= 0:
                 raise ValueError(f"soft evidence on {name!r} needs a 'value', and an 'sd' above 0")
             value, sd, can_skip = soft["value"], soft["sd"], variable in self.skipped
-            gaps = [[-value], [1 - value]] + ([[UNREAD * sd]] if can_skip else [])
-            mean = Sum([Term([Axis(0, (0, 1), can_skip)], gaps)])
-            return Measurement(mean, Sum.linear(math.log(sd))), True
+            means = [[0], [1]] + ([[value + UNREAD * sd]] if can_skip else [])
+            mean = Sum([Term([Axis(0, (0, 1), can_skip)], means)])
+            return Reading(Measurement(mean, Sum.linear(math.log(sd))), value), True
         given = {self.cell(variable, label): weight for label, weight in soft.items()}
         skipped = self.skipped.get(variable, -1)
         weights = np.array([given.get(at, 0 if at == skipped else -1) for at in range(len(states))])
@@ -79,7 +80,7 @@ class EvidenceReader:
             )
         shares = weights[:, None] / weights.max()
         table = ProbabilityTable(np.hstack([shares, 1 - shares]), (len(states),))
-        return table, not given.get(skipped)
+        return Reading(table, 0), not given.get(skipped)
 
     def place(self, network: NetworkModel, name: Any) -> int:
         return self.places[name] if name in self.places else network.index(as_text(name))

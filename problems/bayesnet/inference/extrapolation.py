@@ -38,22 +38,18 @@ class DataRanges:
                 ends[variable] = min(seen), max(seen)
         return cls(network.names, *ends.T)
 
-    def are_outside(self, cells: Floats, variables: Any = slice(None)) -> Flags:
+    def are_outside(self, cells: Floats | float, variables: Any = slice(None)) -> Flags:
         is_beyond = (cells < self.lows[variables]) | (cells > self.highs[variables])
         return np.asarray(is_beyond & (cells != NOT_APPLICABLE))
 
-    def at_edge(self, cells: Floats) -> Floats:
-        return np.where(self.are_outside(cells), cells.clip(self.lows, self.highs), cells)
+    def at_edge(self, cells: Floats | float, variables: Any = slice(None)) -> Floats:
+        within = np.clip(cells, self.lows[variables], self.highs[variables])
+        return np.where(self.are_outside(cells, variables), within, cells)
 
     def beyond(self, known: Mapping[int, float]) -> dict[str, tuple[float, float]]:
         """The ranges that some evidence lies outside."""
         flags = self.are_outside(np.array(list(known.values())), list(known))
         return self._named(compress(known, flags))
-
-    def warn_beyond(self, known: Mapping[int, float], stacklevel: int = 3) -> None:
-        if outside := self.beyond(known):
-            text = f"extrapolated outside the data, which had {ranges_text(outside)}"
-            warnings.warn(text, AnswerWarning, stacklevel=stacklevel)
 
     def _named(self, variables: Iterable[int]) -> dict[str, tuple[float, float]]:
         return {self.names[at]: (float(self.lows[at]), float(self.highs[at])) for at in variables}
@@ -72,6 +68,12 @@ class DataRanges:
             columns = ranges_text(self._named(table.measured[is_outside.any(axis=0)].tolist()))
             text = f"extrapolated for {counted(rows, 'row')} outside the data, which had {columns}"
             warnings.warn(text, AnswerWarning, stacklevel=3)
+
+
+def warn_outside(ranges: Mapping[str, tuple[float, float]], stacklevel: int = 3) -> None:
+    if ranges:
+        text = f"extrapolated outside the data, which had {ranges_text(ranges)}"
+        warnings.warn(text, AnswerWarning, stacklevel=stacklevel)
 
 
 def ranges_text(ranges: Mapping[str, tuple[float, float]]) -> str:

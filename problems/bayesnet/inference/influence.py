@@ -10,6 +10,7 @@ import scipy
 from edakit.arrays import Floats
 from problems.bayesnet.inference.answers import Answer, Chances
 from problems.bayesnet.inference.asking import Asker
+from problems.bayesnet.inference.extrapolation import warn_outside
 from problems.bayesnet.network.marginalising import group_factors, with_ancestors
 from problems.bayesnet.network.probabilities import batches
 
@@ -50,7 +51,7 @@ def influences(
     before = asker.infer(known, [target, *others])
     if not (network.sizes[target] or before[target].not_applicable < 1):
         raise ValueError(f"{network.names[target]!r} does not apply, given this evidence")
-    asker.ranges.warn_beyond(known, stacklevel=4)
+    warn_outside(asker.outside(known), stacklevel=4)
     cells, shares, outcomes = _cases(before[target])
     cuts = {variable: _cuts(before[variable]) for variable in others}
     asker = attrs.evolve(asker, effort=asker.effort * min(1, FULL_EFFORTS / len(cells)))

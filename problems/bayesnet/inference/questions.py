@@ -18,7 +18,7 @@ from problems.bayesnet.inference.asking import Asker
 from problems.bayesnet.inference.dropped_edges import rake
 from problems.bayesnet.inference.engine.solving import Engine
 from problems.bayesnet.inference.evidence import EvidenceReader, read_for, read_rows
-from problems.bayesnet.inference.extrapolation import DataRanges
+from problems.bayesnet.inference.extrapolation import DataRanges, warn_outside
 from problems.bayesnet.inference.imputation.containers import impute
 from problems.bayesnet.inference.imputation.files import Path, impute_file, predict_file
 from problems.bayesnet.inference.influence import Influence, influences
@@ -83,7 +83,7 @@ class QueryableModel(NetworkModel):
         measurements. Those are then filled as by `impute`, with NaN for one that does not apply.
         """
         asker, known, *_ = self._posed(range(len(self.names)), given, do, self._asker(seed, effort))
-        asker.ranges.warn_beyond(known)
+        warn_outside(asker.outside(known))
         cells = together.likeliest(asker, known).tolist()
         return dict(zip(self.names, map(self._value, range(len(cells)), cells), strict=True))
 
@@ -105,7 +105,7 @@ class QueryableModel(NetworkModel):
         self._check_rows(rows, CELLS_A_NUMBER * len(self.names))
         asker = self._asker(secrets.randbits(32) if seed is None else seed, effort)
         asker, known, _, moves = self._posed(range(len(self.names)), given, do, asker)
-        asker.ranges.warn_beyond(known)
+        warn_outside(asker.outside(known))
         cells, is_sampled = together.draw(asker, known, rows, moves)
         if is_sampled:
             text = "the rows follow the evidence only approximately: a higher effort is closer"

@@ -39,7 +39,7 @@ def joint(asker: Asker, known: Mapping[int, float], targets: Sequence[int]) -> J
     shares, errors = _chain_rule(asker, known, categories)
     keys = product(*(network.labels[at] for at in categories))
     answer = Joint(zip(keys, shares.ravel().tolist(), strict=True))
-    answer.error, answer.outside = float(errors.max()), asker.ranges.beyond(known)
+    answer.error, answer.outside = float(errors.max()), asker.outside(known)
     answer.estimates, answer.correlations = {}, {}
     for key, codes in zip(answer, np.ndindex(shares.shape), strict=True):
         if numbers and answer[key] > MIN_APPLICABLE:

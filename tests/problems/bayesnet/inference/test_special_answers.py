@@ -135,6 +135,16 @@ def test_an_answer_outside_the_data_is_no_surer_than_at_its_edge(tmp_path):
     assert pd.read_csv(tmp_path / "out.csv")["y sd"].tolist() == [8, 8]
 
 
+def test_a_reading_outside_the_data_is_treated_as_a_value_is():
+    network, low = bodies(), {"x": {"value": 1.75, "sd": 0.01}}
+    assert not network.query("y", {"x": {"value": 175, "sd": 50}}).outside
+    answer = network.query("y", low)
+    assert answer.outside == network.query(["x", "y"], low).outside == {"x": (150, 200)}
+    assert (answer.mean, answer.sd) == pytest.approx((0, 8), abs=0.1)
+    with pytest.warns(AnswerWarning, match="x from 150 to 200"):
+        network.sample(10, 1, given=low)
+
+
 def test_rows_outside_the_data_get_one_warning():
     rows = {"x": [100, 175, 300, None, None], "y": [None, None, None, 500, 75]}
     with pytest.warns(AnswerWarning) as caught:
