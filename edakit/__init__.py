@@ -68,6 +68,7 @@ from edakit.operators.gaussian_mutation import GaussianMutation
 from edakit.operators.mutation import BitFlip, ProbabilityMutation, ShiftMutation
 from edakit.operators.novelty import Novelty
 from edakit.operators.pairwise import Everyone, Pairwise
+from edakit.operators.ranking import FeasibleFirst, Ranking
 from edakit.operators.reordering import Insert, Reverse, Swap
 from edakit.operators.repeated_search import RepeatedSearch, StopWhenConverged
 from edakit.operators.replacement import Elitist, ReplaceWorst, RestrictedTournament
@@ -115,6 +116,7 @@ __all__ = [
     "Elitist",
     "Everyone",
     "EvolvedStructure",
+    "FeasibleFirst",
     "FullGaussian",
     "FunctionProblem",
     "GaussianMutation",
@@ -153,6 +155,7 @@ __all__ = [
     "Product",
     "Proposal",
     "Pyramid",
+    "Ranking",
     "Real",
     "RepeatedSearch",
     "ReplaceWorst",

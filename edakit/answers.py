@@ -1,6 +1,7 @@
 """What the user's functions return, as checked floats."""
 
 import math
+from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -47,28 +48,34 @@ def as_values(answers: Any, count: int, source: str) -> Floats:
     return values
 
 
-def as_violation(answer: Any) -> float:
-    """One solution's violation. Of several amounts, those above 0 add up."""
+def as_amounts(answer: Any) -> list[float]:
+    """One solution's constraints, however they are nested."""
     _refuse_truth(answer)
     if isinstance(answer, float | int | np.integer):
-        return float(answer)
-    amounts = answer if isinstance(answer, list | tuple) else _as_array(answer).ravel()
-    total = 0.0
-    for amount in amounts:
-        _refuse_truth(amount)
-        is_several = isinstance(amount, list | tuple | np.ndarray)
-        excess = as_violation(amount) if is_several else _single_number(amount, "the violation")
-        total += max(float(excess), 0.0)  # in this order, NaN stays NaN
-    return total
+        return [float(answer)]
+    if isinstance(answer, list | tuple):
+        return [amount for each in answer for amount in as_amounts(each)]
+    array = _as_array(answer).ravel()
+    if array.dtype.kind in "iuf":
+        return list(array.astype(np.float64).tolist())
+    for each in array:
+        _refuse_truth(each)
+    return [float(_single_number(each, "the violation")) for each in array]
 
 
-def as_violations(answers: Any, count: int) -> Floats:
-    """The violations of `count` solutions: one amount each, a row of amounts each, or a column."""
+def as_table(rows: Sequence[Sequence[float]]) -> Floats:
+    """Solutions x constraints. A solution with fewer amounts than another gets zeros."""
+    width = max(map(len, rows), default=0)
+    return np.array([[*row, *[0.0] * (width - len(row))] for row in rows]).reshape(len(rows), width)
+
+
+def as_constraints(answers: Any, count: int) -> Floats:
+    """Solutions x constraints, from one amount each, a row of amounts each, or a column each."""
     if isinstance(answers, list | tuple):
         for answer in answers:
             _refuse_truth(answer)
         if len(answers) == count:
-            return np.array([as_violation(answer) for answer in answers], np.float64)
+            return as_table([as_amounts(answer) for answer in answers])
     array = _as_array(answers)
     _refuse_truth(array)
     if array.ndim == 2 and len(array) != count == array.shape[1]:
@@ -79,9 +86,8 @@ def as_violations(answers: Any, count: int) -> Floats:
             f"not {type(answers).__name__} of shape {array.shape}"
         )
     if array.dtype.kind not in "iuf":
-        return np.array([as_violation(answer) for answer in array], np.float64)
-    amounts = array.astype(np.float64)
-    return amounts if amounts.ndim == 1 else np.asarray(np.maximum(amounts, 0).sum(axis=1))
+        return as_table([as_amounts(answer) for answer in array])
+    return np.array(array[:, None] if array.ndim == 1 else array, np.float64, order="C")
 
 
 def _as_array(answers: Any) -> np.ndarray[Any, Any]:

@@ -7,6 +7,8 @@ from edakit.arrays import Flags, Floats, Integers, Words
 from edakit.compiled import kernel
 from edakit.storage import stored
 
+MAX_NUMBERS = 2**25  # of outcomes, so that many constraints cannot fill the memory
+
 
 @stored("cache", version_1="edakit.run.cache:Cache")
 @attrs.define
@@ -37,9 +39,11 @@ class Cache:
     def make_room(self, needed: int) -> None:
         if self.count + needed <= len(self.keys):
             return
-        kept = self.count if self.count < self.limit else self.limit // 2
-        capacity = min(max(2 * kept, 1024), self.limit) + needed
-        keys, outcomes = np.zeros((capacity, 2), np.uint64), np.zeros((capacity, 2))
+        width = self.outcomes.shape[1]
+        limit = min(self.limit, max(MAX_NUMBERS // width, 1)) if width > 2 else self.limit
+        kept = self.count if self.count < limit else limit // 2
+        capacity = min(max(2 * kept, 1024), limit) + needed
+        keys, outcomes = np.zeros((capacity, 2), np.uint64), np.zeros((capacity, width))
         keys[:kept] = self.keys[self.count - kept : self.count]
         outcomes[:kept] = self.outcomes[self.count - kept : self.count]
         self.keys, self.outcomes, self.count = keys, outcomes, kept

@@ -58,6 +58,10 @@ class Context:
     """Whether the run ends at a value that the user has named."""
     resumes: bool = False
     """For `prepare`: whether a checkpoint is about to replace the working problem's state."""
+    sign: float = 1.0
+    """1 if the run maximises, and -1 if it minimises."""
+    origin: Solutions | None = None
+    """For `begin`: the solution around which a restart wants the search to start."""
 
     @cached_property
     def space(self) -> Space:
@@ -80,6 +84,14 @@ class Context:
     def most_labels(self) -> int:
         """The number of labels of the variable that has most."""
         return int(self.label_space.sizes.max())
+
+    def view(self, space: Space | None = None) -> "Context":
+        """A copy for a member of a composition, which may have a space of its own."""
+        view = object.__new__(type(self))  # five times as quick as `copy.copy`
+        view.__dict__ = self.__dict__.copy()
+        if space is not None:
+            view.space = space
+        return view
 
     def check_room(self, population: int, kept: int = 0) -> None:
         """Refuse a search whose generation, with `kept` more solutions, would fill the memory."""

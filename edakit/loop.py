@@ -10,16 +10,15 @@ import attrs
 from edakit.algorithms.base import Algorithm, check_algorithm
 from edakit.algorithms.default.black_box import black_box
 from edakit.checks import check_flag, check_whole
-from edakit.modules import is_users
 from edakit.parallel import Workers, using_threads
 from edakit.problem import FunctionProblem, Problem, ProblemHooks
 from edakit.progress import notice, progress_bar
-from edakit.run.evaluation import Evaluator, OutOfTime
+from edakit.run.evaluating.evaluator import Evaluator, OutOfTime
+from edakit.run.evaluating.objective import Objective
 from edakit.run.limits import Limits
-from edakit.run.objective import Objective
+from edakit.run.noise.reevaluation import choose_policy
 from edakit.run.result import Interrupted, ObjectiveError, Result
 from edakit.run.resuming.checkpoint import Checkpoint, Checkpointer
-from edakit.run.resuming.generators import watch_draws
 from edakit.run.run import Run
 from edakit.spaces import Space
 
@@ -85,8 +84,7 @@ def optimize(
             keeps_samples=bool(checkpointer),
             resumes=bool(checkpointer and checkpointer.saved),
         )
-        if noisy is None:
-            watch_for_signs_of_noise(run, is_in_line=(executor, workers, timeout) == (None,) * 3)
+        choose_policy(run, noisy)
         callbacks = [callbacks] if callable(callbacks) else list(callbacks)
         return drive(
             run, limits, callbacks, errors, progress, checkpointer, executor, workers, asynchronous
@@ -153,15 +151,6 @@ def drive(
     return attrs.evolve(result, stop_reason=reason, checks=checks)
 
 
-def watch_for_signs_of_noise(run: Run, is_in_line: bool) -> None:
-    """For a named algorithm on a user's problem, which repeats no solution without a cause."""
-    problem = run.context.problem
-    is_own = isinstance(problem, FunctionProblem) or is_users(type(problem).__module__)
-    if is_own and not run.problem_has_state and not run.watches_for_noise:
-        # A pool's own threads may draw random numbers too.
-        run.has_drawn = watch_draws(problem) if is_in_line else lambda: False
-
-
 @attrs.define
 class _Loop:
     run: Run
@@ -179,8 +168,8 @@ class _Loop:
             self.search()
             self.check_for_noise()
             if self.reason != "target":
-                while limits.room(run) > 0 and run.start_last_race(limits.room(run)):
-                    self.step(lambda: limits.room(run) if run.state.noise.race else 0)
+                while limits.room(run) > 0 and run.policy.conclude(limits.room(run)):
+                    self.step(lambda: limits.room(run) if run.policy.is_busy else 0)
         except OutOfTime:
             self.reason = self.reason or "seconds"
         assert self.reason is not None
@@ -189,17 +178,16 @@ class _Loop:
     def search(self) -> None:
         while not self.is_over():
             self.step(self.room)
-            if self.run.has_drawn and self.run.state.noise.probe:
-                self.checks += self.run.check_for_noise(self.evaluator.outcomes)
+            if self.run.policy.has_check and not self.is_over():
+                self.checks += self.run.policy.check(self.evaluator.outcomes)
 
     def check_for_noise(self) -> None:
         """Noise undoes a target that was reached, and gives a use to what is left of a limit."""
-        if self.reason in ("seconds", "callback"):
+        if self.reason in ("seconds", "callback") or self.run.context.noisy:
             return
-        was_noisy = self.run.context.noisy
-        self.checks += self.run.check_for_noise(self.evaluator.outcomes)
+        self.checks += self.run.policy.check(self.evaluator.outcomes, is_last=True)
         is_limited = self.reason == "exhausted" and not self.limits.is_open_ended
-        if self.run.context.noisy > was_noisy and (self.reason == "target" or is_limited):
+        if self.run.context.noisy and (self.reason == "target" or is_limited):
             self.reason = None
             self.search()
 
@@ -208,7 +196,7 @@ class _Loop:
         return self.reason is not None
 
     def room(self) -> float:
-        return 0 if self.is_over() else self.limits.room(self.run)
+        return 0 if self.is_over() or self.run.policy.has_check else self.limits.room(self.run)
 
     def step(self, room: Callable[[], float]) -> None:
         """What a resumed run has open is finished in the way that it was begun."""

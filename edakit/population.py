@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from edakit.arrays import Floats, Integers, Solutions, Words
+from edakit.arrays import Flags, Floats, Integers, Solutions, Words
 from edakit.compiled import below, kernel
 from edakit.storage import Migration, stored
 
@@ -21,40 +21,106 @@ class Proposal(NamedTuple):
         return proposed if isinstance(proposed, Proposal) else cls(proposed)
 
 
-@stored("population", Migration("edakit.population:Population", added=lambda _: {"memo": None}))
-@attrs.frozen(eq=False)
-class Population:
-    """Solutions with their fitness, which is higher for the better one in either direction.
+VALUE, VIOLATION, CONSTRAINTS = range(3)
+"""The columns of a table of outcomes. The last is the first of any number of signed amounts."""
 
-    Infeasible solutions rank below feasible ones, and failed evaluations last of all.
+MAX_VALUE = 2.0**800  # arithmetic on larger ones would overflow
+
+
+def widened(outcomes: Floats, width: int) -> Floats:
+    """With at least so many columns. A constraint that a row never reported is NaN."""
+    if (missing := width - outcomes.shape[1]) <= 0:
+        return outcomes
+    return np.hstack([outcomes, np.full((len(outcomes), missing), np.nan)])
+
+
+@stored(
+    "population",
+    Migration("edakit.population:Population", added=lambda _: {"memo": None}),
+    Migration(added=lambda _: {"table": None}),
+)
+@attrs.define(eq=False)
+class Population:
+    """Solutions with their outcomes, and the fitness by which a `Ranking` has ordered them.
+
+    Fitness is higher for the better solution, and only its order has a meaning. For arithmetic,
+    use `values`, `violations` and `constraints`.
     """
 
     solutions: Solutions
     fitness: Floats
     memo: Any = None
     """In `Algorithm.learn`, the memo of the `Proposal` that these solutions came from."""
+    table: Floats | None = attrs.field(default=None, repr=False)
+
+    @property
+    def outcomes(self) -> Floats:
+        """The values, violations and constraints side by side."""
+        if self.table is not None:
+            return self.table
+        values = np.where(self.fitness > -np.inf, self.fitness, np.nan)
+        return np.column_stack([values, np.zeros(len(values))])
+
+    @property
+    def values(self) -> Floats:
+        """Negated if the run minimises, so that higher is better. A failure has NaN."""
+        return self.outcomes[:, VALUE]
+
+    @property
+    def violations(self) -> Floats:
+        """The sum of each solution's constraints that are above 0."""
+        return self.outcomes[:, VIOLATION]
+
+    @property
+    def constraints(self) -> Floats:
+        """Solutions x constraints, as the problem gave them: 0 or less where one holds."""
+        return self.outcomes[:, CONSTRAINTS:]
+
+    @property
+    def failed(self) -> Flags:
+        """Whether each evaluation failed."""
+        return np.isnan(self.values)
+
+    @property
+    def losses(self) -> Floats:
+        """Lower for the better, and infinite for what has failed, is infeasible or overflows."""
+        outcomes = self.outcomes
+        is_usable = (outcomes[:, VIOLATION] == 0) & (abs(outcomes[:, VALUE]) < MAX_VALUE)
+        return np.where(is_usable, -outcomes[:, VALUE], np.inf)
 
     def __len__(self) -> int:
         return len(self.fitness)
 
     def __getitem__(self, rows: Integers | slice) -> "Population":
-        return Population(self.solutions[rows], self.fitness[rows])
+        table = None if self.table is None else self.table[rows]
+        return Population(self.solutions[rows], self.fitness[rows], None, table)
 
     def __add__(self, other: "Population") -> "Population":
+        ours, theirs = self.outcomes, other.outcomes
+        if ours.shape[1] != theirs.shape[1]:
+            ours, theirs = widened(ours, theirs.shape[1]), widened(theirs, ours.shape[1])
         return Population(
             np.concatenate([self.solutions, other.solutions]),
             np.concatenate([self.fitness, other.fitness]),
+            table=np.concatenate([ours, theirs]),
         )
+
+    def with_memo(self, memo: Any) -> "Population":
+        """The same outcomes, for the part that made this memo."""
+        return Population(self.solutions, self.fitness, memo, self.table)
 
     def best(self, count: int) -> "Population":
         """The best `count`, best first; the earlier row wins a tie."""
-        return self[np.argsort(-self.fitness, kind="stable")[:count]]
+        return self._take((-self.fitness).argsort(kind="stable")[:count])
 
     def ranked(self) -> "Population":
         """All, best first. A memo must have a row for each solution, and is put in order too."""
-        rows = np.argsort(-self.fitness, kind="stable")
-        memo = None if self.memo is None else self.memo[rows]
-        return Population(self.solutions[rows], self.fitness[rows], memo)
+        rows = (-self.fitness).argsort(kind="stable")
+        return self._take(rows, None if self.memo is None else self.memo[rows])
+
+    def _take(self, rows: Integers, memo: Any = None) -> "Population":
+        table = None if self.table is None else self.table.take(rows, 0)
+        return Population(self.solutions.take(rows, 0), self.fitness[rows], memo, table)
 
 
 @kernel

@@ -3,13 +3,13 @@
 import difflib
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edakit.answers import as_value, as_violation
+from edakit.answers import as_amounts, as_table, as_value
 from edakit.arrays import Floats, Solutions
 from edakit.checks import check_methods, flag, one_of, resolve_hooks
 from edakit.context import Context
@@ -20,6 +20,7 @@ DIRECTIONS = ("max", "min")
 MISSPELLING_LIKENESS = 0.83
 
 
+@runtime_checkable
 class Problem(Protocol):
     """What is optimised: any object with a `space`, a `direction` and an `evaluate` method.
 
@@ -123,7 +124,7 @@ def is_function(thing: Any) -> bool:
 
 def _check_function(_: Any, field: Any, given: Any) -> None:
     if not callable(given):
-        hint = ": give a problem to optimize instead" * hasattr(given, "evaluate")
+        hint = ": give a problem to optimize instead" if isinstance(given, Problem) else ""
         raise TypeError(f"function must be callable, not {given!r:.60}{hint}")
 
 
@@ -185,10 +186,10 @@ class FunctionProblem:
 
     def violation(self, solutions: Solutions) -> Any:
         if self.violation_of is None:
-            return np.zeros(len(solutions))
+            return np.empty((len(solutions), 0))
         if self.vectorized:
             return self.violation_of(self.space.decode_batch(solutions))
-        return np.array([as_violation(self.violation_at(each)) for each in solutions])
+        return as_table([as_amounts(self.violation_at(each)) for each in solutions])
 
     def value_at(self, solution: Solutions) -> Any:
         return self.function(self.space.decode(solution))

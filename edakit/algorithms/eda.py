@@ -7,14 +7,17 @@ from functools import cached_property
 from typing import Any, cast
 
 import attrs
+import numpy as np
 
 from edakit.algorithms.base import Algorithm
+from edakit.answers import as_values
 from edakit.arrays import Solutions
 from edakit.checks import check_methods, having, number, whole
 from edakit.context import Context
 from edakit.models.base import GenerationModel, Model, ModelHooks, check_serves
 from edakit.models.deadline import OutOfTime, until
 from edakit.operators.base import OperatorHooks, Search
+from edakit.operators.ranking import Ranking
 from edakit.operators.repeated_search import ConvergenceTest
 from edakit.operators.replacement import Elitist, Replacement, ReplaceWorst
 from edakit.operators.selection import Selection, Truncation
@@ -43,6 +46,7 @@ class EDA(Algorithm[Search]):
         operators: Mutations, and rules for spreading or stopping. See `OperatorHooks`.
         guided: Whether to use the problem's `prepare`, `prior` and `improve`.
         cache: How many evaluations the run remembers, so that a repeat costs nothing.
+        ranking: What orders the outcomes, in place of `FeasibleFirst`. See `Ranking`.
 
     >>> import edakit as ek
     >>> algorithm = ek.EDA(ek.ProbabilityVector(0.2), 50, 10, operators=[ek.RepeatedSearch()])
@@ -58,6 +62,9 @@ class EDA(Algorithm[Search]):
     operators: tuple[Any, ...] = attrs.field(default=(), converter=_as_tuple)
     guided: bool = False
     cache: int = attrs.field(default=0, validator=whole(0))
+    ranking: Ranking | None = attrs.field(
+        default=None, validator=attrs.validators.optional(having("fitness")), kw_only=True
+    )
 
     @selected.default
     def _a_third(self) -> int:
@@ -96,6 +103,8 @@ class EDA(Algorithm[Search]):
         prior = context.space.prior(
             getattr(context.problem, "prior", None) if self.guided else None
         )
+        if context.origin is not None:
+            prior = context.origin
         return Search(self.model, self.model.start(context.space, copy.copy(prior)), prior)
 
     def propose(self, state: Search, context: Context) -> Solutions | Proposal:
@@ -119,6 +128,8 @@ class EDA(Algorithm[Search]):
         state.known = best
 
     def learn(self, state: Search, population: Population, context: Context) -> None:
+        if self.ranking:
+            population = self._ranked_together(state, population, context)
         pool, hooks = population, state.hooks
         if state.known is not None:
             pool, state.known = state.known + pool, None
@@ -132,6 +143,21 @@ class EDA(Algorithm[Search]):
             self._adapt(state, updated, context)
         else:
             self._update(state, context, context.deadline)
+
+    def _ranked_together(self, state: Search, new: Population, context: Context) -> Population:
+        """A ranking may judge a solution by its company, so the earlier ones are ranked again."""
+        assert self.ranking is not None
+        groups = [each for each in (new, state.known, state.population) if each is not None]
+        everyone = sum(groups[1:], new)
+        fitness = as_values(self.ranking.fitness(everyone, context), len(everyone), "the ranking")
+        fitness[np.isnan(fitness)] = -math.inf
+        parts = iter(np.split(fitness, np.cumsum([len(each) for each in groups])))
+        new = attrs.evolve(new, fitness=next(parts))
+        if state.known is not None:
+            state.known = attrs.evolve(state.known, fitness=next(parts))
+        if state.population is not None:
+            state.population = attrs.evolve(state.population, fitness=next(parts))
+        return new
 
     def _update(self, state: Search, context: Context, deadline: float) -> None:
         """One that is given up leaves no trace, so a resumed run goes on as an unbroken one."""

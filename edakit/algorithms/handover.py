@@ -56,15 +56,13 @@ class Handover(Algorithm[HandoverState]):
 
     def learn(self, state: HandoverState, population: Population, context: Context) -> None:
         is_openers, memo = population.memo
-        own = Population(population.solutions, population.fitness, memo)
+        own = population.with_memo(memo)
         if not is_openers:
             self.closers[state.choice].learn(state.closer, own, context)
             return
         if state.opener is not None:
             self.opener.learn(state.opener, own, context)
-        self.closers[state.choice].adopt(
-            state.closer, Population(own.solutions, own.fitness), context
-        )
+        self.closers[state.choice].adopt(state.closer, own.with_memo(None), context)
 
     def adopt(self, state: HandoverState, population: Population, context: Context) -> None:
         if state.opener is not None:

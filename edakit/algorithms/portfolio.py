@@ -166,9 +166,7 @@ class Portfolio(Algorithm[PortfolioState]):
             standing.led_at = standing.solutions
             self._announce(state, turn, population.best(1), context)
         view = _view(context, standing)
-        algorithm.learn(
-            standing.state, Population(population.solutions, population.fitness, memo), view
-        )
+        algorithm.learn(standing.state, population.with_memo(memo), view)
         self._share_out(state, turn, len(population), context)
         standing.finished = algorithm.finished(standing.state, view)
 

@@ -1,4 +1,4 @@
-"""A generation while it is evaluated. Here alone, direction, failure and feasibility are ranked."""
+"""A generation while it is evaluated. Its outcomes are in the user's direction."""
 
 import math
 from typing import Any
@@ -10,14 +10,8 @@ from edakit.arrays import Flags, Floats, Integers, Solutions
 from edakit.cache import Cache
 from edakit.compiled import kernel
 from edakit.context import Best, Context
-from edakit.population import Proposal
+from edakit.population import CONSTRAINTS, VALUE, VIOLATION, Proposal, widened
 from edakit.storage import Migration, stored
-
-# One number orders all outcomes. Values reach down to LOWEST_VALUE; violations, scaled by a
-# power of two so that none merge, lie below it; a failure is minus infinity.
-LOWEST_VALUE = -(2.0**800)
-VIOLATION_SCALE = -(2.0**900)
-NO_PENALTIES = np.empty(0)
 
 
 @stored(
@@ -34,7 +28,7 @@ NO_PENALTIES = np.empty(0)
 @attrs.define
 class Batch:
     solutions: Solutions
-    outcomes: Floats  # a value and a violation a row, NaN until they are known
+    outcomes: Floats  # a value, a violation and the constraints a row, NaN until they are known
     new: Flags  # the rows that cost an evaluation; the cache answers the others
     waiting: Flags  # the new rows that have no outcome yet
     entries: Integers | None  # each row's place in the cache
@@ -49,12 +43,13 @@ class Batch:
             entries, new = None, np.ones(count, np.bool_)
         else:
             entries, new = context.cache.enter(context.space.keys(solutions))
-        outcomes = np.full((count, 2), np.nan)
+        outcomes = np.full((count, CONSTRAINTS), np.nan)
         return cls(solutions, outcomes, new, new.copy(), entries, is_initial, proposal.memo)
 
     @classmethod
     def repeating(cls, solutions: Solutions) -> "Batch":
-        new, outcomes = np.ones(len(solutions), np.bool_), np.full((len(solutions), 2), np.nan)
+        new = np.ones(len(solutions), np.bool_)
+        outcomes = np.full((len(solutions), CONSTRAINTS), np.nan)
         return cls(solutions, outcomes, new, new.copy(), None, False, None, is_repeat=True)
 
     @property
@@ -93,7 +88,7 @@ class Batch:
         """The run's best with this batch, which holds its latest evaluations; and their mean."""
         best, (row, mean) = context.best, summarise(self.outcomes, sign)
         if row >= 0:
-            value, violation = self.outcomes[row].tolist()
+            value, violation = self.outcomes[row, :CONSTRAINTS].tolist()
             if best is None or (-violation, sign * value) > (-best.violation, sign * best.value):
                 now, generation = context.evaluations, context.generation + self.is_generation
                 found_at = now - recorded + int(self.evaluated.searchsorted(row, "right"))
@@ -103,14 +98,27 @@ class Batch:
     def share_with(self, cache: Cache) -> None:
         """Put the new outcomes in the cache, and take the repeated ones from it."""
         assert self.entries is not None
+        if self.outcomes.shape[1] != cache.outcomes.shape[1]:
+            self.align_with(cache)
         _share(self.outcomes, self.entries, cache.outcomes)
+
+    def align_with(self, cache: Cache) -> None:
+        """Only an evaluation tells how many constraints there are."""
+        self.outcomes = widened(self.outcomes, cache.outcomes.shape[1])
+        cache.outcomes = widened(cache.outcomes, self.outcomes.shape[1])
+
+    def fill(self, rows: Integers, values: Floats, constraints: Floats) -> int:
+        """Record these rows' outcomes, and count the failures among them."""
+        self.outcomes = widened(self.outcomes, CONSTRAINTS + constraints.shape[1])
+        return _fill(self.outcomes, self.waiting, rows, values, constraints)
 
 
 @kernel
 def _share(outcomes: Floats, entries: Integers, stored: Floats) -> None:
     for row in range(len(entries)):
-        for part in range(2):
-            if outcomes[row, 1] >= 0:
+        is_known = outcomes[row, VIOLATION] >= 0
+        for part in range(outcomes.shape[1]):
+            if is_known:
                 stored[entries[row], part] = outcomes[row, part]
             outcomes[row, part] = stored[entries[row], part]
 
@@ -119,7 +127,7 @@ def _share(outcomes: Floats, entries: Integers, stored: Floats) -> None:
 def _improvements(outcomes: Floats, rows: Integers, sign: float, best: float, found: Floats) -> int:
     count = 0
     for number, row in enumerate(rows):
-        value, violation = outcomes[row, 0], outcomes[row, 1]
+        value, violation = outcomes[row, VALUE], outcomes[row, VIOLATION]
         is_better = math.isnan(best) or sign * value > sign * best
         if violation == 0 and is_better and not math.isnan(value):
             best, found[count, 0], found[count, 1] = value, number + 1, value
@@ -128,13 +136,16 @@ def _improvements(outcomes: Floats, rows: Integers, sign: float, best: float, fo
 
 
 @kernel
-def fill(outcomes: Floats, waiting: Flags, rows: Integers, values: Floats, excess: Floats) -> int:
-    """Record these rows' values and violations, and count the failures among them."""
+def _fill(outcomes: Floats, waiting: Flags, rows: Integers, values: Floats, amounts: Floats) -> int:
     failures = 0
     for at, row in enumerate(rows):
-        failed = math.isnan(values[at]) or math.isnan(excess[at])
-        outcomes[row, 0] = math.nan if failed else values[at]
-        outcomes[row, 1] = 0.0 if failed else max(excess[at], 0.0)
+        violation = 0.0
+        for constraint in range(amounts.shape[1]):
+            amount = outcomes[row, CONSTRAINTS + constraint] = amounts[at, constraint]
+            violation += 0.0 if amount <= 0 else amount  # in this order, NaN stays NaN
+        failed = math.isnan(values[at]) or math.isnan(violation)
+        outcomes[row, VALUE] = math.nan if failed else values[at]
+        outcomes[row, VIOLATION] = 0.0 if failed else violation
         waiting[row] = False
         failures += failed
     return failures
@@ -146,7 +157,7 @@ def summarise(outcomes: Floats, sign: float) -> tuple[int, float]:
     best, total, count = -1, 0.0, 0
     least, highest = math.inf, -math.inf
     for row in range(len(outcomes)):
-        value, violation = outcomes[row, 0], outcomes[row, 1]
+        value, violation = outcomes[row, VALUE], outcomes[row, VIOLATION]
         if math.isnan(value):
             continue
         total += value
@@ -154,20 +165,3 @@ def summarise(outcomes: Floats, sign: float) -> tuple[int, float]:
         if best < 0 or violation < least or (violation == least and sign * value > highest):
             best, least, highest = row, violation, sign * value
     return best, total / count if count else math.nan
-
-
-@kernel
-def rank(outcomes: Floats, sign: float, penalties: Floats) -> Floats:
-    """Fitness, higher for the better. With no penalties, any feasible row beats any other."""
-    fitness = np.empty(len(outcomes))
-    for row in range(len(outcomes)):
-        value, violation = sign * outcomes[row, 0], outcomes[row, 1]
-        if len(penalties):
-            value, violation = value - penalties[row], 0.0
-        if math.isnan(value):
-            fitness[row] = -math.inf
-        elif violation > 0:
-            fitness[row] = VIOLATION_SCALE * min(max(violation, 2.0**-99), 2.0**120)
-        else:
-            fitness[row] = max(value, LOWEST_VALUE)
-    return fitness

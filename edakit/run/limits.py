@@ -8,7 +8,7 @@ import attrs
 
 from edakit.answers import as_value
 from edakit.checks import number, whole
-from edakit.run.noise import LAST_RACE_SHARE
+from edakit.run.noise.reevaluation import LAST_RACE_SHARE
 from edakit.run.run import Run
 
 # A sum of fractions can miss its exact value by a few roundings.

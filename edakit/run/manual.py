@@ -8,10 +8,10 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.answers import as_value, as_values, as_violation, as_violations
+from edakit.answers import as_constraints, as_value, as_values
 from edakit.arrays import Floats, Solutions
 from edakit.run.any_order import add, hand_out, receive
-from edakit.run.objective import ask_violation, total_violations
+from edakit.run.evaluating.objective import ask_violation, constraints_of
 from edakit.run.queue import QueuedBatch
 from edakit.run.result import Result
 from edakit.run.resuming.checkpoint import Checkpointer
@@ -77,9 +77,7 @@ class ManualRun(Run):
                     "tell takes a vector of values, without the candidates: tell(values)"
                 )
             values = as_values(values, len(rows), "tell")
-            if violations is None:
-                violations = self._violations(solutions)
-            self.record(rows, values, as_violations(violations, len(rows)))
+            self.record(rows, values, self._constraints(solutions, violations))
             self.close()
             self._asked_at = None
 
@@ -146,12 +144,12 @@ class ManualRun(Run):
         self, solutions: Solutions, value: Any, violation: Any, source: str
     ) -> tuple[Floats, Floats]:
         values = np.array([as_value(value, source)])
-        if violation is None:
-            return values, self._violations(solutions)
-        return values, np.array([as_violation(violation)])
+        return values, self._constraints(solutions, None if violation is None else [violation])
 
-    def _violations(self, solutions: Solutions) -> Floats:
-        return total_violations(ask_violation(self.hooks.violation, solutions))
+    def _constraints(self, solutions: Solutions, given: Any) -> Floats:
+        if given is None:
+            return constraints_of(ask_violation(self.hooks.violation, solutions))
+        return as_constraints(given, len(solutions))
 
     def _check_no_generation(self, step: str) -> None:
         if self.state.batch is not None:

@@ -5,6 +5,7 @@ import numpy as np
 
 from edakit.arrays import Integers, Words
 from edakit.context import Context
+from edakit.population import widened
 from edakit.run.batch import Batch
 from edakit.storage import stored
 
@@ -37,6 +38,7 @@ class Queue:
         keys = None
         if context.cache is not None and batch.entries is not None:
             keys = context.space.keys(batch.solutions)
+            batch.align_with(context.cache)
             context.cache.outcomes[batch.entries[batch.new]] = np.nan
             batch.outcomes[:] = context.cache.outcomes[batch.entries]
         self.batches.append(QueuedBatch(batch, np.zeros(len(batch.solutions), np.int64), keys))
@@ -72,16 +74,19 @@ class Queue:
         """Give these rows' outcomes to the cache, and to the rows that repeat them."""
         if source.keys is None:
             return
-        keys, outcomes = source.keys[rows], source.batch.outcomes[rows]
+        keys = source.keys[rows]
         if context.cache is not None:
+            source.batch.align_with(context.cache)
             entries, _ = context.cache.enter(keys)  # it may have moved or dropped them meanwhile
-            context.cache.outcomes[entries] = outcomes
+            context.cache.outcomes[entries] = source.batch.outcomes[rows]
         for queued in self.batches:
             batch = queued.batch
             twins = np.flatnonzero(~batch.new & np.isnan(batch.outcomes[:, 1]))
             if queued.keys is not None and len(twins):
                 twin, row = (queued.keys[twins, None] == keys).all(axis=2).nonzero()
-                batch.outcomes[twins[twin]] = outcomes[row]
+                batch.outcomes = widened(batch.outcomes, source.batch.outcomes.shape[1])
+                outcomes = widened(source.batch.outcomes[rows[row]], batch.outcomes.shape[1])
+                batch.outcomes[twins[twin]] = outcomes
 
     def pop_complete(self) -> Batch | None:
         done = next((queued for queued in self.batches if queued.is_complete), None)

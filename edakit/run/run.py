@@ -2,9 +2,7 @@
 
 import math
 import secrets
-from collections.abc import Callable
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -15,20 +13,19 @@ from edakit.cache import Cache
 from edakit.checks import check_flag, check_whole
 from edakit.compiled import clock
 from edakit.context import Best, Context
-from edakit.population import Population, Proposal
+from edakit.operators.ranking import feasible_first
+from edakit.population import VALUE, VIOLATION, Population, Proposal
 from edakit.problem import FunctionProblem, Problem, ProblemHooks, check_problem
-from edakit.run.batch import NO_PENALTIES, Batch, fill, rank
+from edakit.run.batch import Batch
 from edakit.run.history import History, Row, extend_improvements
-from edakit.run.noise import Noise
+from edakit.run.policy import Policy
 from edakit.run.queue import Queue
 from edakit.run.result import Result
 from edakit.run.samples import NO_SAMPLES, Samples, is_sampled
+from edakit.run.strategy import Strategy
 from edakit.spaces import Space
 from edakit.storage import Migration, stored
 from edakit.storage.journal import Journal
-
-if TYPE_CHECKING:
-    from edakit.algorithms.base import Algorithm
 
 # So many generations in a row with nothing new to evaluate end a run.
 MAX_IDLE_GENERATIONS = 1000
@@ -48,8 +45,9 @@ class _ToldProblem:
     Migration(
         "edakit.run.run:Tally",
         renamed={"idle": "idle_generations"},
-        added=lambda _: {"samples": NO_SAMPLES, "queue": Queue(), "noise": Noise()},
+        added=lambda _: {"samples": NO_SAMPLES, "queue": Queue(), "noise": None},
     ),
+    Migration(renamed={"noise": "repeats"}),
 )
 @attrs.define
 class RunState:
@@ -64,7 +62,7 @@ class RunState:
     mean: float = math.nan
     samples: Samples = NO_SAMPLES
     queue: Queue = attrs.Factory(Queue)
-    noise: Noise = attrs.Factory(Noise)
+    repeats: Any = None  # the state of its policy
 
 
 class Run:
@@ -76,7 +74,7 @@ class Run:
 
     def __init__(
         self,
-        algorithm: "Algorithm",
+        algorithm: Strategy,
         problem: Problem | Space,
         *,
         direction: str | None = None,
@@ -108,9 +106,6 @@ class Run:
         # State may change what a code means, so only the best is sure to keep its value.
         self.keeps_samples = keeps_samples and not self.problem_has_state
         self.requested = algorithm
-        self.watches_for_noise = noisy is None and algorithm.notices_noise
-        # Where it is set, a named algorithm watches for signs of noise.
-        self.has_drawn: Callable[[], bool] | None = None
         self.algorithm = algorithm = algorithm.suited_to(working.space, bool(noisy))
         cache = Cache(algorithm.cache) if algorithm.cache and not noisy else None
         is_vectorized = isinstance(working, FunctionProblem) and working.vectorized
@@ -123,9 +118,11 @@ class Run:
             bool(noisy),
             cache=cache,
             decodes_batches=decodes_batches,
+            sign=self.sign,
         )
         self.search = algorithm.begin(self.context)
         self.state = RunState()
+        self.policy = Policy()
         self.between_steps = True
         self.journal: Journal | None = None
 
@@ -144,13 +141,13 @@ class Run:
         assert self.state.batch is not None, "no generation is open"
         return self.state.batch
 
-    def record(self, rows: Integers, values: Floats, violations: Floats) -> None:
+    def record(self, rows: Integers, values: Floats, constraints: Floats) -> None:
         """Note the outcomes of some open rows. Their order of arrival makes no difference."""
         self.between_steps = False
         batch, state = self.batch, self.state
         if self.journal:
-            self.journal.note("record", rows=rows, values=values, violations=violations)
-        state.failures += fill(batch.outcomes, batch.waiting, rows, values, violations)
+            self.journal.note("record", rows=rows, values=values, constraints=constraints)
+        state.failures += batch.fill(rows, values, constraints)
         state.recorded += len(rows)
         self.context.evaluations += len(rows)
         self.between_steps = True
@@ -168,61 +165,17 @@ class Run:
             self.journal.note("close")
         self.between_steps = True
 
-    def start_last_race(self, most: float) -> bool:
-        """Under noise, begin to value the answer, unless that is done. Tells if it is under way."""
-        noise, context = self.state.noise, self.context
-        is_done = noise.leaders is None or noise.settled_at == context.evaluations
-        if context.noisy and noise.race is None and not is_done:
-            if self.journal:
-                self.journal.break_off()
-            noise.start_race(
-                context, int(min(noise.reserve(context), most)), self._recommended(), True
-            )
-        return noise.race is not None
-
-    def check_for_noise(self, evaluate: Callable[[Solutions], Floats]) -> int:
-        """Make a probe that is due, or the first, and give its calls that count as checks.
-
-        They count as evaluations only if they find noise, so other runs stay as they were.
-        """
-        noise, context, best = self.state.noise, self.context, self.context.best
-        before = attrs.evolve(noise)
-        if self.watches_for_noise and not noise.is_probed and best:
-            noise.is_probed, noise.probe = True, (best.solution[None], np.array([best.value]), 0.0)
-        if noise.probe is None or self.state.batch or self.room < len(noise.probe[0]):
-            return 0
-        if self.journal:
-            self.journal.break_off()
-        probe = Batch.repeating(noise.probe[0])
-        probe.outcomes[:] = evaluate(probe.solutions)
-        self.learn(probe)
-        if not context.noisy:
-            if self.watches_for_noise:  # if it is resumed, it probes as an unbroken run does
-                self.state.noise = before
-            return len(probe.solutions)
-        context.evaluations += len(probe.solutions)
-        return 0
-
-    @cached_property
-    def under_noise(self) -> "Algorithm":
-        return self.requested.suited_to(self.context.space, True)
-
-    def take_as_noisy(self) -> None:
-        self.algorithm, self.watches_for_noise = self.under_noise, False
-        self.context.noisy, self.context.cache = True, None
-
-    def adopt_saved(self) -> None:
-        """Give a new search the best and the open batches of a saved one that cannot go on."""
+    def start_anew(self, known: Population | None = None) -> None:
+        """Give a new search the open batches, and these solutions or else the best."""
         self.search = self.algorithm.begin(self.context)
         for queued in self.state.queue.batches:
             queued.batch.is_initial = True
         if self.state.batch is not None:
             self.batch.is_initial = True
-        if best := self.context.best:
-            fitness = self._fitness(np.array([[best.value, best.violation]]))
-            self.algorithm.adopt(
-                self.search, Population(best.solution[None], fitness), self.context
-            )
+        if known is None and (best := self.context.best):
+            known = self.population(best.solution[None], np.array([[best.value, best.violation]]))
+        if known is not None:
+            self.algorithm.adopt(self.search, known, self.context)
 
     def revalue(self) -> None:
         """Go on from a saved run whose values no longer hold: only its best is valued again.
@@ -235,14 +188,15 @@ class Run:
             state.history.add(self._row(generation, best, state.mean))
         state.history.improvements = self._improvements(state.batch, state.recorded)
         state.batch, state.recorded, state.samples, state.started = None, 0, NO_SAMPLES, False
-        state.queue.batches, state.noise, state.idle_generations = [], Noise(), 0
+        state.queue.batches, state.idle_generations = [], 0
+        self.policy.restore(None)
         context.generation, context.cache = generation, context.cache and Cache(context.cache.limit)
         solution = best.solution if best else None
         solution = problem.restart(solution) if self.problem_has_state else solution
         if best and solution is not None:
             value = float(problem.evaluate(solution[None])[0])
             context.best = best._replace(solution=solution, value=value)
-        self.adopt_saved()
+        self.start_anew()
 
     @property
     def seconds(self) -> float:
@@ -262,28 +216,37 @@ class Run:
 
     @property
     def answer(self) -> Best | None:
-        """The best of the generations that have ended; under noise, the last race's winner."""
-        if not self.context.noisy:
-            return self.context.best
-        return self.state.noise.estimate.best if self.state.noise.estimate else None
+        """The best of the generations that have ended, unless the policy names another."""
+        estimate = self.policy.estimate
+        return estimate[0] if estimate else self.context.best
 
     @property
     def error(self) -> float:
         """The standard error of the answer's value."""
-        if not self.context.noisy:
-            return 0.0
-        return self.state.noise.estimate.error if self.state.noise.estimate else math.nan
+        estimate = self.policy.estimate
+        return estimate[1] if estimate else 0.0
 
     @property
     def stop_reason(self) -> str | None:
         """Why going on is of no use, whatever the budget; or None."""
         state = self.state
-        if state.queue.batches or state.noise.race or (state.batch and state.batch.waiting.any()):
+        if (
+            state.queue.batches
+            or self.policy.is_busy
+            or (state.batch and state.batch.waiting.any())
+        ):
             return None
-        return self.reason_not_to_propose
+        return self._reason_not_to_propose
 
     @property
-    def reason_not_to_propose(self) -> str | None:
+    def may_propose(self) -> bool:
+        """Whether to make another batch while some are out."""
+        return not self.policy.must_wait and (
+            self.policy.is_busy or not self._reason_not_to_propose
+        )
+
+    @property
+    def _reason_not_to_propose(self) -> str | None:
         state, context = self.state, self.context
         if context.cache and not state.recorded and context.cache.count >= context.space.size:
             return "exhausted"
@@ -308,7 +271,7 @@ class Run:
         generation, best, mean = self._standing()
         latest = self._row(generation, best, mean) if context.evaluations else None
         numbers, values = self._improvements(self.state.batch, self.state.recorded).T
-        best = (self.answer or best) if context.noisy else best
+        best = (self.answer or best) if self.policy.estimate else best
         to_original = self.hooks.original_solution or np.copy
         return Result(
             best=self.decode(best.solution) if best else None,
@@ -340,7 +303,7 @@ class Run:
         if solutions is not None:
             if (solutions.shape, is_repeat) != (proposal.solutions.shape, kind == "repeats"):
                 if kind == "repeats":
-                    self.state.noise.is_out = False  # so that they are proposed again
+                    self.policy.withdraw()
                 batch = Batch.of(Proposal(solutions), self.context, is_initial=True)
                 batch.new |= is_repeat
                 batch.waiting |= is_repeat
@@ -351,50 +314,30 @@ class Run:
         return Batch.of(proposal, self.context, is_initial=kind == "initial")
 
     def _next_proposal(self) -> tuple[Proposal, Literal["initial", "repeats", "generation"]]:
-        """The known solutions, repeats that measure noise, or else a new generation."""
-        state, context = self.state, self.context
-        if not state.started:
-            state.started, initial = True, getattr(context.problem, "initial", None)
+        """The known solutions, the policy's repeats, or else a new generation."""
+        if not self.state.started:
+            self.state.started, initial = True, getattr(self.context.problem, "initial", None)
             if initial is not None and len(initial):
                 return self._candidates(initial), "initial"
-        if context.noisy or state.noise.probe:
-            repeats = state.noise.repeats(context, self.room, self._recommended)
-            if repeats is not None:
-                return Proposal(repeats), "repeats"
+        if (repeats := self.policy.repeats()) is not None:
+            return Proposal(repeats), "repeats"
         proposal = self._candidates(None)
-        spare = self.room - state.noise.reserve(context) if context.noisy else math.inf
-        if self.watches_for_noise and state.noise.owes_first_probe(context):
-            spare = self.room - 1
-        spare = spare if spare > 0 else self.room
-        if 0 < spare < len(proposal.solutions):  # the rest of the budget is for repeats
-            return Proposal(proposal.solutions[: int(spare)]), "initial"
+        if 0 < (room := self.policy.room()) < len(proposal.solutions):
+            return Proposal(proposal.solutions[: int(room)]), "initial"
         return proposal, "generation"
-
-    def _recommended(self) -> Solutions | None:
-        context = self.context
-        if (solutions := self.algorithm.recommend(self.search, context)) is None:
-            return None
-        if self.hooks.repair:
-            solutions = self.hooks.repair(context.space.check(solutions, "recommend"), context.rng)
-        return context.space.check(solutions, "recommend")
 
     def learn(self, batch: Batch) -> None:
         """From a batch whose rows all have outcomes."""
-        state, context, noise = self.state, self.context, self.state.noise
+        state, context = self.state, self.context
         if batch.is_repeat:
-            self._learn_of_noise(batch)
+            self.policy.learn(batch)
             return
         context.generation += batch.is_generation
         if self.keeps_samples and is_sampled(context.generation):
             state.samples = state.samples.with_batch(batch)
         state.idle_generations = 0 if np.count_nonzero(batch.new) else state.idle_generations + 1
-        population = Population(batch.solutions, self._fitness(batch.outcomes), batch.memo)
-        if context.noisy:
-            noise.note(population)
-        elif self.watches_for_noise:
-            noise.watch(batch, population, context)
-        elif self.has_drawn:
-            noise.watch_for_signs(batch, population, context, self.has_drawn)
+        population = self.population(batch.solutions, batch.outcomes, batch.memo)
+        self.policy.observe(batch, population)
         if batch.is_initial:
             self.algorithm.adopt(self.search, population, context)
         else:
@@ -402,27 +345,16 @@ class Run:
             if state.history.wants(context.generation):
                 state.history.add(self._row(context.generation, context.best, state.mean))
 
-    def _learn_of_noise(self, batch: Batch) -> None:
-        state, context, earlier = self.state, self.context, self.state.noise.estimate
-        state.noise.learn(batch, context, self.sign)
-        if state.noise.is_found and not context.noisy:
-            state.history.improvements = state.history.improvements[:0]  # they were luck
-            self._go_on_under_noise(batch)
-        if (latest := state.noise.estimate) is not earlier and latest and not latest.best.violation:
-            row = np.array([[context.evaluations, latest.best.value]])
-            state.history.improvements = extend_improvements(state.history.improvements, row)
-
-    def _go_on_under_noise(self, probe: Batch) -> None:
-        """An algorithm that has another form for noise starts anew, from the best so far."""
-        noise, is_replaced = self.state.noise, self.under_noise is not self.algorithm
-        self.take_as_noisy()
-        noise.note(Population(probe.solutions, self._fitness(probe.outcomes)))
-        if is_replaced:
-            assert noise.leaders is not None
-            self.search = self.algorithm.begin(self.context)
-            self.algorithm.adopt(self.search, noise.leaders, self.context)
-            for queued in self.state.queue.batches:
-                queued.batch.is_initial = True  # the new search did not propose them
+    def population(self, solutions: Solutions, outcomes: Floats, memo: Any = None) -> Population:
+        """Outcomes as algorithms see them: higher is better, and a penalty settles a violation."""
+        if self.sign < 0 or self.hooks.penalty:
+            outcomes = outcomes.copy()
+            outcomes[:, VALUE] *= self.sign
+        if penalty := self.hooks.penalty:
+            charges = penalty(outcomes[:, VIOLATION].copy())
+            outcomes[:, VALUE] -= as_values(charges, len(outcomes), "penalty")
+            outcomes[:, VIOLATION] = 0
+        return Population(solutions, feasible_first(outcomes), memo, outcomes)
 
     def update_best(self, batch: Batch, recorded: int) -> None:
         best, self.state.mean = batch.standing(self.context, self.sign, recorded)
@@ -456,22 +388,15 @@ class Run:
     def _improvements(self, batch: Batch | None, recorded: int) -> Floats:
         """The history's, and those of a batch that it lacks."""
         best, history = self.context.best, self.state.history
-        if batch is None or self.context.noisy:
+        if batch is None or self.policy.estimate:
             return history.improvements
         earlier = best.value if best and best.violation == 0 else math.nan
         latest = batch.improvements(self.sign, earlier)
         latest[:, 0] += self.context.evaluations - recorded
         return extend_improvements(history.improvements, latest)
 
-    def _fitness(self, outcomes: Floats) -> Floats:
-        penalties = NO_PENALTIES
-        if penalty := self.hooks.penalty:
-            violations = outcomes[:, 1].copy()
-            penalties = as_values(penalty(violations), len(violations), "penalty")
-        return rank(outcomes, self.sign, penalties)
-
     def _row(self, generation: int, best: Best | None, mean: float) -> Row:
-        best = self.answer if self.context.noisy else best
+        best = self.answer if self.policy.estimate else best
         value = best.value if best and best.violation == 0 else math.nan
         statistics = self.algorithm.statistics(self.search, self.context)
         return Row(generation, self.context.evaluations, value, mean, *statistics)

@@ -27,7 +27,7 @@ class Samples(NamedTuple):
         rows = rows[~np.isnan(batch.outcomes[rows, 0])]
         wanted = np.clip(MAX_CANDIDATE_CELLS // batch.solutions.shape[1], SAMPLES, MAX_CANDIDATES)
         rows = rows[:: max(1, len(rows) // wanted)]
-        pool = self.followed_by(Samples(batch.solutions[rows], batch.outcomes[rows]))
+        pool = self.followed_by(Samples(batch.solutions[rows], batch.outcomes[rows, :2]))
         return pool.take(_most_unlike(pool.solutions))
 
     def with_best(self, best: Best) -> "Samples":

@@ -20,9 +20,8 @@ from edakit.compiled import kernel, streams
 from edakit.context import Context
 from edakit.models.permutation.effects import MODELS, SPREAD_SAMPLE, new_tables
 from edakit.operators.novelty import Novelty
-from edakit.population import Population
-from edakit.run.batch import LOWEST_VALUE, VIOLATION_SCALE
-from edakit.storage import stored
+from edakit.population import MAX_VALUE, VALUE, VIOLATION, Population
+from edakit.storage import Migration, stored
 
 ROWS_A_SOLUTION = 4  # the most trials that are drawn for each new one
 THERMOSTAT = 0.1  # how far one loss too many or too few shifts the log of the temperature
@@ -30,18 +29,20 @@ SETBACK = 3  # in temperatures; moves that together lose more than this are take
 NOISE_MEMORY = 30
 
 
-@stored("annealing.point")
+@stored("annealing.point", version_2=Migration(restarts=True))
 class Point(NamedTuple):
     order: Solutions
     fitness: float
+    violation: float
 
     @classmethod
     def of(cls, population: Population, row: int) -> "Point":
-        return cls(population.solutions[row].copy(), float(population.fitness[row]))
+        fitness, violation = population.fitness[row], population.violations[row]
+        return cls(population.solutions[row].copy(), float(fitness), float(violation))
 
     @property
     def is_feasible(self) -> bool:
-        return self.fitness >= LOWEST_VALUE
+        return self.violation == 0
 
 
 @stored("annealing.step")
@@ -98,7 +99,7 @@ class Walk:
     def learn(self, population: Population, step: Step, losing: float, context: Context) -> None:
         """`losing` is the share of the trials that should lose and yet be accepted."""
         origin, anchor, trials, batch = step
-        changes, lead = _changes(population.fitness, anchor.fitness)
+        changes, lead = _changes(population.outcomes, anchor.fitness, anchor.violation)
         if lead == -math.inf or lead < -SETBACK * (self.temperature + self.noise):
             self.go_to(anchor)
             return
@@ -126,21 +127,21 @@ def _further(orders: Solutions, count: int, cache: Cache, context: Context) -> S
 
 
 @kernel
-def _changes(fitness: Floats, anchor: float) -> tuple[Floats, float]:
+def _changes(outcomes: Floats, anchor: float, anchor_violation: float) -> tuple[Floats, float]:
     """Each row's gain over the first, and the best row's over the anchor.
 
     What has failed, or has lost the anchor's feasibility, is infinitely worse.
     """
-    is_feasible = anchor >= LOWEST_VALUE
-    unit = 1.0 if is_feasible else -VIOLATION_SCALE
-    changes, highest = np.empty(len(fitness)), -math.inf
-    for row in range(len(fitness)):
-        is_lost = is_feasible and fitness[row] < LOWEST_VALUE
-        changes[row] = -math.inf if is_lost else min(fitness[row], -LOWEST_VALUE) / unit
+    changes, highest = np.empty(len(outcomes)), -math.inf
+    for row in range(len(outcomes)):
+        value, violation = outcomes[row, VALUE], outcomes[row, VIOLATION]
+        level = min(max(-violation if anchor_violation else value, -MAX_VALUE), MAX_VALUE)
+        is_lost = math.isnan(value) or (violation > 0 and not anchor_violation)
+        changes[row] = -math.inf if is_lost else level
         highest = max(highest, changes[row])
     first = changes[0]
     if first == -math.inf:
         return changes, first
     for row in range(len(changes)):
         changes[row] -= first
-    return changes, highest - min(anchor, -LOWEST_VALUE) / unit
+    return changes, highest - (-anchor_violation or min(anchor, MAX_VALUE))

@@ -4,7 +4,6 @@ import math
 
 import attrs
 
-from edakit.algorithms.base import PATIENT_EVALUATIONS
 from edakit.algorithms.eda import EDA
 from edakit.algorithms.pairwise.algorithm import Annealer, PairwiseAnnealing
 from edakit.algorithms.portfolio import Member, MemberState, Portfolio, PortfolioState
@@ -15,6 +14,7 @@ from edakit.models.categorical.guided_mutation import GuidedMutation
 from edakit.models.categorical.probability_vector import ProbabilityVector
 from edakit.operators.ageing import Ageing
 from edakit.operators.novelty import Novelty
+from edakit.run.strategy import PATIENT_EVALUATIONS
 
 BATCH = 32
 

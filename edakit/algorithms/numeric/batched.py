@@ -1,29 +1,30 @@
 """Generations of one size, for so many workers."""
 
+from functools import reduce
+from operator import add
 from typing import Any
 
 import attrs
 import numpy as np
 
 from edakit.algorithms.base import Algorithm
-from edakit.arrays import Floats, Solutions
+from edakit.arrays import Solutions
 from edakit.context import Context
 from edakit.population import Population, Proposal
-from edakit.storage import stored
+from edakit.storage import Migration, stored
 
 MAX_JOBS = 10_000  # beyond so many, the oldest is taken to be lost
 
 
-@stored("batched.job")
+@stored("batched.job", version_2=Migration(restarts=True))
 @attrs.define
 class Job:
-    """A generation of the inner algorithm, with the counts of its rows that have gone and come."""
+    """A generation of the inner algorithm, with the pieces that have come back."""
 
     solutions: Solutions
     memo: Any
-    fitness: Floats
     sent: int = 0
-    received: int = 0
+    received: dict[int, Population] = attrs.Factory(dict)  # by their first rows
 
 
 @stored("batched")
@@ -54,7 +55,7 @@ class Batched(Algorithm[BatchedState]):
             if job is None or job.sent == len(job.solutions):
                 solutions, memo = Proposal.of(self.inner.propose(state.inner, context))
                 state.latest += 1
-                job = state.jobs[state.latest] = Job(solutions, memo, np.zeros(len(solutions)))
+                job = state.jobs[state.latest] = Job(solutions, memo)
                 state.jobs.pop(state.latest - MAX_JOBS, None)
             part = job.solutions[job.sent : job.sent + room]
             parts.append(part)
@@ -67,13 +68,11 @@ class Batched(Algorithm[BatchedState]):
         for number, first, size in population.memo:
             piece, end = population[end : end + size], end + size
             if job := state.jobs.get(number):
-                rows = slice(first, first + size)
-                job.solutions[rows], job.fitness[rows] = piece.solutions, piece.fitness
-                job.received += size
-                if job.received == len(job.solutions):
+                job.received[first] = piece
+                if sum(map(len, job.received.values())) == len(job.solutions):
                     del state.jobs[number]
-                    whole = Population(job.solutions, job.fitness, job.memo)
-                    self.inner.learn(state.inner, whole, context)
+                    whole = reduce(add, (job.received[row] for row in sorted(job.received)))
+                    self.inner.learn(state.inner, whole.with_memo(job.memo), context)
 
     def adopt(self, state: BatchedState, population: Population, context: Context) -> None:
         self.inner.adopt(state.inner, population, context)

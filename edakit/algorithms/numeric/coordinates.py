@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from edakit.algorithms.base import Algorithm
-from edakit.algorithms.numeric.losses import ROUNDING, can_probe, losses, vertex
+from edakit.algorithms.numeric.losses import ROUNDING, can_probe, vertex
 from edakit.arrays import Floats, Integers
 from edakit.context import Context
 from edakit.models.numeric.cube import Cube
@@ -55,7 +55,7 @@ class CoordinateSearch(Algorithm[Profiles]):
 
     def adopt(self, state: Profiles, population: Population, context: Context) -> None:
         best = population.best(1)
-        loss = float(losses(best)[0])
+        loss = float(best.losses[0])
         if len(state.places) == 1 and loss < (math.inf if state.loss is None else state.loss):
             state.base, state.loss = state.cube.to_unit(best.solutions[0]), loss
             state.places = state.base[None]
@@ -74,7 +74,7 @@ class CoordinateSearch(Algorithm[Profiles]):
         return Proposal(state.cube.from_unit(points), probes)
 
     def learn(self, state: Profiles, population: Population, context: Context) -> None:
-        values, probes = losses(population), population.memo
+        values, probes = population.losses, population.memo
         if not np.isfinite(values).all():
             state.finished = True
         elif probes is None:

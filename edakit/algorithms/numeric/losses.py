@@ -1,11 +1,7 @@
 """For searches that do arithmetic on values, where the others only rank them."""
 
-import numpy as np
-
 from edakit.arrays import Floats
 from edakit.context import Context
-from edakit.population import Population
-from edakit.run.batch import LOWEST_VALUE
 
 ROUNDING = 1e-14  # values that differ by this share are as good as equal
 MAX_VARIABLES = 2000  # a generation that probes each is a square matrix
@@ -16,11 +12,6 @@ def can_probe(context: Context) -> bool:
     """Whether moving each variable in turn is within the run's means."""
     space = context.space
     return len(space) <= MAX_VARIABLES and 0 < MIN_PROBES * space.free <= context.budget
-
-
-def losses(population: Population) -> Floats:
-    """Lower for the better, and infinite for a failed or infeasible solution."""
-    return np.where(abs(population.fitness) < -LOWEST_VALUE, -population.fitness, np.inf)
 
 
 def vertex(places: Floats, values: Floats) -> tuple[Floats, Floats]:

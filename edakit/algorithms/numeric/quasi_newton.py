@@ -7,7 +7,7 @@ import numpy as np
 
 from edakit.algorithms.base import Algorithm
 from edakit.algorithms.numeric.line_search import next_length
-from edakit.algorithms.numeric.losses import ROUNDING, can_probe, losses
+from edakit.algorithms.numeric.losses import ROUNDING, can_probe
 from edakit.arrays import Floats, Integers, Solutions
 from edakit.context import Context
 from edakit.models.numeric.cube import Cube
@@ -72,7 +72,7 @@ class QuasiNewton(Algorithm[QuasiNewtonState]):
 
     def adopt(self, state: QuasiNewtonState, population: Population, context: Context) -> None:
         best = population.best(1)
-        if (loss := float(losses(best)[0])) < state.lowest:
+        if (loss := float(best.losses[0])) < state.lowest:
             state.lowest = loss
             if not state.restarts and state.descent.gradient is None:
                 state.descent = _descent_from(state.cube.to_unit(best.solutions[0]), state.cube)
@@ -91,7 +91,7 @@ class QuasiNewton(Algorithm[QuasiNewtonState]):
         return cube.from_unit(points)
 
     def learn(self, state: QuasiNewtonState, population: Population, context: Context) -> None:
-        descent, cube, values = state.descent, state.cube, losses(population)
+        descent, cube, values = state.descent, state.cube, population.losses
         with np.errstate(all="ignore"):
             if descent.loss is None:
                 descent.loss = float(values[0])

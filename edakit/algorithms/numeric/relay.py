@@ -90,7 +90,7 @@ class Relay(Algorithm[RelayState]):
         turn, generation, memo = population.memo
         leg, standing = self.legs[turn], state.legs[turn]
         if not leg.is_sequential or generation == standing.generations:
-            own = Population(population.solutions, population.fitness, memo)
+            own = population.with_memo(memo)
             leg.algorithm.learn(standing.state, own, context)
             standing.generations, standing.out_since = standing.generations + 1, None
         standing.solutions += len(population)

@@ -80,7 +80,7 @@ class Restarts(Algorithm[RestartsState]):
         state.best = max(state.best, float(fitness[-1]))
         if restarts != state.restarts:
             return
-        own = Population(population.solutions, population.fitness, memo)
+        own = population.with_memo(memo)
         self._eda(state.population, context).learn(state.search, own, context)
         state.generations += 1
         state.tops.append(float(fitness[-1]))

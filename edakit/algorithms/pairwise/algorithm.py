@@ -25,7 +25,6 @@ LAST_ROUND = 3  # a round takes the rest of the budget if that is less than so m
 MIN_PLANNED_BUDGET = 10_000
 LEVEL_LOSS = 0.1  # median losses
 REVIEW_SWEEPS = 1.5
-CLIFF = 2.0**700  # a difference in fitness that only a failure or a violation makes
 
 
 @stored("pairwise")
@@ -106,7 +105,7 @@ class PairwiseAnnealing(Algorithm[Annealer]):
 
     def learn(self, state: Annealer, population: Population, context: Context) -> None:
         changes, fitness = population.memo, population.fitness
-        state.unit = state.unit or _typical_gain(fitness[: len(changes)])
+        state.unit = state.unit or _typical_gain(population.losses[: len(changes)])
         state.scale = measure_and_step(
             state.model,
             population.solutions,
@@ -141,8 +140,8 @@ def _review(state: Annealer) -> None:
         state.first_level_share = state.level_share
 
 
-def _typical_gain(fitness: Floats) -> float:
-    values = fitness[np.abs(fitness) < CLIFF]
+def _typical_gain(losses: Floats) -> float:
+    values = losses[losses < math.inf]
     gains = np.abs(values - values[:1])
     return float(np.median(gains[gains > 0])) if gains.any() else 0.0
 

@@ -81,7 +81,7 @@ class SurrogateSearch(Algorithm[SurrogateState]):
 
     def adopt(self, state: SurrogateState, population: Population, context: Context) -> None:
         points = _box(context).to_unit(population.solutions)
-        state.evaluated += Population(points, population.fitness)
+        state.evaluated += attrs.evolve(population, solutions=points)
 
     def recommend(self, state: SurrogateState, context: Context) -> Solutions | None:
         return None if state.leaders is None else _box(context).from_unit(state.leaders)

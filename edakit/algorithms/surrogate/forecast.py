@@ -8,8 +8,7 @@ import numpy as np
 
 from edakit.arrays import Flags, Floats, Integers
 from edakit.models.mixed.gaussian_process import GaussianProcess, Kernel, Targets
-from edakit.population import Population
-from edakit.run.batch import LOWEST_VALUE
+from edakit.population import MAX_VALUE, Population
 from edakit.storage import stored
 
 MAX_POINTS = 100  # in a fit, whose time grows with their cube
@@ -62,7 +61,7 @@ class Forecast:
     def fit(cls, ranked: Population, view: View) -> "Forecast | None":
         """From points of the cube, best first; None if they are all alike. It updates the view."""
         chosen = ranked[view.choose(ranked.solutions)]
-        points, losses = chosen.solutions, _losses(chosen.fitness)
+        points, losses = chosen.solutions, _losses(chosen)
         is_usable = losses < math.inf
         if not _differ(losses[is_usable]):
             return None
@@ -108,12 +107,13 @@ def _differ(values: Floats) -> bool:
     return bool((values != values[:1]).any())
 
 
-def _losses(fitness: Floats) -> Floats:
+def _losses(chosen: Population) -> Floats:
     """Infinite for what is of no use. Until feasible values differ, the violation is the loss."""
-    is_feasible, has_value = fitness >= LOWEST_VALUE, fitness > LOWEST_VALUE
-    if not _differ(fitness[has_value]):
-        return np.where(is_feasible, 0, -fitness)
-    losses = np.where(has_value, np.maximum(-fitness, LOWEST_VALUE), math.inf)
+    losses = np.where(chosen.values >= MAX_VALUE, -MAX_VALUE, chosen.losses)
+    losses[chosen.violations > 0] = math.inf
+    has_value = losses < math.inf
+    if not _differ(losses[has_value]):
+        return np.where(chosen.failed, math.inf, np.minimum(chosen.violations, MAX_VALUE))
     # People often return one huge number in place of a failure.
     levels, counts = np.unique(losses[has_value], return_counts=True)
     if len(levels) > 2 and counts[-1] > 1 and np.ptp(levels) > HUGE * np.ptp(levels[:-1]):
@@ -140,10 +140,11 @@ def _clearances(chosen: Population, is_usable: Flags, kernel: Kernel) -> Targets
     from scipy.optimize import nnls
 
     signs = np.where(is_usable, 1.0, -1.0)
-    is_measured = (-math.inf < chosen.fitness) & (chosen.fitness < LOWEST_VALUE)
+    is_measured = chosen.violations > 0
     values = signs.copy()
     if is_measured.any():
-        violations = chosen.fitness[is_measured] / chosen.fitness[is_measured].min()
+        violations = np.minimum(chosen.violations[is_measured], MAX_VALUE)
+        violations /= violations.max()
         values *= MARGIN * violations.min()
         values[is_measured] = -violations
     whitener = kernel.whitener(chosen.solutions)

@@ -1,6 +1,5 @@
 """One model for the numbers of a space, beside another for its labels."""
 
-import copy
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -120,7 +119,7 @@ class Product:
     def start(self, space: BoxSpace, prior: Solutions | None) -> list[Factor]:
         if prior is not None:
             [prior] = space.check(np.asarray(prior)[None], "the prior")
-        fields = [getattr(space, field.name) for field in attrs.fields(BoxSpace)]
+        fields: Any = space.low, space.high, space.is_log, space.is_whole, space.is_label
         factors = [
             Factor(is_labels, columns, Cube(*(field[columns] for field in fields)))
             for is_labels in (False, True)
@@ -147,11 +146,10 @@ class Product:
     ) -> list[Factor]:
         memos = np.hsplit(ranked.memo, [factors[0].memo_width])
         for (factor, model, hooks), memo in zip(self._parts(factors), memos, strict=False):
-            chosen = Population(factor.codes(selected.solutions), selected.fitness)
+            chosen = attrs.evolve(selected, solutions=factor.codes(selected.solutions))
             if hooks.update_from_generation:
-                own = Population(factor.codes(ranked.solutions), ranked.fitness, memo)
-                view = copy.copy(context)
-                view.space = factor.space
+                own = attrs.evolve(ranked, solutions=factor.codes(ranked.solutions), memo=memo)
+                view = context.view(factor.space)
                 updated = hooks.update_from_generation(factor.distribution, own, chosen, view)
             else:
                 updated = model.update(factor.distribution, chosen.solutions, context.rng)

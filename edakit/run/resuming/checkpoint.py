@@ -13,7 +13,8 @@ import attrs
 
 from edakit.checks import flag
 from edakit.progress import notice
-from edakit.run.evaluation import Evaluator
+from edakit.run.evaluating.evaluator import Evaluator
+from edakit.run.noise.reevaluation import Reevaluation
 from edakit.run.result import CheckpointError, ObjectiveError
 from edakit.run.resuming.generators import GLOBAL, generators_in, restoring
 from edakit.run.resuming.recheck import Verdict, recheck
@@ -310,7 +311,7 @@ class Checkpointer:
     def _restore(self, run: Run, saved: Snapshot) -> None:
         context, settings = run.context, settings_of(_writer(saved, run.algorithm))
         if saved.version > 1:
-            settings |= settings_of(run.under_noise, UNDER_NOISE)
+            settings |= settings_of(run.requested.suited_to(context.space, True), UNDER_NOISE)
         unpacker = Unpacker(settings, saved.arrays, saved.version)
         try:
             state = unpacker.unpack(saved.state)
@@ -320,10 +321,12 @@ class Checkpointer:
         run.seed, context.rng.bit_generator.state = saved.seed, state["rng"]
         context.generation, context.evaluations = state["generation"], state["evaluations"]
         context.best, context.cache = state["best"], state["cache"]
-        if run.state.noise.is_found:
-            run.take_as_noisy()
+        noise = run.state.repeats
+        if noise and noise.is_found and not context.noisy:  # whatever this call was told
+            run.policy = Reevaluation(run)
+        run.policy.restore(noise)
         if unpacker.met_retired:
-            run.adopt_saved()
+            run.start_anew()
         else:
             run.search = state["search"]
             if saved.version == 1 and run.state.batch is not None:
@@ -333,7 +336,7 @@ class Checkpointer:
 
     def _write_snapshot(self, run: Run) -> None:
         began = time.monotonic()
-        name = UNDER_NOISE if run.state.noise.is_found else "algorithm"
+        name = UNDER_NOISE if run.state.repeats and run.state.repeats.is_found else "algorithm"
         context, packer = run.context, Packer(settings_of(run.algorithm, name))
         state = {
             "search": run.search,

@@ -1,8 +1,7 @@
 """The random generators that a user's objective draws from, and leaving them as they were."""
 
-import pickle
 import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -19,17 +18,6 @@ def generators_in(thing: Any) -> dict[int, Any]:
     met: dict[int, Any] = {}
     describe(thing, met)
     return {key: each for key, each in met.items() if isinstance(each, GENERATORS)}
-
-
-def watch_draws(thing: Any) -> Callable[[], bool]:
-    """A function that tells whether its generators, or the global ones, have been used since."""
-    generators = [*GLOBAL, *generators_in(thing).values()]
-
-    def states() -> bytes:
-        return pickle.dumps([_state(each) for each in generators])
-
-    before = states()
-    return lambda: states() != before
 
 
 @contextmanager

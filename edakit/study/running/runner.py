@@ -12,11 +12,12 @@ import numpy as np
 from edakit.algorithms.base import Algorithm
 from edakit.answers import are_same
 from edakit.arrays import Floats, Solutions
-from edakit.loop import default_algorithm, drive, watch_for_signs_of_noise
+from edakit.loop import default_algorithm, drive
 from edakit.parallel import using_threads
 from edakit.problem import ProblemHooks
+from edakit.run.evaluating.objective import Objective
 from edakit.run.limits import Limits, reaches
-from edakit.run.objective import Objective
+from edakit.run.noise.reevaluation import choose_policy
 from edakit.run.result import Result
 from edakit.run.resuming.recheck import Verdict, recheck
 from edakit.run.run import Run
@@ -101,8 +102,7 @@ class Runner:
                 noisy=self.noisy,
                 keeps_samples=True,
             )
-            if self.noisy is None:
-                watch_for_signs_of_noise(run, is_in_line=not (self.workers or limits.timeout))
+            choose_policy(run, self.noisy)
             return run, drive(run, limits, callbacks, self.errors, workers=self.workers)
 
     def record(self, trial: Trial) -> Record:

@@ -103,7 +103,7 @@ def test_a_hung_evaluation_does_not_outlast_the_runs_time(asynchronous):
 
 
 def test_a_run_whose_first_evaluation_hangs_ends_with_no_best(monkeypatch):
-    monkeypatch.setattr("edakit.run.evaluation.FIRST_OVERTIME_SECONDS", 0.1)
+    monkeypatch.setattr("edakit.run.evaluating.evaluator.FIRST_OVERTIME_SECONDS", 0.1)
     result = ek.maximize(lambda _: time.sleep(600), BITS, workers=1, seconds=0.1)
     assert (result.stop_reason, result.best) == ("seconds", None)
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from edakit.answers import as_value, as_values, as_violation, as_violations
+from edakit.answers import as_amounts, as_constraints, as_table, as_value, as_values
 from edakit.arrays import Floats, Solutions
 from edakit.parallel import WorkerLost
 from edakit.problem import FunctionProblem, Violation
@@ -54,13 +54,17 @@ class Outcome(NamedTuple):
     """
 
     values: Floats
-    violations: Floats
+    constraints: Floats
     seconds: float
     fault: Fault | None = None
 
+    @classmethod
+    def failing(cls, count: int, seconds: float, fault: Fault | None = None) -> "Outcome":
+        return cls(np.full(count, math.nan), np.empty((count, 0)), seconds, fault)
+
     def as_rows(self) -> Floats:
         """A value and a violation a row, as a run records them."""
-        return np.column_stack([self.values, np.maximum(self.violations, 0)])
+        return np.column_stack([self.values, np.maximum(self.constraints, 0).sum(axis=1)])
 
 
 @attrs.frozen
@@ -86,27 +90,23 @@ class Objective:
                 return self._failed(error, began)
             return self._find_culprit(solutions, Fault.of(error), began)
         values = as_values(answers, len(solutions), "the objective")
-        return Outcome(values, total_violations(amounts), time.perf_counter() - began)
+        return Outcome(values, constraints_of(amounts), time.perf_counter() - began)
 
     def lost(self, solutions: Solutions, error: Exception) -> Outcome:
         """The outcome of a chunk whose worker died or was stopped."""
-        none, failure = np.empty(0), np.full(1, math.nan)
         if isinstance(error, BrokenExecutor):
             summary = "or another task broke the executor (workers=N survives a crash)"
-            return Outcome(none, none, 0.0, Fault(summary, "", error))
+            return Outcome.failing(0, 0.0, Fault(summary, "", error))
         if len(solutions) > 1:
-            return Outcome(none, none, 0.0)
+            return Outcome.failing(0, 0.0)
         if self.count_errors:
-            return Outcome(failure, failure, 0.0)
+            return Outcome.failing(1, 0.0)
         summary = str(error) if isinstance(error, WorkerLost) else "crashed its workers"
-        return Outcome(
-            none, none, 0.0, Fault(summary, 'errors="count" goes on past such solutions')
-        )
+        return Outcome.failing(0, 0.0, Fault(summary, 'errors="count" goes on past such solutions'))
 
     def _failed(self, error: Exception, began: float) -> Outcome:
-        values = np.full(int(self.count_errors), math.nan)
         fault = None if self.count_errors else Fault.of(error)
-        return Outcome(values, values, time.perf_counter() - began, fault)
+        return Outcome.failing(int(self.count_errors), time.perf_counter() - began, fault)
 
     def _find_culprit(self, solutions: Solutions, fault: Fault, began: float) -> Outcome:
         """A batch raised: its rows go in singly, to tell the bad ones from the good."""
@@ -116,18 +116,18 @@ class Objective:
             if singles[-1].fault:
                 break
         values = np.concatenate([single.values for single in singles])
-        violations = np.concatenate([single.violations for single in singles])
+        constraints = as_table([row for single in singles for row in single.constraints.tolist()])
         if len(values) == len(solutions) and not self.count_errors:
             # No row fails alone, so the first stands for the batch: the error must not vanish.
-            return Outcome(values[:0], violations[:0], time.perf_counter() - began, fault)
-        return Outcome(values, violations, time.perf_counter() - began, singles[-1].fault)
+            return Outcome.failing(0, time.perf_counter() - began, fault)
+        return Outcome(values, constraints, time.perf_counter() - began, singles[-1].fault)
 
     def _row_by_row(self, solutions: Solutions, began: float) -> Outcome:
         problem = self.problem
         function, violation_at = problem.function, problem.violation_at
         is_constrained = problem.violation_of is not None
         values: list[float] = []
-        violations, fault, deadline = [], None, began + MAX_CHUNK_SECONDS
+        amounts, fault, deadline = [], None, began + MAX_CHUNK_SECONDS
         for decoded in _decoded(problem.space, solutions):
             try:
                 value = function(decoded)
@@ -138,10 +138,12 @@ class Objective:
                     break
                 value = violation = math.nan
             values.append(value if type(value) is float else as_value(value, "the objective"))
-            violations.append(as_violation(violation) if is_constrained else 0.0)
+            if is_constrained:
+                amounts.append(as_amounts(violation))
             if time.perf_counter() > deadline:
                 break
-        return Outcome(np.array(values), np.array(violations), time.perf_counter() - began, fault)
+        constraints = as_table(amounts) if is_constrained else np.empty((len(values), 0))
+        return Outcome(np.array(values), constraints, time.perf_counter() - began, fault)
 
 
 def _decoded(space: Space, solutions: Solutions) -> Iterable[Any]:
@@ -155,16 +157,16 @@ def _decoded(space: Space, solutions: Solutions) -> Iterable[Any]:
 def ask_violation(hook: Violation | None, solutions: Solutions) -> list[tuple[Any, int]]:
     """The hook's unchecked answers, each with the number of solutions that it is for."""
     count = len(solutions)
-    answers: Any = hook(solutions.copy()) if hook else np.zeros(count)
+    answers: Any = hook(solutions.copy()) if hook else np.empty((count, 0))
     if count > 1 and _is_square(answers, count):
         # Rows of solutions or rows of constraints? Parts of another size will tell.
         return ask_violation(hook, solutions[:1]) + ask_violation(hook, solutions[1:])
     return [(answers, count)]
 
 
-def total_violations(amounts: list[tuple[Any, int]]) -> Floats:
-    parts = [as_violations(answers, count) for answers, count in amounts]
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+def constraints_of(amounts: list[tuple[Any, int]]) -> Floats:
+    parts = [as_constraints(answers, count) for answers, count in amounts]
+    return parts[0] if len(parts) == 1 else as_table([row for part in parts for row in part])
 
 
 def _is_square(answers: Any, count: int) -> bool:

@@ -10,7 +10,7 @@ from edakit.compiled import clock
 from edakit.parallel import Workers
 from edakit.progress import notice
 from edakit.run.any_order import hand_out, receive
-from edakit.run.objective import Fault, Objective, Outcome
+from edakit.run.evaluating.objective import Fault, Objective, Outcome
 from edakit.run.queue import QueuedBatch
 from edakit.run.run import Run
 
@@ -77,7 +77,7 @@ class Evaluator:
         for index, outcome in self._map(self._chunks(rows, chunks), faults=self.faults):
             done = len(outcome.values)
             if done:
-                self.run.record(chunks[index][:done], outcome.values, outcome.violations)
+                self.run.record(chunks[index][:done], outcome.values, outcome.constraints)
             if done and outcome.seconds:
                 self.affordable = self.chunk_seconds * done / outcome.seconds
             if not done:
@@ -128,7 +128,7 @@ class Evaluator:
             out -= len(rows)
             queued.trials[rows[done:]] = 0
             if done:
-                receive(run, queued, rows[:done], outcome.values, outcome.violations)
+                receive(run, queued, rows[:done], outcome.values, outcome.constraints)
                 affordable = UNEVEN_CHUNK_SECONDS * done / max(outcome.seconds, 1e-9)
                 size = max(1, min(size + 1, affordable))
             else:

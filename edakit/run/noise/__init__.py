@@ -1,0 +1,1 @@
+"""The policy for noise, of which the run itself knows nothing."""
