@@ -7,10 +7,18 @@
 
 from edakit.algorithms.annealing.algorithm import GuidedAnnealing
 from edakit.algorithms.base import Algorithm
-from edakit.algorithms.default.black_box import black_box
+from edakit.algorithms.composing.batched import Batched
+from edakit.algorithms.composing.noisy_restarts import NoisyRestarts
+from edakit.algorithms.composing.part import Part
+from edakit.algorithms.composing.portfolio import Member, Portfolio
+from edakit.algorithms.composing.restarts import Restarts
+from edakit.algorithms.composing.scheduling import CostOfGain, Progress, Scheduler
+from edakit.algorithms.default import black_box
 from edakit.algorithms.eda import EDA, OverlappingEDA
 from edakit.algorithms.gomea.algorithm import GOMEA
-from edakit.algorithms.portfolio import Member, Portfolio
+from edakit.algorithms.numeric.coordinates import CoordinateSearch
+from edakit.algorithms.numeric.quasi_newton import QuasiNewton
+from edakit.algorithms.pairwise.algorithm import PairwiseAnnealing
 from edakit.algorithms.presets import PRESETS
 from edakit.algorithms.presets.labels import (
     bmda,
@@ -99,6 +107,7 @@ __all__ = [
     "PRESETS",
     "Ageing",
     "Algorithm",
+    "Batched",
     "BayesianNetwork",
     "Binary",
     "BitFlip",
@@ -110,6 +119,8 @@ __all__ = [
     "ChowLiuTree",
     "CompactVector",
     "Context",
+    "CoordinateSearch",
+    "CostOfGain",
     "DecisionTrees",
     "DependencyForest",
     "EdgeHistogram",
@@ -139,12 +150,15 @@ __all__ = [
     "Model",
     "NaturalGradient",
     "NegativeLearning",
+    "NoisyRestarts",
     "Novelty",
     "ObjectiveError",
     "Options",
     "OverlappingEDA",
     "PairStatistics",
     "Pairwise",
+    "PairwiseAnnealing",
+    "Part",
     "Permutation",
     "Population",
     "Portfolio",
@@ -153,16 +167,20 @@ __all__ = [
     "ProbabilityVector",
     "Problem",
     "Product",
+    "Progress",
     "Proposal",
     "Pyramid",
+    "QuasiNewton",
     "Ranking",
     "Real",
     "RepeatedSearch",
     "ReplaceWorst",
+    "Restarts",
     "RestrictedTournament",
     "Result",
     "Reverse",
     "Run",
+    "Scheduler",
     "Search",
     "ShiftMutation",
     "Space",

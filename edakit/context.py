@@ -10,7 +10,7 @@ import numpy as np
 from edakit.arrays import Solutions
 from edakit.cache import Cache
 from edakit.compiled import clock
-from edakit.spaces import LabelSpace, Space
+from edakit.spaces import BoxSpace, LabelSpace, Space
 from edakit.storage import Migration, stored
 
 MAX_BYTES = 4_000_000_000
@@ -73,6 +73,13 @@ class Context:
         """The space, for a part that works on labels only."""
         if not isinstance(self.space, LabelSpace):
             raise TypeError(f"this search needs a Binary or Categorical space, not {self.space}")
+        return self.space
+
+    @property
+    def box_space(self) -> BoxSpace:
+        """The space, for a part that works on numbers."""
+        if not isinstance(self.space, BoxSpace):
+            raise TypeError(f"this search needs a Real, Integer or Mixed space, not {self.space}")
         return self.space
 
     @cached_property

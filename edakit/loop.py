@@ -8,7 +8,7 @@ from typing import Any, TypedDict, Unpack
 import attrs
 
 from edakit.algorithms.base import Algorithm, check_algorithm
-from edakit.algorithms.default.black_box import black_box
+from edakit.algorithms.default import black_box
 from edakit.checks import check_flag, check_whole
 from edakit.parallel import Workers, using_threads
 from edakit.problem import FunctionProblem, Problem, ProblemHooks

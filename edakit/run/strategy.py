@@ -30,6 +30,11 @@ class Strategy(ABC, Generic[State]):
     notices_noise: bool = False
     """Whether the repeats that look for noise are paid from the budget, and not made beside it."""
 
+    @property
+    def is_sequential(self) -> bool:
+        """Whether it has nothing new to propose until its last generation has come back."""
+        return False
+
     @abstractmethod
     def begin(self, context: Context) -> State:
         """The state of a new run."""

@@ -12,6 +12,7 @@ from edakit.arrays import Flags, Floats, Solutions, Words
 from edakit.compiled import STEP, kernel, mix
 from edakit.spaces.base import Space, combinations
 
+MAX_REAL = 1e300  # so that a range's width is a number too
 _NEIGHBOURHOOD = 0.02  # of a variable's range
 
 
@@ -54,8 +55,30 @@ class BoxSpace(Space):
         return int((self.sizes > 1).sum())
 
     @cached_property
+    def is_bounded(self) -> bool:
+        return bool(np.isfinite(self.high - self.low).all())
+
+    @cached_property
+    def middle(self) -> Solutions:
+        """A variable that lacks a bound is nearest to 0, or to 1 on a log scale."""
+        with np.errstate(invalid="ignore"):
+            middle = (self._stretched(self.low) + self._stretched(self.high)) / 2
+        middle[~np.isfinite(middle)] = 0
+        return self.nearest(np.exp(middle, out=middle, where=self.is_log))
+
+    @cached_property
+    def spread(self) -> Floats:
+        """Over what share of each variable's range a search is to take its first steps."""
+        return np.ones(len(self))
+
+    @cached_property
     def _scale(self) -> tuple[Floats, Floats]:
         """Where each variable's side of the cube starts, and its length, after any logarithm."""
+        if not self.is_bounded:
+            raise ValueError(
+                "this search needs finite bounds: leave the algorithm to the default, or wrap it "
+                "in ek.Restarts"
+            )
         margin = self.is_whole / 2
         start, end = self._stretched(self.low - margin), self._stretched(self.high + margin)
         return start, end - start
@@ -82,6 +105,11 @@ class BoxSpace(Space):
             np.rint(numbers, out=numbers, where=self.is_whole)
         np.minimum(np.maximum(numbers, self.low, out=numbers), self.high, out=numbers)
         return np.asarray(numbers, self.dtype)
+
+    def nearest(self, numbers: Floats) -> Solutions:
+        """The codes that are nearest to any numbers."""
+        inside = np.clip(numbers, self.low, self.high)
+        return np.where(self.is_whole, np.rint(inside), inside).astype(self.dtype)
 
     def random(self, count: int, rng: np.random.Generator) -> Solutions:
         return self.from_unit(rng.random((count, len(self))))
@@ -142,7 +170,8 @@ def _first_stray(numbers: Floats, low: Floats, high: Floats, is_whole: Flags) ->
     for row in range(len(numbers)):
         for at in range(len(low)):
             number = numbers[row, at]
-            if not low[at] <= number <= high[at] or (is_whole[at] and number != np.floor(number)):
+            is_inside = low[at] <= number <= high[at] and abs(number) < math.inf
+            if not is_inside or (is_whole[at] and number != np.floor(number)):
                 return row * len(low) + at
     return -1
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 import numpy as np
@@ -13,6 +13,7 @@ from edakit.arrays import Floats, Integers, Solutions
 from edakit.spaces.base import Space
 from edakit.spaces.box import BoxSpace
 from edakit.spaces.categorical import LabelSpace
+from edakit.spaces.cube import Cube
 from edakit.spaces.labels import MAX_LABELS, as_labels, as_names, code_of, in_order, label_column
 from edakit.spaces.numeric import Integer, NumberSpace, Real
 from edakit.spaces.permutation import Permutation
@@ -23,6 +24,22 @@ Part: TypeAlias = NumberSpace | LabelSpace | Permutation | tuple[Any, ...] | ran
 
 class _Levels(tuple[Any, ...]):
     """Numbers in order."""
+
+
+class Projection(NamedTuple):
+    """Some columns of a `Mixed` space's codes, as a space of their own kind."""
+
+    space: Space
+    columns: Integers
+
+    def project(self, solutions: Solutions) -> Solutions:
+        return np.ascontiguousarray(_codes(self.space, solutions[:, self.columns]))
+
+    def embed(self, codes: Solutions, base: Solutions) -> Solutions:
+        """Copies of `base` that hold these codes."""
+        solutions = np.repeat(base[None], len(codes), axis=0)
+        solutions[:, self.columns] = _keys(self.space, codes)
+        return solutions
 
 
 @attrs.frozen(eq=False, repr=False, slots=False, init=False)
@@ -60,6 +77,37 @@ class Mixed(BoxSpace):
 
     def _named(self) -> Iterator[tuple[str, Part, slice]]:
         return zip(self.names, self.parts, self._places, strict=True)
+
+    @cached_property
+    def groups(self) -> list[tuple[str, ...]]:
+        """The names by kind: each permutation alone, then the labels, then the numbers."""
+        kinds: dict[Any, list[str]] = {}
+        for name, part, at in self._named():
+            is_order = isinstance(part, Permutation)
+            kind = (0, at.start) if is_order else (2 - int(self.is_label[at.start]), 0)
+            kinds.setdefault(kind, []).append(name)
+        return [tuple(kinds[kind]) for kind in sorted(kinds)]
+
+    def projection(self, names: tuple[str, ...]) -> Projection:
+        """Of variables of one kind."""
+        if names not in self._projections:
+            if not names or not any(set(names) <= set(group) for group in self.groups):
+                raise ValueError(f"{names} must be names from one of these groups: {self.groups}")
+            named = [(part, at) for name, part, at in self._named() if name in names]
+            columns = np.r_[tuple(at for _, at in named)]
+            space: Space
+            if isinstance(first := named[0][0], Permutation):
+                space = first
+            elif self.is_label[columns[0]]:
+                space = LabelSpace(self.sizes[columns].astype(np.int64))
+            else:
+                space = Cube.of(self, columns)
+            self._projections[names] = Projection(space, columns)
+        return self._projections[names]
+
+    @cached_property
+    def _projections(self) -> dict[tuple[str, ...], Projection]:
+        return {}
 
     def decode(self, solution: Solutions) -> dict[str, Any]:
         return {
@@ -141,6 +189,13 @@ def _codes(part: Space, numbers: Floats) -> Solutions:
     return (numbers.argsort(kind="stable") if is_keys else numbers).astype(part.dtype)
 
 
+def _keys(part: Space, codes: Solutions) -> Floats:
+    """The inverse of `_codes`."""
+    return np.asarray(
+        (codes.argsort() + 0.5) / len(part) if isinstance(part, Permutation) else codes
+    )
+
+
 def _numbers(name: str, part: Part, value: Any) -> NDArray[Any]:
     if isinstance(part, tuple | range):
         return np.array([code_of(value, part, f"variable {name!r}")])
@@ -148,5 +203,4 @@ def _numbers(name: str, part: Part, value: Any) -> NDArray[Any]:
         [codes] = part.encode([value])
     except ValueError as error:
         raise ValueError(f"{name!r}: {error}") from None
-    is_order = isinstance(part, Permutation)
-    return np.asarray((codes.argsort() + 0.5) / len(codes) if is_order else codes)
+    return _keys(part, codes)

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edakit.arrays import Flags, Floats, Solutions
-from edakit.spaces.box import BoxSpace
+from edakit.spaces.box import MAX_REAL, BoxSpace
 from edakit.spaces.labels import check_count
 
-MAX_REAL = 1e300  # so that a range's width is a number too
 MAX_WHOLE = 2**51  # so that a float holds the halves between whole numbers
 
 
@@ -62,8 +61,8 @@ class Real(NumberSpace):
     """Real numbers between bounds, such as `Real(-5, 5, size=10)`.
 
     Args:
-        low: The lower bound, or one for each variable.
-        high: The upper bound, or one for each variable.
+        low: The lower bound, or one for each variable. It may be `-np.inf`.
+        high: The upper bound, or one for each variable. It may be `np.inf`.
         size: The number of variables. With single bounds and no size, the function gets a number.
         log: Search each decade as much as any other. It may also be a flag for each variable.
     """
@@ -86,9 +85,12 @@ class Integer(NumberSpace):
 
 def _check_bounds(name: str, low: Floats, high: Floats, is_log: Flags, is_whole: bool) -> None:
     most = MAX_WHOLE if is_whole else MAX_REAL
+    ends = np.array([low, high])
+    is_open = (ends == [[-np.inf], [np.inf]]) & (not is_whole)
+    size = f"be within {most:.3g} of 0" if is_whole else f"be within {most:.3g} of 0, or infinite"
     with np.errstate(invalid="ignore"):
         faults = {
-            f"be finite, and within {most:.3g} of 0": ~(np.maximum(abs(low), abs(high)) <= most),
+            size: ~((abs(ends) <= most) | is_open).all(axis=0),
             "come lowest first": low > high,
             "be above 0 on a log scale": is_log & (low <= 0),
             "be whole numbers": is_whole & ((low % 1 != 0) | (high % 1 != 0)),

@@ -9,8 +9,8 @@ from edakit.algorithms.base import Algorithm
 from edakit.algorithms.numeric.losses import ROUNDING, can_probe, vertex
 from edakit.arrays import Floats, Integers
 from edakit.context import Context
-from edakit.models.numeric.cube import Cube
 from edakit.population import Population, Proposal
+from edakit.spaces.cube import Cube
 from edakit.storage import stored
 
 MAX_MISFIT, EXACT_FIT = 0.1, 1e-6  # between the rise of all moves at once and the sum of their own
@@ -21,7 +21,7 @@ STEP_MARGIN = 0.01  # by which STEP means to beat the best, of the median height
 STEP_EVERY = 4  # rounds
 
 
-@stored("coordinates")
+@stored("profiles")
 @attrs.define
 class Profiles:
     """Each variable's column of `places` is in order, with its `terms` of the loss beside it."""
@@ -33,6 +33,7 @@ class Profiles:
     terms: Floats
     loss: float | None = None
     idle_rounds: int = 0
+    generations: int = 0
     finished: bool = False
 
 
@@ -44,8 +45,12 @@ class CoordinateSearch(Algorithm[Profiles]):
     place so far. The places come from Brent-STEP, by Baudiš and Pošík.
     """
 
+    @property
+    def is_sequential(self) -> bool:
+        return True
+
     def begin(self, context: Context) -> Profiles:
-        cube = Cube.of(context.space, self)
+        cube = Cube.of_numbers(context.space, self)
         centre, zeros = cube.snapped(np.full(len(cube), 0.5)), np.zeros(len(cube))
         return Profiles(cube, centre, zeros, centre[None], zeros[None])
 
@@ -58,23 +63,26 @@ class CoordinateSearch(Algorithm[Profiles]):
         loss = float(best.losses[0])
         if len(state.places) == 1 and loss < (math.inf if state.loss is None else state.loss):
             state.base, state.loss = state.cube.to_unit(best.solutions[0]), loss
-            state.places = state.base[None]
+            state.places, state.generations = state.base[None], state.generations + 1
 
     def propose(self, state: Profiles, context: Context) -> Proposal:
-        """The memo holds the probes, if the generation is made of them."""
+        """The memo holds its number, and the probes if the generation is made of them."""
         best = _of_rows(state.places, state.terms.argmin(axis=0))
         if state.loss is None or (state.terms.min(axis=0) < state.base_terms).any():
-            return Proposal(state.cube.from_unit(best[None]))
+            return Proposal(state.cube.from_unit(best[None]), (state.generations, None))
         with np.errstate(all="ignore"):
             probes = _probes(state)
         moved = np.flatnonzero(probes != state.base)
         points = np.tile(state.base, (len(moved) + 1, 1))
         points[np.arange(len(moved)), moved] = probes[moved]
         points[-1] = probes
-        return Proposal(state.cube.from_unit(points), probes)
+        return Proposal(state.cube.from_unit(points), (state.generations, probes))
 
     def learn(self, state: Profiles, population: Population, context: Context) -> None:
-        values, probes = population.losses, population.memo
+        values, (generation, probes) = population.losses, population.memo
+        if generation != state.generations:
+            return
+        state.generations += 1
         if not np.isfinite(values).all():
             state.finished = True
         elif probes is None:

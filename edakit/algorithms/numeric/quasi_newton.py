@@ -8,10 +8,10 @@ import numpy as np
 from edakit.algorithms.base import Algorithm
 from edakit.algorithms.numeric.line_search import next_length
 from edakit.algorithms.numeric.losses import ROUNDING, can_probe
-from edakit.arrays import Floats, Integers, Solutions
+from edakit.arrays import Floats, Integers
 from edakit.context import Context
-from edakit.models.numeric.cube import Cube
-from edakit.population import Population
+from edakit.population import Population, Proposal
+from edakit.spaces.cube import Cube
 from edakit.storage import stored
 
 DOUBLE, SINGLE = 1e-16, 1e-7  # the relative errors that values may have
@@ -22,14 +22,15 @@ MIN_FORWARD_STEP = 1e-9  # below it, one-sided differences are too rough
 
 MIN_RESCALING = 0.1  # of the Hessian, in one update
 LINE_TOLERANCE = 0.1  # a trial must promise this share of what a gradient's evaluation gains
-WINDOW, HOPELESS = 3, 0.2  # so many steps must close this share of the gap to the best known
 
 
-@stored("quasi-newton.descent")
+@stored("descent")
 @attrs.define
 class Descent:
     """Gradients and the Hessian are in units of `scale`, so that no product overflows."""
 
+    cube: Cube
+    spread: Floats
     point: Floats
     moving: Integers
     is_central: bool
@@ -44,77 +45,65 @@ class Descent:
     """During a line search, which tries `length` next."""
     length: float = 1.0
     trials: list[tuple[float, float]] = attrs.Factory(list)
-    gains: list[float] = attrs.Factory(list)
-
-
-@stored("quasi-newton")
-@attrs.define
-class QuasiNewtonState:
-    cube: Cube
-    descent: Descent
-    lowest: float = math.inf
-    restarts: int = 0
+    has_gained: bool = False
+    generations: int = 0
+    finished: bool = False
 
 
 @attrs.frozen
-class QuasiNewton(Algorithm[QuasiNewtonState]):
-    """The first descent starts at the best known solution, and the others anywhere.
+class QuasiNewton(Algorithm[Descent]):
+    """One descent by BFGS on finite differences, from the best known solution or the middle.
 
-    A generation is a gradient, or one trial of a line search. Each needs the one before it.
+    A generation is a gradient, or one trial of a line search. `Restarts` makes more descents.
     """
 
-    def begin(self, context: Context) -> QuasiNewtonState:
-        cube = Cube.of(context.space, self)
-        return QuasiNewtonState(cube, _descent_from(np.full(len(cube), 0.5), cube))
+    @property
+    def is_sequential(self) -> bool:
+        return True
 
-    def finished(self, state: QuasiNewtonState, context: Context) -> bool:
-        return not can_probe(context)
+    def begin(self, context: Context) -> Descent:
+        cube = Cube.of_numbers(context.space, self)
+        point = np.full(len(cube), 0.5) if context.origin is None else cube.to_unit(context.origin)
+        # A whole number's step is too long for a one-sided difference.
+        return Descent(cube, cube.spread, cube.snapped(point), cube.varying, cube.has_cells)
 
-    def adopt(self, state: QuasiNewtonState, population: Population, context: Context) -> None:
+    def finished(self, state: Descent, context: Context) -> bool:
+        return state.finished or not can_probe(context)
+
+    def adopt(self, state: Descent, population: Population, context: Context) -> None:
         best = population.best(1)
-        if (loss := float(best.losses[0])) < state.lowest:
-            state.lowest = loss
-            if not state.restarts and state.descent.gradient is None:
-                state.descent = _descent_from(state.cube.to_unit(best.solutions[0]), state.cube)
-                state.descent.loss = loss
+        loss = float(best.losses[0])
+        if state.gradient is None and loss < (math.inf if state.loss is None else state.loss):
+            state.point, state.loss = state.cube.to_unit(best.solutions[0]), loss
+            state.generations += 1
 
-    def propose(self, state: QuasiNewtonState, context: Context) -> Solutions:
-        descent, cube = state.descent, state.cube
-        if descent.loss is None:
-            return cube.from_unit(descent.point[None])
-        if descent.direction is not None:
-            return cube.from_unit(_along(descent, descent.length)[None])
-        with np.errstate(all="ignore"):
-            offsets = _offsets(descent, cube)
-        points = np.tile(descent.point, (offsets.size, 1))
-        points[np.arange(offsets.size), np.tile(descent.moving, len(offsets))] += offsets.ravel()
-        return cube.from_unit(points)
+    def propose(self, state: Descent, context: Context) -> Proposal:
+        """The memo tells a generation that was asked for twice."""
+        if state.loss is None:
+            points = state.point[None]
+        elif state.direction is not None:
+            points = _along(state, state.length)[None]
+        else:
+            with np.errstate(all="ignore"):
+                offsets = _offsets(state)
+            points = np.tile(state.point, (offsets.size, 1))
+            points[np.arange(offsets.size), np.tile(state.moving, len(offsets))] += offsets.ravel()
+        return Proposal(state.cube.from_unit(points), state.generations)
 
-    def learn(self, state: QuasiNewtonState, population: Population, context: Context) -> None:
-        descent, cube, values = state.descent, state.cube, population.losses
+    def learn(self, state: Descent, population: Population, context: Context) -> None:
+        if population.memo != state.generations:
+            return
+        values = population.losses
         with np.errstate(all="ignore"):
-            if descent.loss is None:
-                descent.loss = float(values[0])
-                goes_on = descent.loss < math.inf
-            elif descent.direction is None:
-                slopes = _slopes(descent, cube.to_unit(population.solutions), values)
-                goes_on = _aim(descent, slopes) or _refine(descent, cube)
+            if state.loss is None:
+                state.loss = float(values[0])
+                goes_on = state.loss < math.inf
+            elif state.direction is None:
+                slopes = _slopes(state, state.cube.to_unit(population.solutions), values)
+                goes_on = _aim(state, slopes) or _refine(state)
             else:
-                goes_on = _try(descent, cube, float(values[0])) or _refine(descent, cube)
-        state.lowest = min(state.lowest, descent.loss)
-        del descent.gains[:-WINDOW]
-        gap = descent.loss - state.lowest
-        if not goes_on or (len(descent.gains) == WINDOW and sum(descent.gains) < HOPELESS * gap):
-            state.descent = _descent_from(context.rng.uniform(0.1, 0.9, len(cube)), cube)
-            state.restarts += 1
-
-    def statistics(self, state: QuasiNewtonState, context: Context) -> tuple[float, int]:
-        return math.nan, state.restarts
-
-
-def _descent_from(point: Floats, cube: Cube) -> Descent:
-    # A whole number's step is too long for a one-sided difference.
-    return Descent(cube.snapped(point), cube.varying, is_central=cube.has_cells)
+                goes_on = _try(state, float(values[0])) or _refine(state)
+        state.generations, state.finished = state.generations + 1, not goes_on
 
 
 def _along(descent: Descent, length: float) -> Floats:
@@ -124,15 +113,16 @@ def _along(descent: Descent, length: float) -> Floats:
     return point
 
 
-def _offsets(descent: Descent, cube: Cube) -> Floats:
+def _offsets(descent: Descent) -> Floats:
     """A row of steps for each side of the differences. One-sided ones point to the centre."""
     assert descent.loss is not None
-    steps = np.full(len(descent.moving), math.sqrt(descent.precision))
+    cube, spread = descent.cube, descent.spread[descent.moving]
+    steps = math.sqrt(descent.precision) * spread
     if descent.hessian is not None:  # the error from rounding is to match that from curvature
         error = descent.precision * abs(descent.loss) / descent.scale
         steps = 2 * np.sqrt(error / abs(descent.hessian.diagonal()))
     least = MIN_CENTRAL_DIFFERENCE if descent.is_central else MIN_DIFFERENCE
-    steps = np.fmin(np.fmax(steps, least), MAX_DIFFERENCE)
+    steps = np.fmin(np.fmax(steps, least * spread), MAX_DIFFERENCE * spread)
     if cube.has_cells:
         steps = np.maximum(steps, cube.cells(descent.point)[descent.moving])
     inward = np.where(descent.point[descent.moving] > 0.5, -steps, steps)
@@ -157,8 +147,8 @@ def _aim(descent: Descent, slopes: Floats) -> bool:
     if not np.isfinite(gradient).all():
         return False
     if descent.hessian is None:
-        first = FIRST_STEP * math.sqrt(len(gradient))
-        descent.hessian = np.eye(len(gradient)) * np.linalg.norm(gradient) / first
+        first, spread = FIRST_STEP * math.sqrt(len(gradient)), descent.spread[descent.moving]
+        descent.hessian = np.diag(np.linalg.norm(gradient * spread) / first / spread**2)
     elif descent.step is not None and descent.gradient is not None:
         _update_hessian(descent.hessian, descent.step, gradient - descent.gradient)
     point = descent.point[descent.moving]
@@ -186,7 +176,7 @@ def _update_hessian(hessian: Floats, step: Floats, change: Floats) -> None:
         hessian -= np.outer(expected, expected / (step @ expected))
 
 
-def _try(descent: Descent, cube: Cube, loss: float) -> bool:
+def _try(descent: Descent, loss: float) -> bool:
     """Take in a trial of the line search. Returns false if the search ends with no gain."""
     assert descent.loss is not None
     assert descent.direction is not None
@@ -197,23 +187,26 @@ def _try(descent: Descent, cube: Cube, loss: float) -> bool:
         descent.length = length
         return True
     length, change = min(descent.trials, key=lambda trial: trial[1])
-    reached, descent.direction = cube.snapped(_along(descent, length)), None
+    reached, descent.direction = descent.cube.snapped(_along(descent, length)), None
     if not -change > ROUNDING * abs(descent.loss):
         return False
     descent.step, descent.point = (reached - descent.point)[descent.moving], reached
     descent.loss += change
-    descent.gains.append(-change)
-    if not descent.is_central and abs(descent.step).max() < MIN_FORWARD_STEP:
+    descent.has_gained = True
+    if (
+        not descent.is_central
+        and (abs(descent.step) < MIN_FORWARD_STEP * descent.spread[descent.moving]).all()
+    ):
         descent.is_central, descent.step = True, None
     return True
 
 
-def _refine(descent: Descent, cube: Cube) -> bool:
+def _refine(descent: Descent) -> bool:
     """After a failure, hold the whole numbers still, or take other differences, if any are left."""
-    is_whole = cube.is_whole[descent.moving]
+    is_whole = descent.cube.is_whole[descent.moving]
     if is_whole.any():
         descent.moving, descent.hessian = descent.moving[~is_whole], None
-    elif not descent.gains and descent.precision == DOUBLE:
+    elif not descent.has_gained and descent.precision == DOUBLE:
         descent.precision, descent.hessian = SINGLE, None
         return True
     elif descent.is_central:

@@ -15,10 +15,10 @@ from edakit.models.categorical.probability_vector import FittedVector
 from edakit.models.drawing.canvas import canvas
 from edakit.models.mixed.natural_gradient import NaturalGradient
 from edakit.models.numeric.cma import CMA
-from edakit.models.numeric.cube import Cube
 from edakit.models.numeric.normal import FittedGaussian, names_of
 from edakit.population import Population, Proposal
 from edakit.spaces import BoxSpace, Categorical, LabelSpace, Mixed, Space
+from edakit.spaces.cube import Cube
 from edakit.storage import stored
 
 if TYPE_CHECKING:
@@ -119,9 +119,8 @@ class Product:
     def start(self, space: BoxSpace, prior: Solutions | None) -> list[Factor]:
         if prior is not None:
             [prior] = space.check(np.asarray(prior)[None], "the prior")
-        fields: Any = space.low, space.high, space.is_log, space.is_whole, space.is_label
         factors = [
-            Factor(is_labels, columns, Cube(*(field[columns] for field in fields)))
+            Factor(is_labels, columns, Cube.of(space, columns))
             for is_labels in (False, True)
             if len(columns := np.flatnonzero(space.is_label == is_labels))
         ]
@@ -179,7 +178,7 @@ class Product:
 
     def mode(self, factors: list[Factor], space: BoxSpace) -> Solutions:
         """A model that knows no mode gives the middle of its variables."""
-        solution = space.from_unit(np.full(len(space), 0.5))
+        solution = space.middle.copy()
         for factor, _, hooks in self._parts(factors):
             if hooks.mode:
                 solution[factor.columns] = hooks.mode(factor.distribution, factor.space)

@@ -111,7 +111,7 @@ class CMA(Gaussian):
         normal = Adapting(
             first.cube,
             first.mean,
-            np.full(n, float(self.deviation)),
+            self.deviation * space.spread,
             np.eye(n) if is_full else None,
             paths=np.zeros((3, n)),
             path_variances=np.zeros(3),

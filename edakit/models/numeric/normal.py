@@ -12,8 +12,8 @@ import numpy as np
 from edakit.arrays import Floats, Solutions
 from edakit.models.convergence import FULL_RESET
 from edakit.models.drawing.intervals import draw_intervals
-from edakit.models.numeric.cube import Cube
 from edakit.spaces import BoxSpace, Mixed
+from edakit.spaces.cube import Cube
 from edakit.storage import stored
 
 if TYPE_CHECKING:
@@ -125,8 +125,8 @@ class Gaussian:
     serves: ClassVar[tuple[type, ...]] = (BoxSpace,)
 
     def start(self, space: BoxSpace, prior: Solutions | None) -> Normal:
-        cube = Cube.of(space, self)
-        deviations = np.full(len(cube), EVEN_DEVIATION)
+        cube = Cube.of_numbers(space, self)
+        deviations = EVEN_DEVIATION * cube.spread
         if prior is None:
             return Normal(cube, np.full(len(cube), 0.5), deviations, is_even=True)
         [mean] = cube.to_unit(cube.check(np.asarray(prior)[None], "the prior"))
@@ -150,7 +150,7 @@ class Gaussian:
         return spread
 
     def mode(self, normal: Normal, space: BoxSpace) -> Solutions:
-        return space.from_unit(normal.mean)
+        return normal.cube.from_unit(normal.mean).astype(space.dtype)
 
     def inspect(self, normal: Normal, space: BoxSpace) -> FittedGaussian:
         correlations = None if normal.root is None else normal.root.T @ normal.root

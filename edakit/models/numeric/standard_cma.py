@@ -100,7 +100,7 @@ class StandardCMA(Gaussian):
         normal = Strategy(
             first.cube,
             first.mean,
-            np.full(n, float(self.deviation)),
+            self.deviation * space.spread,
             np.eye(n),
             covariance=np.eye(n),
             scales=np.ones(n),

@@ -8,8 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.arrays import Floats, Integers, Solutions
-from edakit.spaces import BoxSpace, Space
+from edakit.spaces.base import Space
+from edakit.spaces.box import MAX_REAL, BoxSpace
 from edakit.storage import stored
+
+REACH = 4  # the range of a search's first steps from a number, in sizes of that number
+ROOM = 1000  # a window is so many times as wide: seldom met, yet it leaves twelve digits
 
 
 @stored("cube")
@@ -18,11 +22,38 @@ class Cube(BoxSpace):
     """A space's bounds and scales, without its names. Each whole number owns a *cell* of a side."""
 
     @classmethod
-    def of(cls, space: Space, user: object) -> "Cube":
+    def of(cls, space: BoxSpace, columns: Integers | slice = slice(None)) -> "Cube":
+        low, high, is_log = space.low[columns], space.high[columns], space.is_log[columns]
+        cube = cls(low, high, is_log, space.is_whole[columns], space.is_label[columns])
+        cube.spread[:] = space.spread[columns]
+        return cube
+
+    @classmethod
+    def of_numbers(cls, space: Space, user: object) -> "Cube":
         """`user` is blamed for a space that has no order. Two labels are as good as 0 and 1."""
         if not isinstance(space, BoxSpace) or (space.sizes[space.is_label] > 2).any():
             raise TypeError(f"{type(user).__name__} needs a space of numbers alone, not {space}")
-        return cls(space.low, space.high, space.is_log, space.is_whole, space.is_label)
+        return cls.of(space)
+
+    @classmethod
+    def around(cls, centre: Solutions, space: BoxSpace, is_local: bool) -> "Cube":
+        """A finite window on the space, in which the first steps suit the centre's numbers.
+
+        Unless it is local, it changes only the variables that lack a bound.
+        """
+        is_narrowed = ~space.is_label & (is_local | np.isinf(space.high - space.low))
+        if not is_narrowed.any():
+            return cls.of(space)
+        middle = space._stretched(centre)
+        reach = REACH * np.where(space.is_log | (centre == 0), 1, abs(centre))
+        with np.errstate(over="ignore"):
+            ends = np.array([middle - ROOM * reach, middle + ROOM * reach])
+            ends = np.where(space.is_log, np.exp(ends), ends).clip(-MAX_REAL, MAX_REAL)
+        low, high = np.where(is_narrowed, space.nearest(ends), [space.low, space.high])
+        window = cls(low, high, space.is_log, space.is_whole, space.is_label)
+        length = window._scale[1]
+        np.divide(reach, length, out=window.spread, where=is_narrowed & (reach < length))
+        return window
 
     def decode(self, solution: Solutions) -> Solutions:
         return solution.copy()

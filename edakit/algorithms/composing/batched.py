@@ -9,8 +9,10 @@ import numpy as np
 
 from edakit.algorithms.base import Algorithm
 from edakit.arrays import Solutions
+from edakit.checks import having, whole
 from edakit.context import Context
 from edakit.population import Population, Proposal
+from edakit.spaces import Space
 from edakit.storage import Migration, stored
 
 MAX_JOBS = 10_000  # beyond so many, the oldest is taken to be lost
@@ -30,22 +32,33 @@ class Job:
 @stored("batched")
 @attrs.define
 class BatchedState:
-    inner: Any
+    search: Any
     jobs: dict[int, Job] = attrs.Factory(dict)
     latest: int = -1
 
 
 @attrs.frozen
 class Batched(Algorithm[BatchedState]):
-    """Cuts and joins the generations of `inner`, which learns each when it is whole."""
+    """Cuts and joins the generations of an algorithm, which learns each when it is whole.
 
-    inner: Algorithm
-    batch: int
-    cache: int = 0
+    Args:
+        algorithm: Any algorithm that is not guided.
+        batch: The solutions in each generation, and so the most workers that it keeps busy.
+    """
+
+    algorithm: Algorithm = attrs.field(validator=having("begin", "propose", "learn", "finished"))
+    batch: int = attrs.field(validator=whole())
+
+    @property
+    def cache(self) -> int:  # type: ignore[override]
+        return self.algorithm.cache
+
+    def suited_to(self, space: Space, noisy: bool) -> "Batched":
+        return attrs.evolve(self, algorithm=self.algorithm.suited_to(space, noisy))
 
     def begin(self, context: Context) -> BatchedState:
         context.check_room(self.batch)
-        return BatchedState(self.inner.begin(context))
+        return BatchedState(self.algorithm.begin(context))
 
     def propose(self, state: BatchedState, context: Context) -> Proposal:
         """The memo holds the job, the first row and the size of each piece."""
@@ -53,7 +66,7 @@ class Batched(Algorithm[BatchedState]):
         while room:
             job = state.jobs.get(state.latest)
             if job is None or job.sent == len(job.solutions):
-                solutions, memo = Proposal.of(self.inner.propose(state.inner, context))
+                solutions, memo = Proposal.of(self.algorithm.propose(state.search, context))
                 state.latest += 1
                 job = state.jobs[state.latest] = Job(solutions, memo)
                 state.jobs.pop(state.latest - MAX_JOBS, None)
@@ -72,16 +85,16 @@ class Batched(Algorithm[BatchedState]):
                 if sum(map(len, job.received.values())) == len(job.solutions):
                     del state.jobs[number]
                     whole = reduce(add, (job.received[row] for row in sorted(job.received)))
-                    self.inner.learn(state.inner, whole.with_memo(job.memo), context)
+                    self.algorithm.learn(state.search, whole.with_memo(job.memo), context)
 
     def adopt(self, state: BatchedState, population: Population, context: Context) -> None:
-        self.inner.adopt(state.inner, population, context)
+        self.algorithm.adopt(state.search, population, context)
 
     def recommend(self, state: BatchedState, context: Context) -> Solutions | None:
-        return self.inner.recommend(state.inner, context)
+        return self.algorithm.recommend(state.search, context)
 
     def statistics(self, state: BatchedState, context: Context) -> tuple[float, int]:
-        return self.inner.statistics(state.inner, context)
+        return self.algorithm.statistics(state.search, context)
 
     def inspect(self, state: BatchedState, context: Context) -> Any:
-        return self.inner.inspect(state.inner, context)
+        return self.algorithm.inspect(state.search, context)

@@ -1,0 +1,204 @@
+"""Any algorithm, begun again whenever it stalls."""
+
+import math
+from functools import cached_property
+from statistics import median
+from typing import Any
+
+import attrs
+import numpy as np
+
+from edakit.algorithms.base import Algorithm
+from edakit.algorithms.eda import EDA
+from edakit.arrays import Solutions
+from edakit.checks import flag, having, whole
+from edakit.context import Context
+from edakit.population import Population, Proposal
+from edakit.spaces import BoxSpace, Space
+from edakit.spaces.cube import Cube
+from edakit.storage import stored
+
+MAX_NUMBERS = 2**17  # in a generation that has grown
+
+# After Hansen's criteria for CMA-ES, TolFunHist and Stagnation.
+WINDOW = 10  # generations
+FLAT = 1e-13  # the span of a window's values, as a share of their size
+HOPELESS = 0.01  # or as a share of their distance from the best known
+NARROWING = 20
+INSET = 0.0
+
+
+@stored("restarts.state")
+@attrs.define
+class RestartsState:
+    search: Any = None
+    runs: int = 0  # that were begun, and so the number of this one
+    restarts: int = 0
+    growths: int = 0
+    best: Population | None = None
+    is_best_new: bool = False  # whether no run has started from it
+    is_best_given: bool = False
+    generations: int = 0
+    tops: list[float] = attrs.Factory(list)  # the best fitness of the latest generations
+    middles: list[float] = attrs.Factory(list)
+
+
+@attrs.frozen
+class Restarts(Algorithm[RestartsState]):
+    """Begins `algorithm` again when it ends, stops gaining, or has no hope of catching up.
+
+    On numbers, the first run starts at the best known solution, and the others anywhere.
+
+    Args:
+        algorithm: Any algorithm that is not guided.
+        growth: Each restart multiplies the population of an `EDA` by this.
+        local: On numbers, a known solution and each new best get a run of their own, whose first
+            steps suit the size of their numbers, and not the bounds.
+        patience: The fewest generations over which a gain is looked for.
+
+    >>> import edakit as ek
+    >>> algorithm = ek.Restarts(ek.umda(population=20), growth=2)
+    >>> ek.maximize(sum, ek.Binary(200), algorithm, target=200, seed=1).value
+    200.0
+    """
+
+    algorithm: Algorithm = attrs.field(validator=having("begin", "propose", "learn", "finished"))
+    growth: int = attrs.field(default=1, validator=whole())
+    local: bool = attrs.field(default=False, validator=flag)
+    patience: int = attrs.field(default=30, validator=whole())
+
+    def __attrs_post_init__(self) -> None:
+        if self.algorithm.guided:
+            raise ValueError("a guided algorithm cannot be restarted: its problem has a state")
+        if self.growth > 1 and not isinstance(self.algorithm, EDA):
+            raise TypeError(f"growth needs an EDA, not a {type(self.algorithm).__name__}")
+
+    @property
+    def cache(self) -> int:  # type: ignore[override]
+        return self.algorithm.cache
+
+    @property
+    def is_sequential(self) -> bool:
+        return self.algorithm.is_sequential
+
+    def suited_to(self, space: Space, noisy: bool) -> "Restarts":
+        return attrs.evolve(self, algorithm=self.algorithm.suited_to(space, noisy))
+
+    def begin(self, context: Context) -> RestartsState:
+        state = RestartsState()
+        self._start(state, context, context.origin)
+        return state
+
+    def adopt(self, state: RestartsState, population: Population, context: Context) -> None:
+        if not isinstance(context.space, BoxSpace):
+            self._current(state).adopt(state.search, population, context)
+        state.is_best_given |= self._note(state, population)
+
+    def follow(self, state: RestartsState, best: Population, context: Context) -> None:
+        self._note(state, best)
+
+    def propose(self, state: RestartsState, context: Context) -> Proposal:
+        is_first = not (state.restarts or state.generations)
+        if is_first and state.is_best_new and state.best and isinstance(context.space, BoxSpace):
+            self._start(state, context, state.best.solutions[0], self.local and state.is_best_given)
+            state.is_best_new = False
+        solutions, memo = Proposal.of(self._current(state).propose(state.search, context))
+        return Proposal(solutions, (state.runs, memo))
+
+    def learn(self, state: RestartsState, population: Population, context: Context) -> None:
+        run, memo = population.memo
+        fitness = np.sort(population.fitness)
+        if not state.best or fitness[-1] > state.best.fitness[0]:
+            state.best, state.is_best_new = population.best(1), True
+        if run != state.runs:
+            return
+        algorithm = self._current(state)
+        algorithm.learn(state.search, population.with_memo(memo), context)
+        state.generations += 1
+        state.tops.append(float(fitness[-1]))
+        state.middles.append(float(fitness[len(fitness) // 2]))
+        patience = self.patience * (1 + context.space.free / len(population))
+        has_stalled = state.generations % WINDOW == 0 and _has_stalled(state, int(patience))
+        if has_stalled or algorithm.finished(state.search, context):
+            state.growths += self.growth * len(population) * len(context.space) <= MAX_NUMBERS
+            self._restart(state, context)
+            state.restarts += 1
+
+    def finished(self, state: RestartsState, context: Context) -> bool:
+        """Whether the algorithm gives up before its first generation."""
+        return not state.generations and self._current(state).finished(state.search, context)
+
+    def recommend(self, state: RestartsState, context: Context) -> Solutions | None:
+        return self._current(state).recommend(state.search, context)
+
+    def statistics(self, state: RestartsState, context: Context) -> tuple[float, int]:
+        return self._current(state).statistics(state.search, context)[0], state.restarts
+
+    def inspect(self, state: RestartsState, context: Context) -> Any:
+        return self._current(state).inspect(state.search, context)
+
+    @cached_property
+    def _grown(self) -> list[Algorithm]:
+        return [self.algorithm]
+
+    def _current(self, state: RestartsState) -> Algorithm:
+        grown = self._grown
+        while (
+            len(grown) <= state.growths and self.growth > 1 and isinstance(last := grown[-1], EDA)
+        ):
+            population, selected = self.growth * last.population, self.growth * last.selected
+            grown.append(attrs.evolve(last, population=population, selected=selected))
+        return grown[state.growths if self.growth > 1 else 0]
+
+    def _note(self, state: RestartsState, population: Population) -> bool:
+        best = population.best(1)
+        if is_new := bool(best.fitness[0] > (state.best.fitness[0] if state.best else -math.inf)):
+            state.best, state.is_best_new = best, True
+        return is_new
+
+    def _restart(self, state: RestartsState, context: Context) -> None:
+        space, best = context.space, state.best
+        if not isinstance(space, BoxSpace) or best is None:
+            self._start(state, context, None)
+        elif self.local and state.is_best_new:
+            self._start(state, context, best.solutions[0], is_local=True)
+        else:
+            window = Cube.around(best.solutions[0], space, is_local=False)
+            centre = np.where(window.spread < 1, window.to_unit(best.solutions[0]), 0.5)
+            point = centre + window.spread * context.rng.uniform(
+                INSET - 0.5, 0.5 - INSET, len(space)
+            )
+            self._start(state, context, window.from_unit(point))
+        state.is_best_new = False
+
+    def _start(
+        self,
+        state: RestartsState,
+        context: Context,
+        origin: Solutions | None,
+        is_local: bool = False,
+    ) -> None:
+        view = context.view()
+        if isinstance(space := context.space, BoxSpace):
+            if origin is None and not space.is_bounded:
+                origin = space.middle
+            window = Cube.of(space) if origin is None else Cube.around(origin, space, is_local)
+            window.spread[:] *= min(1, math.sqrt(context.budget / (NARROWING * len(space))))
+            view.space = window
+        view.origin = origin
+        state.search = self._current(state).begin(view)
+        state.runs, state.generations, state.tops, state.middles = state.runs + 1, 0, [], []
+
+
+def _has_stalled(state: RestartsState, patience: int) -> bool:
+    """Whether the run has converged, cannot catch up, or has gained nothing for long."""
+    assert state.best is not None
+    tops, middles = state.tops, state.middles
+    top = max(tops[-WINDOW:])
+    span, gap = top - min(middles[-WINDOW:]), float(state.best.fitness[0]) - top
+    if span <= max(FLAT * abs(top), HOPELESS * gap):
+        return True
+    return len(tops) >= 2 * patience and all(
+        median(each[-patience:]) <= median(each[-2 * patience : -patience])
+        for each in (tops, middles)
+    )

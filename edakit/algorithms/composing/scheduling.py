@@ -1,0 +1,72 @@
+"""Whose turn it is in a portfolio."""
+
+import math
+from collections.abc import Sequence
+from typing import Protocol
+
+import attrs
+
+from edakit.context import Context
+from edakit.storage import stored
+
+DIGITS = 9
+
+
+@stored("portfolio.progress")
+@attrs.define
+class Progress:
+    """What a member has spent, and what it has gained for that.
+
+    Attributes:
+        solutions: How many it has proposed.
+        best: The highest fitness among them.
+        gained_at: Its `solutions` when it last raised that.
+    """
+
+    solutions: int = 0
+    best: float = -math.inf
+    gained_at: int = 0
+
+    def note(self, fitness: float) -> None:
+        """Only the first digits count, or polishing an optimum would pass for finding one."""
+        if fitness > self.best:
+            mantissa, exponent = math.frexp(fitness)
+            rounded = math.ldexp(round(mantissa, DIGITS), exponent)
+            if rounded > self.best:
+                self.best, self.gained_at = rounded, self.solutions
+
+
+class Scheduler(Protocol):
+    """The policy of a `Portfolio`."""
+
+    def costs(self, progress: Sequence[Progress], context: Context, /) -> list[float]:
+        """A number for each member. The lowest, once divided by its weight, has the next turn."""
+
+
+@attrs.frozen
+class CostOfGain:
+    """Gives the turn to the member whose next gain should be cheapest, much as FLAML does.
+
+    A member is taken to need as many solutions again as it has spent since it last beat its own
+    best. So it goes on while it gains, and yields when it stalls. One that has not begun is taken
+    to need two for each variable.
+
+    Args:
+        memory: The share of a member's earlier solutions that count too, so that many small gains
+            cannot hold the turn for ever.
+        handicap: The cost is multiplied by this for each member that has found a better solution.
+    """
+
+    memory: float = attrs.field(default=0.15, validator=number(0, 1, above=True))
+    handicap: float = attrs.field(default=2.0, validator=number(1, 100))
+
+    def costs(self, progress: Sequence[Progress], context: Context) -> list[float]:
+        # Of two that are level, the one that got there with fewer solutions is ahead.
+        standings = [(-each.best, each.gained_at) for each in progress]
+        ranked, forgotten = sorted(standings), 1 - self.memory
+        return [
+            (each.solutions - forgotten * each.gained_at) * self.handicap ** ranked.index(standing)
+            if each.solutions
+            else 2 * context.space.free * self.handicap
+            for each, standing in zip(progress, standings, strict=True)
+        ]

@@ -1,1 +1,0 @@
-"""What runs when the user names no algorithm and the problem prefers none."""
