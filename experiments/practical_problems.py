@@ -19,7 +19,7 @@ import edakit as ek
 from edakit.arrays import Floats, Integers
 
 BUDGET = 50_000
-ROUNDING = 1e-6  # the margin of a target that is the optimum itself
+ROUNDING = 1e-6  # so that a value that equals the target on paper reaches it
 
 # The least energies known, by the number of atoms or charges.
 LENNARD_JONES = {7: -16.505384, 8: -19.821489}
@@ -271,7 +271,7 @@ def set_cover(seed: int) -> Task:
     best = programmed(prices, np.eye(60)[covers].sum(axis=1), 1, 0, 1, 1)
     # An element left out costs more than its cheapest set, so the optimum is a cover.
     function = of_codes(cover_cost, (prices, covers, prices[covers].min(axis=1) + 1))
-    return Task("set cover with penalty", ek.Binary(60), function, 1.03 * best)
+    return Task("set cover with penalty", ek.Binary(60), function, 1.03 * best + ROUNDING)
 
 
 @compiled
@@ -328,7 +328,7 @@ def job_shop(seed: int) -> Task:
     rng = np.random.default_rng([10, seed])
     routes = np.array([rng.permutation(6) for _ in range(8)])
     data = routes, rng.integers(1, 100, (8, 6)).astype(np.float64)
-    target = 1.01 * annealed(makespan, data, 48, ORDER)
+    target = 1.01 * annealed(makespan, data, 48, ORDER) + ROUNDING
     return Task("job shop", ek.Permutation(48), of_codes(makespan, data), target)
 
 
@@ -568,7 +568,7 @@ def timetabling(seed: int) -> Task:
     """24 exams in six slots, with 100 pairs that share students. 10% above long annealing."""
     rng = np.random.default_rng([20, seed])
     data = near_pairs(rng, 24, 100), rng.integers(1, 10, 100).astype(np.float64)
-    target = 1.1 * annealed(exam_stress, data, 24, 6)
+    target = 1.1 * annealed(exam_stress, data, 24, 6) + ROUNDING
     return Task("timetabling", ek.Categorical([6] * 24), of_codes(exam_stress, data), target)
 
 
@@ -637,7 +637,7 @@ def wire_length(edges: Integers, x: Integers) -> float:
 def linear_arrangement(seed: int) -> Task:
     """30 vertices and 75 edges. 1% above long annealing."""
     edges = near_pairs(np.random.default_rng([23, seed]), 30, 75)
-    target = 1.01 * annealed(wire_length, edges, 30, ORDER)
+    target = 1.01 * annealed(wire_length, edges, 30, ORDER) + ROUNDING
     return Task("linear arrangement", ek.Permutation(30), of_codes(wire_length, edges), target)
 
 
