@@ -12,6 +12,7 @@ from edakit.dag.counting.data import MAX_BITS, merge_duplicates
 from edakit.dag.counting.scorer import Scorer
 from edakit.dag.enumeration import Enumeration, plan_enumeration
 from edakit.dag.graph_score import family_hash, graph_score, hash_of
+from edakit.dag.layout import stress_layout
 from edakit.dag.mixed.scorer import MixedScorer
 from edakit.dag.scorer import (
     FamilyScorer,
@@ -70,6 +71,7 @@ __all__ = [
     "serial_clusters",
     "signals_of",
     "standardise",
+    "stress_layout",
     "table_rows",
     "topological_order",
     "work_done",

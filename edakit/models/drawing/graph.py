@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from edakit.arrays import Floats
+from edakit.dag import stress_layout
 from edakit.models.drawing.canvas import AS_TEXT, FILL, INK, canvas, name_ticks, shortened
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_NODES, MAX_ARROWS = 150, 400
-LAYOUT_STEPS = 200
 INCHES_PER_UNIT, MAX_INCHES = 0.55, 16.0  # the unit of a layout is the length of an arc
 
 
@@ -83,20 +83,8 @@ def _lay_out(links: Any) -> Floats:
 
 
 def _embed(distances: Floats) -> Floats:
-    """Points about as far apart as the graph's distances, by stress majorisation."""
-    if len(distances) == 1:
-        return np.zeros((1, 2))
+    """One component, with its corner at the origin."""
     # Below a power of 1 a long chain curls up, and a dense graph needs room for its nodes.
     wanted = distances**0.8
-    wanted *= max(1, math.sqrt(len(wanted)) / 2 / wanted.mean())
-    weights = np.divide(1, wanted**2, out=np.zeros_like(wanted), where=wanted > 0)
-    inverse = np.linalg.pinv(np.diag(weights.sum(axis=1)) - weights, rcond=1e-10)
-    squares = wanted**2 - (wanted**2).mean(axis=0)
-    values, vectors = np.linalg.eigh((squares.mean(axis=1, keepdims=True) - squares) / 2)
-    points = vectors[:, :-3:-1] * np.sqrt(np.abs(values[:-3:-1]))
-    points += np.random.default_rng(0).normal(0, 0.05, points.shape)  # twins must not coincide
-    for _ in range(LAYOUT_STEPS):
-        gaps = np.linalg.norm(points[:, None] - points, axis=2)
-        pulls = weights * wanted / np.maximum(gaps, 1e-9)
-        points = inverse @ (pulls.sum(axis=1, keepdims=True) * points - pulls @ points)
+    points = stress_layout(wanted * max(1, math.sqrt(len(wanted)) / 2 / (wanted.mean() or 1)))
     return np.asarray(points - points.min(axis=0))

@@ -10,11 +10,9 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from edakit.arrays import Floats, Integers
+from edakit.dag import stress_layout
 from problems.bayesnet.network.equivalence import Arc
 
-PIVOTS = 50
-SWEEPS = 150
-MAX_PAIR_UPDATES = 100_000_000
 CLEARANCE = np.array([34.0, 30.0])
 BENDS = (0, 0.08, -0.08, 0.16, -0.16, 0.26, -0.26, 0.38, -0.38, 0.55, -0.55, 0.75, -0.75)
 TO_CUBIC = np.array([[3, 0, 0], [1, 2, 0], [0, 2, 1], [0, 0, 3]]) / 3
@@ -23,7 +21,7 @@ STEPS = np.linspace(0, 1, 48)
 
 def spread(sizes: Floats, arcs: list[Arc]) -> tuple[Floats, list[Floats]]:
     """Centres and curves for a connected graph."""
-    points = _least_stress(_distances(len(sizes), arcs))
+    points = stress_layout(_distances(len(sizes), arcs))
     centres = _separate(points * (sizes.mean(axis=0) * [0.9, 1] + [45, 70]), sizes + CLEARANCE)
     return centres, list(_curves(centres, sizes, np.array(arcs)))
 
@@ -34,7 +32,7 @@ def packed(sizes: Floats, arcs: list[Arc], aspect: float) -> tuple[Floats, list[
     rows = max(1, round(math.sqrt(len(sizes) * cell[0] / cell[1] / aspect)))
     shape = math.ceil(len(sizes) / rows), rows
     places = np.indices(shape).reshape(2, -1).T
-    points = _least_stress(_distances(len(sizes), arcs))
+    points = stress_layout(_distances(len(sizes), arcs))
     ranks = points.argsort(axis=0).argsort(axis=0) / len(sizes) * shape - 0.5
     centres = places[linear_sum_assignment(cdist(ranks, places, "sqeuclidean"))[1]] * cell
     return centres, list(_curves(centres, sizes, np.array(arcs)))
@@ -81,27 +79,6 @@ def _distances(count: int, arcs: list[Arc]) -> Floats:
         coo_array((lengths, tuple(ends)), shape=(count, count)).tocsr(), directed=False
     )
     return distances
-
-
-def _least_stress(distances: Floats) -> Floats:
-    """Stress majorisation, from classical scaling on a sample of the columns."""
-    count, rng = len(distances), np.random.default_rng(0)
-    squares = distances[:, rng.permutation(count)[:PIVOTS]] ** 2
-    squares -= squares.mean(axis=0)
-    squares -= squares.mean(axis=1, keepdims=True)
-    points: Floats = np.linalg.svd(squares, full_matrices=False)[0][:, :2]
-    points = points * distances.mean() / points.std() / 2 + rng.normal(0, 0.05, points.shape)
-
-    inverse = np.divide(1, distances, out=np.zeros_like(distances), where=distances > 0)
-    weights = inverse**2
-    totals = weights.sum(axis=1, keepdims=True)
-    for _ in range(min(SWEEPS, MAX_PAIR_UPDATES // count**2)):
-        pushes = inverse / (cdist(points, points) + 1e-9)
-        away = pushes.sum(axis=1, keepdims=True) * points - pushes @ points
-        points = (weights @ points + away) / totals
-    points -= points.mean(axis=0)
-    axes = np.linalg.svd(points, full_matrices=False)[2]
-    return np.asarray(points @ axes.T)  # the long side across
 
 
 def _separate(centres: Floats, sizes: Floats) -> Floats:
