@@ -10,6 +10,7 @@ from functools import cache
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -90,7 +91,7 @@ def resolve_call(call: Call) -> tuple[Any, tuple[Any, ...]]:
     path, serving, arguments = json.loads(call)
     if serving:
         import_module(serving)
-    compiled = kernel(_at(path), serving) if serving else _at(path)
+    compiled = kernel(resolve_name(path), serving) if serving else resolve_name(path)
     return compiled, tuple(map(_type_of, arguments))
 
 
@@ -103,14 +104,15 @@ def _describe(kind: Any) -> Any:
             return {"fields": fields, "aligned": kind.dtype.aligned, "shape": shape}
         return f"{kind.dtype} {shape}"
     if isinstance(kind, types.BaseTuple):
-        return [full_name(getattr(kind, "instance_class", tuple)), *map(_describe, kind)]
+        own = kind.instance_class if isinstance(kind, types.BaseNamedTuple) else tuple
+        return [full_name(own), *map(_describe, kind)]
     return str(kind)
 
 
 def _type_of(description: Any) -> Any:
     if isinstance(description, list):
         path, *members = description
-        return types.BaseTuple.from_types(list(map(_type_of, members)), _at(path))
+        return types.BaseTuple.from_types(list(map(_type_of, members)), resolve_name(path))
     if isinstance(description, dict):
         dtype = np.dtype(list(description["fields"].items()), align=description["aligned"])
         element, shape = from_dtype(dtype), description["shape"].split()
@@ -118,8 +120,3 @@ def _type_of(description: Any) -> Any:
         name, *shape = description.split()
         element = types.none if name == "none" else from_dtype(np.dtype(name))
     return types.Array(element, int(shape[0]), shape[1], "readonly" in shape) if shape else element
-
-
-def _at(path: str) -> Any:
-    module, name = path.split(":")
-    return getattr(import_module(module), name)

@@ -25,7 +25,7 @@ from numba.core.serialize import dumps
 from numba.misc.appdirs import user_cache_dir
 
 from edakit.compiled.cache_key import cache_key
-from edakit.compiled.pipeline import BODIES
+from edakit.compiled.pipeline import bodies_of
 from edakit.modules import is_own
 from edakit.progress import notice
 
@@ -114,7 +114,7 @@ def _keys_of_bodies(kind: Any) -> Iterator[str | None]:
     if isinstance(kind, types.BaseNamedTuple):
         if not is_own(kind.instance_class.__module__):
             yield None
-        bodies = getattr(kind.instance_class, BODIES, {}).values()
+        bodies = bodies_of(kind.instance_class).values()
         yield from map(_key_once, sorted({body.__module__ for body in bodies}))
     for member in kind if isinstance(kind, types.BaseTuple) else ():
         yield from _keys_of_bodies(member)

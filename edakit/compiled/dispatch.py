@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from edakit.compiled.kernels import inner
-from edakit.compiled.pipeline import BODIES, full_name
+from edakit.compiled.pipeline import BODIES, bodies_of, full_name
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,7 +24,7 @@ def implements(function: Callable[..., Any], kind: type) -> Callable[[Function],
     """Mark an `inner` function as what the generic `function` does for this class."""
 
     def register(implementation: Function) -> Function:
-        setattr(kind, BODIES, getattr(kind, BODIES, {}) | {full_name(function): implementation})
+        setattr(kind, BODIES, bodies_of(kind) | {full_name(function): implementation})
         return inner(implementation)
 
     return register

@@ -35,6 +35,11 @@ def full_name(function: Body) -> str:
     return f"{function.__module__}:{function.__qualname__}"
 
 
+def bodies_of(kind: type) -> dict[str, Body]:
+    """A class's implementations, by the full names of their generic functions."""
+    return getattr(kind, BODIES, {})
+
+
 def register_helper(function: Body, may_allocate: bool = False) -> None:
     """Let compiled code call `function`.
 
@@ -43,8 +48,9 @@ def register_helper(function: Body, may_allocate: bool = False) -> None:
     """
 
     def translated(arguments: tuple[Any, ...]) -> Any:
-        kind = getattr(arguments[0], "instance_class", None) if arguments else None
-        body = getattr(kind, BODIES, {}).get(full_name(function), function)
+        body = function
+        if arguments and isinstance(arguments[0], types.BaseNamedTuple):
+            body = bodies_of(arguments[0].instance_class).get(full_name(function), function)
         return _translate(body, arguments, may_allocate and ConfigStack().top().nrt)
 
     class Typing(AbstractTemplate):  # type: ignore[misc]

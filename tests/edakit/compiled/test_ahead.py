@@ -161,7 +161,7 @@ for call in sorted(ahead.listed_calls()):
 def test_the_command_fills_the_cache_or_says_why_it_cannot(tmp_path, monkeypatch, capsys):
     call = json.dumps(["edakit.compiled.random:mix", "edakit.compiled", ["uint64"]])
     monkeypatch.setattr(ahead, "_jobs", lambda _: [[call]])
-    monkeypatch.setattr(ahead, "_at", lambda _: edakit.compiled.mix.py_func)
+    monkeypatch.setattr(ahead, "resolve_name", lambda _: edakit.compiled.mix.py_func)
     monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
     assert main(["compile"]) == 0
     (file,) = tmp_path.rglob("*.nbc")
