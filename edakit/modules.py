@@ -12,10 +12,15 @@ _ROOT = Path(__file__).parents[1]
 _LIBRARIES = (Path(sysconfig.get_path("stdlib")), _ROOT / "edakit", _ROOT / "problems")
 
 
+def file_of(module: str) -> str | None:
+    """The file of a module that has been imported, if it has one."""
+    return getattr(sys.modules.get(module), "__file__", None)
+
+
 def is_users(module: str | None) -> bool:
     """It goes by where the file is, as a user's module may well be called `problems` too."""
     name = module or ""
-    path = getattr(sys.modules.get(name), "__file__", None)
+    path = file_of(name)
     if path is None:  # built in, or made as the program ran
         return name.partition(".")[0] not in sys.stdlib_module_names
     return name in ("__main__", "__mp_main__") or is_users_file(path)

@@ -9,6 +9,7 @@ import hashlib
 import json
 import random
 import re
+import sys
 from collections.abc import Mapping
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -76,7 +77,8 @@ def _parts(thing: Any) -> dict[str, Any]:
         return {"its getter": thing.fget if isinstance(thing, property) else thing.func}
     if hasattr(type(thing), "__wrapped__") or "__wrapped__" in getattr(thing, "__dict__", ()):
         return {"its function": thing.__wrapped__}
-    if hasattr(type(thing), "__array__") and hasattr(type(thing), "axes"):  # pandas
+    pandas = sys.modules.get("pandas")  # whoever has a frame has imported it
+    if pandas and isinstance(thing, pandas.DataFrame | pandas.Series):
         return {"its values": np.asarray(thing), "its labels": list(map(list, thing.axes))}
     return {"its class": type(thing)} | _pickled_parts(thing)
 

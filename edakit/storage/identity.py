@@ -9,6 +9,7 @@ from typing import Any
 
 import attrs
 
+from edakit.modules import file_of
 from edakit.storage.description import describe, fingerprint
 
 _PROCESS = secrets.token_hex(8)
@@ -16,7 +17,7 @@ _PROCESS = secrets.token_hex(8)
 
 def _script() -> str:
     """The command and its script. A prompt or a notebook has none, and is never launched again."""
-    path = Path(getattr(sys.modules["__main__"], "__file__", ""))
+    path = Path(file_of("__main__") or "")
     if path.is_file():
         return fingerprint([sys.orig_argv[1:], path.read_bytes()])
     return fingerprint(sys.orig_argv[1:]) if sys.argv[:1] == ["-c"] else _PROCESS
