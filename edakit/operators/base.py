@@ -1,9 +1,9 @@
 """What an operator may do, and the state that it acts on."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import attrs
 import numpy as np
@@ -79,6 +79,11 @@ class Adapt(Protocol):
         """Change the search, after each update of the model."""
 
 
+@runtime_checkable
+class _HasNeeds(Protocol):
+    needs: Iterable[str]
+
+
 @attrs.frozen
 class OperatorHooks:
     """An operator has `mutate` or `adapt`. Its `needs` may name model methods that it calls."""
@@ -96,7 +101,7 @@ class OperatorHooks:
         if not hooks.mutate and not hooks.adapt:
             raise TypeError(f"{name} does not belong in operators: it has neither mutate nor adapt")
         known = attrs.asdict(ModelHooks.of(model), recurse=False)
-        for need in getattr(operator, "needs", ()):
+        for need in operator.needs if isinstance(operator, _HasNeeds) else ():
             if not known.get(need, hasattr(model, need)):
                 lacks = _DERIVED_FROM.get(need, need)
                 raise TypeError(

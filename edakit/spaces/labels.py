@@ -1,7 +1,7 @@
 """The names and labels that users give to variables."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from numbers import Number, Real
 from typing import Any
 
@@ -87,7 +87,8 @@ def in_order(solution: Any, names: Sequence[Any]) -> Sequence[Any]:
         if odd := set(solution) ^ set(names):
             raise ValueError(f"a solution has a missing or unknown variable: {odd.pop()!r}")
         return [solution[name] for name in names]
-    if not hasattr(solution, "__len__") or len(solution) != len(names):
+    fits = isinstance(solution, Sized) and len(solution) == len(names)
+    if not fits:
         raise ValueError(
             f"expected a list of solutions of {len(names)} values each, but one is {solution!r}"
         )

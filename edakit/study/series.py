@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from inspect import signature
 from itertools import product
 from typing import Any
@@ -89,7 +90,7 @@ def _labelled(setting: str, values: Any) -> list[tuple[Any, Any]]:
 
 
 def _name_of(make: Any) -> str:
-    name: str = getattr(getattr(make, "func", make), "__name__", "<nameless>")
+    name: str = getattr(make.func if isinstance(make, partial) else make, "__name__", "<nameless>")
     if name.startswith("<"):
         raise ValueError("this function has no name to show in the results: give name=")
     return name

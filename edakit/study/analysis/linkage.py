@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import combinations
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -14,6 +14,11 @@ from edakit.study.saved.rows import Row
 from edakit.study.saved.store import Arrays
 
 
+@runtime_checkable
+class _HasArcs(Protocol):
+    arcs: Iterable[tuple[int, int]] | None
+
+
 class ArcTrace:
     """A callback that keeps the arcs of each generation whose fitted model has them."""
 
@@ -21,8 +26,8 @@ class ArcTrace:
         self.arcs: dict[int, Integers] = {}
 
     def __call__(self, run: Run) -> None:
-        arcs = getattr(run.algorithm.inspect(run.search, run.context), "arcs", None)
-        if arcs is not None:
+        fitted = run.algorithm.inspect(run.search, run.context)
+        if isinstance(fitted, _HasArcs) and (arcs := fitted.arcs) is not None:
             self.arcs[run.context.generation] = _as_pairs(arcs)
 
     def as_arrays(self, problem: Any) -> Arrays:

@@ -61,7 +61,7 @@ def latex(
         digits: The significant digits of a typical number in each column.
     """
     check_whole("digits", digits)
-    if hasattr(rows, "summary"):
+    if not isinstance(rows, Sequence):
         raise TypeError("latex takes a list of rows, such as results.summary() or results.rows")
     if not rows:
         return ""

@@ -1,14 +1,14 @@
 """A Bayesian network with tables, learned anew from each selection."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence, Sized
 from typing import Any, NamedTuple, Protocol
 
 import attrs
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Solutions, Words
-from edakit.checks import having, number
+from edakit.checks import having, number, resolve_hooks
 from edakit.compiled import draw, kernel, streams
 from edakit.dag import topological_order
 from edakit.dag.tables import MAX_CELLS, add_counts, add_draws, locate
@@ -24,12 +24,18 @@ MAX_VARIABLES = 10_000  # finding the arcs keeps a number for each pair: 800 MB
 
 
 class Structure(Protocol):
-    """A way to find arcs. It may also have `check(sizes)`, to refuse a space at the start."""
+    """A way to find arcs. It may add the methods of `StructureHooks`."""
 
     def learn(
         self, selected: Solutions, sizes: Integers, rng: np.random.Generator, /
     ) -> Sequence[Sequence[int]]:
         """Each variable's parents, in a graph with no cycle."""
+
+
+@attrs.frozen
+class StructureHooks:
+    check: Callable[[Integers], None] | None
+    """Given the variables' sizes, it may refuse a space at the start of a run."""
 
 
 @stored("bayesian-network", version_1="edakit.models.bayesian_network:Network")
@@ -82,7 +88,7 @@ class BayesianNetwork:
                 f"a BayesianNetwork model takes at most {MAX_VARIABLES:,} variables, "
                 f"and this problem has {len(space):,}"
             )
-        if check := getattr(self.structure, "check", None):
+        if check := resolve_hooks(StructureHooks, self.structure).check:
             check(space.sizes)
         template = np.empty((0, len(space)), space.dtype)
         network = _blank([()] * len(space), space.sizes, prior, template)
@@ -130,11 +136,12 @@ class BayesianNetwork:
 
 def _check_graph(graph: Any, size: int) -> None:
     def are_parents(own: Any, child: int) -> bool:
-        if not hasattr(own, "__len__") or len(set(own)) < len(own):
+        is_list = isinstance(own, Sized)
+        if not is_list or len(set(own)) < len(own):
             return False
         return all(0 <= parent < size and parent != child for parent in own)
 
-    is_list = hasattr(graph, "__len__") and not isinstance(graph, dict) and len(graph) == size
+    is_list = isinstance(graph, Sized) and not isinstance(graph, dict) and len(graph) == size
     if not is_list or not all(map(are_parents, graph, range(size))):
         raise ValueError(
             f"a structure must list the parents of variables 0 to {size - 1}: a list for each, "
