@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Protocol, Self, runtime_checkable
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -23,6 +23,14 @@ except ImportError as error:
     raise ImportError(
         "NetworkClassifier needs scikit-learn 1.6 or later: pip install -U scikit-learn"
     ) from error
+
+
+@runtime_checkable
+class _Named(Protocol):
+    """Such as a series of pandas or polars."""
+
+    name: Any
+
 
 Columns = Iterable[str | int] | str | int | None
 
@@ -88,7 +96,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classes, codes = _classes_and_codes(y)
         weights = _weights(sample_weight, len(codes))
         check_consistent_length(features.lines, codes)
-        target = reading.unused_name(as_text(getattr(y, "name", "")) or "target", features.header)
+        name = as_text(y.name) if isinstance(y, _Named) else ""
+        target = reading.unused_name(name or "target", features.header)
         categorical = _names("categorical", self.categorical, features)
         table = reading.training_table(
             features,

@@ -9,6 +9,7 @@ import numpy as np
 
 from edakit.checks import check_whole, whole
 from problems.bayesnet.data.skips import Survey
+from problems.bayesnet.data.time.timeline import Timeline
 from problems.sheets import SheetOptions, as_text
 
 MAX_STATES = 32_767  # codes are kept in 16 bits
@@ -19,6 +20,9 @@ class Variables(Survey, Protocol):
 
     @property
     def labels(self) -> tuple[tuple[Any, ...], ...]: ...
+
+    @property
+    def timeline(self) -> Timeline | None: ...
 
 
 def _texts(values: Any) -> tuple[str, ...]:

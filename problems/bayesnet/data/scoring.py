@@ -40,7 +40,7 @@ def chosen_score(score: str | Score, flexible: bool | None, **settings: float) -
         return made
     if not isinstance(score, str):
         raise ValueError("flexible does not apply to a score object: set it in the object")
-    if not hasattr(made, "flexible"):
+    if not attrs.has(kind := type(made)) or "flexible" not in attrs.fields_dict(kind):
         raise ValueError(f"flexible does not apply to the score {made.name}")
     return attrs.evolve(made, flexible=bool(flexible))  # type: ignore[misc]
 

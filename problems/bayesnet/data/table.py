@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import attrs
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -354,7 +355,8 @@ class Table:
         settings, path = TableOptions(**options), None
         if isinstance(source, Table) and source.timeline:
             raise ValueError("a table with lags cannot be read again: give its options with time")
-        timeline, hidden = getattr(settings.like, "timeline", None), settings.unknown
+        timeline = None if settings.like is None else settings.like.timeline
+        hidden = settings.unknown
         if settings.like and timeline:  # a column that is hidden now is known in its lags
             clock, added = timeline.clock, settings.like.names[timeline.present :]
             settings = attrs.evolve(settings, time=clock.column or True, subject=clock.subject)
@@ -366,7 +368,8 @@ class Table:
         elif isinstance(source, Table):
             reader, path = source._reader_for(settings), source.source
         else:
-            index = getattr(getattr(source, "index", None), "names", ())  # where pandas keeps times
+            is_pandas = nw.dependencies.is_pandas_like_dataframe(source)
+            index = source.index.names if is_pandas else ()  # where it keeps times
             if settings.time in index and settings.time not in (None, *source.columns):
                 source = source.reset_index()
             sheet = frame_sheet(source, settings.names)

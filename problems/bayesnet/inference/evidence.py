@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from contextlib import suppress
 from numbers import Real
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import attrs
 import numpy as np
@@ -22,6 +22,13 @@ from problems.sheets import Sheet, as_text, listed, read_sheet, without_totals
 
 SKIPPED = ("not applicable", "(not applicable)", NOT_APPLICABLE)
 UNREAD = 1000.0  # sds: how far a measurement that does not apply is from any reading of it
+
+
+@runtime_checkable
+class _HasItems(Protocol):
+    """A Mapping, or a row of a pandas frame, which is none."""
+
+    def items(self) -> Iterable[tuple[Any, Any]]: ...
 
 
 class EvidenceReader:
@@ -47,7 +54,7 @@ class EvidenceReader:
         """The cell of each variable that is known. Soft evidence is put in `soft`."""
         if values is None:
             return {}
-        if not hasattr(values, "items"):  # a row of a pandas frame is no Mapping
+        if not isinstance(values, _HasItems):
             raise TypeError(f"evidence must map variables' names to values, not be {values!r}")
         cells = {}
         for name, value in values.items():

@@ -42,7 +42,7 @@ def learn(data: Any, **options: Any) -> Network:
 
 def check_exact(exact: bool | None, algorithm: ek.Algorithm | None) -> None:
     """A published algorithm runs as published, so it would leave the network unproven."""
-    if exact and not getattr(algorithm, "guided", True):
+    if exact and isinstance(algorithm, ek.Algorithm) and not algorithm.guided:
         raise ValueError("an exact search is part of the default search, so it takes no algorithm")
 
 

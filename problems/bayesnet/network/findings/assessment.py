@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import attrs
 import numpy as np
@@ -19,6 +19,11 @@ from problems.bayesnet.network.findings.subjects import clusters_of, costs_of, s
 from problems.bayesnet.network.probabilities import Parents
 
 MIN_KNOWN_SHARE = 1e-6  # a required edge may join columns that are never known together
+
+
+@runtime_checkable
+class _Penalised(Protocol):
+    penalty: float
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -49,7 +54,7 @@ class Assessment:
             cross_tables(table, arcs),
             source=table.source and PurePath(table.source).name,
             subjects=None if table.subjects is None else len(np.unique(table.subjects)),
-            penalty=getattr(self.score, "penalty", None),
+            penalty=self.score.penalty if isinstance(self.score, _Penalised) else None,
             is_learned=False,
             has_filled_blanks=not table.is_complete,
             effective_rows=None if table.weights is None else table.sample_size,
