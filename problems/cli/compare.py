@@ -10,8 +10,6 @@ from cyclopts import Parameter
 from problems import bayesnet
 from problems.bayesnet.edge_text import edge_text
 
-MEASURES = ("shd", "precision", "recall", "directed_precision", "directed_recall")
-
 
 def compare(
     network: Path, reference: Path, /, *, json: Annotated[bool, Parameter(negative="")] = False
@@ -30,7 +28,13 @@ def compare(
     """
     comparison = bayesnet.compare(network, reference)
     if json:
-        measures = {measure: getattr(comparison, measure) for measure in MEASURES}
+        measures = {
+            "shd": comparison.shd,
+            "precision": comparison.precision,
+            "recall": comparison.recall,
+            "directed_precision": comparison.directed_precision,
+            "directed_recall": comparison.directed_recall,
+        }
         print(json_format.dumps(measures | attrs.asdict(comparison, recurse=False)))
         return
     print(

@@ -14,8 +14,6 @@ from problems.cli.process import notice
 from problems.cli.table_flags import TableFlags, Texts, describe_decisions, split_commas
 from problems.sheets import as_text
 
-HEADLINE = ("estimate", "error", "interval", "unadjusted", "robustness")
-
 
 def effect(
     table: Path,
@@ -87,9 +85,20 @@ def effect(
 
 
 def _fields(found: bayesnet.Effect) -> dict[str, Any]:
-    names = *HEADLINE, "baseline", "adjusted", "rows", "balance", "overlap_warning", "notes"
-    contrasts = [each._asdict() for each in found.contrasts]
-    return {name: getattr(found, name) for name in names} | {"contrasts": contrasts}
+    return {
+        "estimate": found.estimate,
+        "error": found.error,
+        "interval": found.interval,
+        "unadjusted": found.unadjusted,
+        "robustness": found.robustness,
+        "baseline": found.baseline,
+        "adjusted": found.adjusted,
+        "rows": found.rows,
+        "balance": found.balance,
+        "overlap_warning": found.overlap_warning,
+        "notes": found.notes,
+        "contrasts": [each._asdict() for each in found.contrasts],
+    }
 
 
 def _plain(value: Any) -> Any:

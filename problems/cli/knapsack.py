@@ -24,7 +24,6 @@ from problems.knapsack import ExactInterrupted, Knapsack, Packing
 from problems.knapsack.formats.chosen import check_destination
 from problems.knapsack.formats.table.doubts import Doubts
 from problems.knapsack.instance import gap_to
-from problems.knapsack.rules import COUNTS
 from problems.sheets import counted, parse_numbers
 
 
@@ -60,7 +59,9 @@ class RuleFlags:
             "exactly_one": [split_commas(group) for group in self.exactly_one],
             "needs": [(item, split_commas(needed)) for item, needed in needs],
             "quantities": _amounts("quantity", "ITEM=N", self.quantity, None),
-            **{kind: _counts(kind.replace("_", "-"), getattr(self, kind)) for kind in COUNTS},
+            "exactly": _counts("exactly", self.exactly),
+            "at_least": _counts("at-least", self.at_least),
+            "at_most": _counts("at-most", self.at_most),
         }
 
 

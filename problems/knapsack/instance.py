@@ -274,8 +274,9 @@ class Instance:
         given = self.mandatory, self.excluded, self.at_most_one, self.exactly_one, self.needs
         catalogue = rules.Catalogue(len(self.profits), self.names)
         found = list(catalogue.rules(*given))
-        for kind in rules.COUNTS:
-            found += catalogue.counts(kind, getattr(self, kind) or {}, self.groups or {})
+        counts = {"exactly": self.exactly, "at_least": self.at_least, "at_most": self.at_most}
+        for kind, own in counts.items():
+            found += catalogue.counts(kind, own or {}, self.groups or {})
         return found
 
     @cached_property

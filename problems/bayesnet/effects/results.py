@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 import attrs
@@ -171,8 +170,11 @@ class Summary:
         own = self._leading
         if len(own) == 1:
             return pick(own[0])
-        roles = [at for at in ("treatment", "outcome") if len({getattr(c, at) for c in own}) > 1]
-        return {attrgetter(*roles)(each): pick(each) for each in own}
+        if len({each.outcome for each in own}) == 1:
+            return {each.treatment: pick(each) for each in own}
+        if len({each.treatment for each in own}) == 1:
+            return {each.outcome: pick(each) for each in own}
+        return {(each.treatment, each.outcome): pick(each) for each in own}
 
     def _label(self, contrast: Contrast) -> str:
         group, state, result = contrast[:3]

@@ -32,7 +32,6 @@ from problems.bayesnet.network.model import NetworkModel
 
 FORMAT = "edakit-network"
 VERSIONS = (1, 2, 3)  # the first is written whenever it holds all that there is
-FIRST_FINDINGS = "score_name", "score", "rows", "decisions"  # all that version 1 has
 Label: TypeAlias = str | int | float | bool
 
 
@@ -64,7 +63,7 @@ def to_json(network: NetworkModel) -> str:
     ]
     findings, is_plain = None, all("table" in each and "labels" not in each for each in variables)
     if found := network.findings:
-        findings = {name: getattr(found, name) for name in FIRST_FINDINGS}
+        findings = _first_findings(found)
         if found != Findings(**findings, strengths=found.strengths):
             findings, is_plain = findings | _later_findings(found), False
         for edge, table in zip(edges, found.cross_tables, strict=False):
@@ -132,6 +131,16 @@ def _skip_entries(network: NetworkModel, skip: Skip) -> dict[str, Any]:
     del given["variable"]
     states = [network.states[skip.filter][state] for state in skip.states]
     return given | {"filter": network.names[skip.filter]} | ({"states": states} if states else {})
+
+
+def _first_findings(findings: Findings) -> dict[str, Any]:
+    """All that version 1 has."""
+    return {
+        "score_name": findings.score_name,
+        "score": findings.score,
+        "rows": findings.rows,
+        "decisions": findings.decisions,
+    }
 
 
 def _later_findings(findings: Findings) -> dict[str, Any]:
