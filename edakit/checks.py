@@ -54,12 +54,13 @@ def number(
     return validate
 
 
-def one_of(*choices: str) -> Validator:
-    def validate(_: Any, field: "attrs.Attribute[Any]", value: Any) -> None:
-        if value not in choices:
-            raise ValueError(f"{field.name} must be one of {', '.join(choices)}, not {value!r}")
+def check_choice(name: str, value: Any, *choices: str) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
 
-    return validate
+
+def one_of(*choices: str) -> Validator:
+    return lambda _, field, value: check_choice(field.name, value, *choices)
 
 
 def check_methods(role: str, part: Any, *methods: str) -> None:

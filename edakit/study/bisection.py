@@ -1,7 +1,6 @@
 """The experiment that finds the least population with which an algorithm succeeds."""
 
 import os
-from collections import defaultdict
 from functools import partial
 from typing import Any
 
@@ -17,6 +16,7 @@ from edakit.study.running.plan import Plan, ready_folder
 from edakit.study.running.runner import Runner, Trial
 from edakit.study.running.search import Rule, Schedule, Search
 from edakit.study.saved.index import write_index
+from edakit.study.saved.rows import group_by
 
 LIMITS = ("evaluations", "generations")
 
@@ -116,9 +116,7 @@ class Bisection:
         )
 
     def _groups(self) -> list[list[int]]:
-        groups = defaultdict(list)
-        for index, case in enumerate(self.problems):
-            groups[case.group].append(index)
+        groups = group_by(range(len(self.problems)), lambda index: self.problems[index].group)
         return list(groups.values())
 
     def _searches(self) -> list[Search]:

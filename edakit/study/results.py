@@ -18,7 +18,7 @@ from edakit.study.analysis.scaling import bisected, chosen_measure, power_law
 from edakit.study.analysis.statistics import summarize
 from edakit.study.analysis.targets import Progress, Targets, ecdf, fixed_target
 from edakit.study.output.ioh import write_ioh
-from edakit.study.output.tables import markdown, write_csv
+from edakit.study.output.tables import check_columns, markdown, write_csv
 from edakit.study.saved.index import Entry, read_index
 from edakit.study.saved.rows import Row, check_one_problem, group_by, grouped, kind_of
 from edakit.study.saved.store import Arrays, FolderStore, Store
@@ -73,8 +73,8 @@ class Results:
 
     def column(self, name: str) -> list[Any]:
         """One column's value in each row."""
-        if self.rows and name not in list(self.rows[0]):  # `name` may be unhashable
-            raise ValueError(f"no column is called {name!r}; there are {', '.join(self.rows[0])}")
+        if self.rows:
+            check_columns(self.rows[0], name)
         return [row[name] for row in self.rows]
 
     def where(self, **values: Any) -> "Results":

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from edakit.arrays import Floats
+from edakit.checks import check_choice
 from edakit.study.analysis.statistics import evaluations_needed
 from edakit.study.saved.rows import Row, grouped
 
@@ -54,8 +55,7 @@ def adjusted(p_values: Sequence[float], correction: str) -> list[float]:
     """The p-values of one family of tests, corrected for their number."""
     from scipy import stats
 
-    if correction not in CORRECTIONS:
-        raise ValueError(f"correction must be one of {', '.join(CORRECTIONS)}, not {correction!r}")
+    check_choice("correction", correction, *CORRECTIONS)
     values = np.array(p_values, float)
     if correction == "holm":
         order = np.argsort(values)

@@ -1,22 +1,17 @@
 """A model's arcs over the generations, and how well they match a problem's true linkage."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import combinations
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 
 from edakit.arrays import Integers
 from edakit.run.run import Run
+from edakit.study.analysis.statistics import mean_of
 from edakit.study.saved.rows import Row
 from edakit.study.saved.store import Arrays
-
-
-@runtime_checkable
-class _HasArcs(Protocol):
-    arcs: Iterable[tuple[int, int]] | None
 
 
 class ArcTrace:
@@ -26,8 +21,8 @@ class ArcTrace:
         self.arcs: dict[int, Integers] = {}
 
     def __call__(self, run: Run) -> None:
-        fitted = run.algorithm.inspect(run.search, run.context)
-        if isinstance(fitted, _HasArcs) and (arcs := fitted.arcs) is not None:
+        arcs = getattr(run.algorithm.inspect(run.search, run.context), "arcs", None)
+        if arcs is not None:
             self.arcs[run.context.generation] = _as_pairs(arcs)
 
     def as_arrays(self, problem: Any) -> Arrays:
@@ -70,9 +65,9 @@ def accuracy(runs: Iterable[tuple[Row, Arrays]]) -> list[Row]:
         {
             "generation": generation,
             "runs": len(counts),
-            "arcs": _mean([found for _, found, _ in counts]),
-            "precision": _mean([right / found for right, found, _ in counts if found]),
-            "recall": _mean([right / linked for right, _, linked in counts if linked]),
+            "arcs": mean_of([found for _, found, _ in counts]),
+            "precision": mean_of([right / found for right, found, _ in counts if found]),
+            "recall": mean_of([right / linked for right, _, linked in counts if linked]),
         }
         for generation, counts in sorted(figures.items())
     ]
@@ -80,7 +75,3 @@ def accuracy(runs: Iterable[tuple[Row, Arrays]]) -> list[Row]:
 
 def _undirected(pairs: Integers) -> set[tuple[int, int]]:
     return {(low, high) for low, high in np.sort(pairs, axis=1).tolist() if low != high}
-
-
-def _mean(values: list[float]) -> float:
-    return sum(values) / len(values) if values else math.nan

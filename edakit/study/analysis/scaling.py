@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edakit.study.analysis.statistics import evaluations_needed, student_quantile
+from edakit.checks import check_choice
+from edakit.study.analysis.statistics import evaluations_needed, mean_of, student_quantile
 from edakit.study.saved.rows import Row, group_by, grouped, kind_of
 
 # Each measure is a ratio of two sums over the runs. These give one run's two terms.
@@ -36,8 +37,7 @@ def chosen_measure(rows: Sequence[Row], of: str | None) -> str:
     is_bisection = any("bisection" in row for row in rows)
     if of is None:
         of = "mean_evaluations" if is_bisection else "expected_running_time"
-    if of not in list(MEASURES):
-        raise ValueError(f"of must be one of {', '.join(MEASURES)}, not {of!r}")
+    check_choice("of", of, *MEASURES)
     if of == "population" and not is_bisection:
         raise ValueError("only the results of a Bisection have a least population")
     if of != "cpu_seconds" and any(row["target"] is None for row in rows):
@@ -74,7 +74,7 @@ def bisected(rows: Sequence[Row]) -> Row:
         low, high = found.interval
         figures |= {of: found.value, f"{of}_low": low, f"{of}_high": high}
     measured = [row["success"] for row in rows if row["population"]]
-    return figures | {"success_ratio": sum(measured) / len(measured) if measured else math.nan}
+    return figures | {"success_ratio": mean_of(measured)}
 
 
 def _units(rows: Sequence[Row]) -> list[list[Row]]:

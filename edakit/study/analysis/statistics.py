@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from edakit.arrays import Floats
 from edakit.study.saved.rows import Row
 
 CONFIDENCE = 0.95
@@ -21,9 +22,14 @@ def wilson_interval(successes: int, runs: int) -> tuple[float, float]:
 
 def mean_interval(values: ArrayLike) -> tuple[float, float]:
     """The mean, and half the width of its 95% Student interval; NaN where values are too few."""
-    sample = np.asarray(values, float)
-    mean, variance = _moments(sample)
-    return mean, student_quantile(len(sample) - 1) * math.sqrt(variance / max(len(sample), 1))
+    mean, error = mean_and_error(values)
+    return mean, student_quantile(np.size(values) - 1) * error
+
+
+def mean_and_error(values: ArrayLike) -> tuple[float, float]:
+    """The mean and its standard error; NaN where values are too few."""
+    mean, variance = _moments(values)
+    return mean, math.sqrt(variance / max(np.size(values), 1))
 
 
 def student_quantile(freedom: float) -> float:
@@ -32,13 +38,15 @@ def student_quantile(freedom: float) -> float:
     return float(special.stdtrit(freedom, (1 + CONFIDENCE) / 2))
 
 
+def mean_of(values: Sequence[float] | Floats) -> float:
+    """NaN if there are none."""
+    return float(np.mean(values)) if len(values) else math.nan
+
+
 def _moments(values: ArrayLike) -> tuple[float, float]:
     sample = np.asarray(values, float)
     with np.errstate(invalid="ignore"):  # infinite values have no variance
-        return (
-            float(sample.mean()) if len(sample) else math.nan,
-            float(sample.var(ddof=1)) if len(sample) > 1 else math.nan,
-        )
+        return mean_of(sample), float(sample.var(ddof=1)) if len(sample) > 1 else math.nan
 
 
 def summarize(rows: Sequence[Row]) -> Row:
@@ -71,6 +79,6 @@ def _success(rows: Sequence[Row]) -> Row:
         "success_ratio": len(needed) / len(rows),
         "success_low": low,
         "success_high": high,
-        "mean_evaluations": _moments(needed)[0],
+        "mean_evaluations": mean_of(needed),
         "expected_running_time": spent / len(needed) if needed else math.inf,
     }

@@ -8,6 +8,7 @@ import numpy as np
 
 from edakit.arrays import Floats
 from edakit.run.limits import reaches
+from edakit.study.analysis.statistics import mean_of
 from edakit.study.saved.rows import Row, group_by
 from edakit.study.saved.store import Store
 
@@ -85,7 +86,7 @@ def fixed_target(runs: Sequence[Progress], given: Targets) -> list[Row]:
             hits = column[np.isfinite(column)]
             figures = {
                 "success_ratio": len(hits) / len(own),
-                "mean_evaluations": float(hits.mean()) if len(hits) else math.nan,
+                "mean_evaluations": mean_of(hits),
                 "expected_running_time": total / len(hits) if len(hits) else math.inf,
             }
             rows.append({"target": target, "algorithm": algorithm, **figures})

@@ -9,6 +9,7 @@ from numbers import Real
 from typing import Any
 
 from edakit.checks import check_whole
+from edakit.study.output.tables import check_columns
 from edakit.study.saved.rows import Row, group_by
 
 BEST = {
@@ -97,7 +98,7 @@ def _headings(row: Mapping[str, Any], columns: Iterable[str] | None) -> dict[str
     if not isinstance(columns, Mapping):
         names = [columns] if isinstance(columns, str) else columns
         columns = {name: str(name).replace("_", " ") for name in names}
-    _check_known(row, columns)
+    check_columns(row, *columns)
     return dict(columns)
 
 
@@ -106,14 +107,8 @@ def _directions(row: Mapping[str, Any], best: Mapping[str, str] | None) -> Mappi
         return BEST | ({"population": "min"} if "bisections" in row else {})
     if not isinstance(best, Mapping) or not set(best.values()) <= {"min", "max"}:
         raise ValueError('best must be a dict of column: "min" or "max"')
-    _check_known(row, best)
+    check_columns(row, *best)
     return best
-
-
-def _check_known(row: Mapping[str, Any], names: Iterable[str]) -> None:
-    for name in names:
-        if name not in row:
-            raise ValueError(f"no column is called {name!r}; there are {', '.join(map(str, row))}")
 
 
 def _bounds(row: Mapping[str, Any], name: str) -> list[str]:

@@ -11,6 +11,12 @@ from edakit.storage.files import atomic_write
 from edakit.storage.spreadsheet import byte_order_mark, field
 
 
+def check_columns(row: Mapping[str, Any], *names: str) -> None:
+    for name in names:
+        if name not in list(row):  # `name` may be unhashable
+            raise ValueError(f"no column is called {name!r}; there are {', '.join(map(str, row))}")
+
+
 def write_csv(rows: Sequence[Mapping[str, Any]], path: str | os.PathLike[str]) -> None:
     """Write rows that share their columns. A missing value is an empty cell."""
     columns = list(rows[0]) if rows else []

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from edakit.checks import check_choice
 from edakit.study.analysis.scaling import MEASURES, chosen_measure, estimate
 from edakit.study.analysis.statistics import mean_interval, summarize
 from edakit.study.plots.style import (
@@ -52,8 +53,8 @@ def setting(
         raise ValueError(f"{name!r} is no setting of a grid")
     if of is None and None in results.column("target"):
         of = "mean_value"
-    if of not in list(MEASURE_LABELS) and of is not None:
-        raise ValueError(f"of must be one of {', '.join(MEASURE_LABELS)}, not {of!r}")
+    if of is not None:
+        check_choice("of", of, *MEASURE_LABELS)
     if of != "mean_value":
         measure = chosen_measure(results.rows, None if of == "success_ratio" else of)
         of = of or measure

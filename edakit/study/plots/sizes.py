@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edakit.study.analysis.scaling import chosen_measure, estimate
-from edakit.study.analysis.statistics import evaluations_needed
+from edakit.study.analysis.statistics import evaluations_needed, mean_and_error
 from edakit.study.plots.style import (
     MEASURE_LABELS,
     axes_for,
@@ -50,11 +50,7 @@ def evaluations(results: Results, axes: Axes | None = None) -> Figure:
         samples = [
             [evaluations_needed(row) for row in runs.rows if row["success"]] for runs in groups
         ]
-        means = [float(np.mean(sample)) if sample else np.nan for sample in samples]
-        errors = [
-            np.std(sample, ddof=1) / np.sqrt(len(sample)) if len(sample) > 1 else np.nan
-            for sample in samples
-        ]
+        means, errors = zip(*map(mean_and_error, samples), strict=True)
         axes.errorbar(sizes, means, errors, **style)
     if any(results.column("success")):
         log_scale(axes)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from edakit.models.drawing.canvas import canvas
 from edakit.storage.files import atomic_write
 
 if TYPE_CHECKING:
@@ -43,9 +44,7 @@ Shift = Callable[[NDArray[Any], float], NDArray[Any]]
 
 def new_axes(width: float = 6.4, height: float = 4.0) -> Axes:
     """Axes in the style of these plots, on a figure that needs no display."""
-    from matplotlib.figure import Figure
-
-    axes = Figure((width, height), dpi=110, layout="constrained").add_subplot()
+    _, axes = canvas(None, width, height)
     axes.grid(alpha=0.25)
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
@@ -25,6 +24,7 @@ from edakit.study.arguments import plain
 from edakit.study.running.editions import KEY_LENGTH, Editions
 from edakit.study.running.runner import Runner, Trial
 from edakit.study.saved.index import Entry
+from edakit.study.saved.rows import group_by
 from edakit.study.saved.store import Evidence, FolderStore, MemoryStore, Record, Store
 from edakit.version import __version__
 
@@ -162,16 +162,14 @@ class Plan:
 
     @cached_property
     def _saved_by_problem(self) -> dict[str, list[str]]:
-        keys = defaultdict(list)
-        for key in self.store.keys() if isinstance(self.store, FolderStore) else ():
-            keys[key.partition("-")[0]].append(key)
-        return keys
+        keys = self.store.keys() if isinstance(self.store, FolderStore) else []
+        return group_by(keys, lambda key: key.partition("-")[0])
 
     def _check(
         self, checkers: Workers[Any, Any], name: str, edition: str, doubts: list[str]
     ) -> str | None:
         """Evaluate each saved run's best again, and a few other solutions of one run."""
-        runs = self._saved_by_problem[edition]
+        runs = self._saved_by_problem.get(edition, [])
         evidence = _pooled([Evidence.of(self.store.arrays(key, "evidence")) for key in runs])
         if not len(evidence.samples.solutions):
             return f"{doubts[0]} differs" if doubts else None
