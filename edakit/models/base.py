@@ -46,13 +46,6 @@ class GenerationModel(Sampler, Protocol):
         """The next distribution. `ranked` is the generation as evaluated, best first."""
 
 
-class UpdateFromGeneration(Protocol):
-    def __call__(
-        self, distribution: Any, ranked: Population, selected: Population, context: Context, /
-    ) -> Any:
-        """In place of `update`, for a model that learns from the whole generation, best first."""
-
-
 class Blend(Protocol):
     def __call__(
         self, distribution: Any, variables: Integers, targets: Floats, share: float, /
@@ -71,7 +64,8 @@ class ResetToLevel(Protocol):
 class ModelHooks:
     """A model's optional methods. The first argument of each is the distribution."""
 
-    update_from_generation: UpdateFromGeneration | None
+    update_from_generation: Callable[[Any, Population, Population, Context], Any] | None
+    """In place of `update`, for a model that learns from the whole generation, best first."""
     marginals: Callable[[Any], Floats] | None
     """Probabilities as variables x labels."""
     blend: Blend | None

@@ -1,15 +1,15 @@
 """What an operator may do, and the state that it acts on."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 import attrs
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Solutions
-from edakit.checks import resolve_hooks
+from edakit.checks import check_methods, resolve_hooks
 from edakit.context import Context
 from edakit.models.base import ModelHooks
 from edakit.population import Population
@@ -79,11 +79,6 @@ class Adapt(Protocol):
         """Change the search, after each update of the model."""
 
 
-@runtime_checkable
-class _HasNeeds(Protocol):
-    needs: Iterable[str]
-
-
 @attrs.frozen
 class OperatorHooks:
     """An operator has `mutate` or `adapt`. Its `needs` may name model methods that it calls."""
@@ -95,13 +90,12 @@ class OperatorHooks:
 
     @classmethod
     def of(cls, operator: Any, model: Any) -> "OperatorHooks":
-        if isinstance(operator, type):
-            raise TypeError(f"an operator must be an instance: write {operator.__name__}()")
+        check_methods("an operator", operator)
         name, hooks = type(operator).__name__, resolve_hooks(cls, operator)
         if not hooks.mutate and not hooks.adapt:
             raise TypeError(f"{name} does not belong in operators: it has neither mutate nor adapt")
         known = attrs.asdict(ModelHooks.of(model), recurse=False)
-        for need in operator.needs if isinstance(operator, _HasNeeds) else ():
+        for need in getattr(operator, "needs", ()):
             if not known.get(need, hasattr(model, need)):
                 lacks = _DERIVED_FROM.get(need, need)
                 raise TypeError(

@@ -20,11 +20,6 @@ from edakit.compiled import ahead, disk
 from edakit.compiled.watching import seconds_since_compiling
 from edakit.parallel.threads import may_use_other_cores
 
-if sys.platform == "win32":
-    _NO_WINDOW = subprocess.CREATE_NO_WINDOW
-else:
-    _NO_WINDOW = 0
-
 MAX_WAIT_SECONDS = 20.0  # for a kernel that the helper has begun
 MAX_IDLE_SECONDS = 1.0  # after which this process is at its real work, and may want every core
 POLL_SECONDS = 0.01
@@ -100,7 +95,7 @@ def _start() -> subprocess.Popen[str]:
         stderr=subprocess.DEVNULL,
         env=os.environ | settings,
         text=True,
-        creationflags=_NO_WINDOW,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
     atexit.register(_stop, process, os.getpid())
     return process

@@ -92,11 +92,11 @@ class PairStatistics:
         return sums
 
 
-def check_pairs(model: object, variables: int) -> None:
+def check_pairs(model: object, variables: int, most: int = MAX_MODELLED) -> None:
     """Refuse a problem that is too wide for a model that weighs all pairs in each generation."""
-    if variables > MAX_MODELLED:
+    if variables > most:
         raise ValueError(
-            f"{type(model).__name__} takes at most {MAX_MODELLED:,} variables, "
+            f"{type(model).__name__} takes at most {most:,} variables, "
             f"and this problem has {variables:,}"
         )
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -32,7 +31,7 @@ class FittedHistogram:
 
     def plot(self, axes: Axes | None = None) -> Figure:
         """Draws the histogram, with the items in the likeliest order, and returns the figure."""
-        items, shares = _items(self.space, self.mode), self.shares[:, self.mode]
+        items, shares = list(self.likeliest()), self.shares[:, self.mode]
         if self.follows_edges:
             titles = "Item", "Next item", "Share"
             return draw_heat_map(shares[self.mode], items, items, titles, axes)
@@ -61,10 +60,6 @@ class FittedMallows:
 
     def plot(self, axes: Axes | None = None) -> Figure:
         """Draws the `precedences`, on `axes` or on a new figure, and returns the figure."""
-        items = _items(self.space, self.centre)
+        items = list(self.likeliest())
         titles = "Item", "Other item", "Probability that the item comes first"
         return draw_heat_map(self.precedences, items, items, titles, axes)
-
-
-def _items(space: Permutation, order: Solutions) -> Sequence[object]:
-    return list(space.decode(order))

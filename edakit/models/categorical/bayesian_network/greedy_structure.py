@@ -10,10 +10,6 @@ from edakit.dag.greedy import greedy_parents
 from edakit.models.deadline import check_time
 
 
-def _as_score(given: str | Score) -> Score:
-    return as_score(given)
-
-
 @attrs.frozen
 class GreedySearch:
     """From the empty graph, adds the arc that gains the most score, until none gains.
@@ -24,7 +20,7 @@ class GreedySearch:
             binary logarithm of the number of selected solutions.
     """
 
-    score: Score = attrs.field(default=as_score("bic"), converter=_as_score)
+    score: Score = attrs.field(default=as_score("bic"), converter=as_score)
     max_parents: int | None = attrs.field(default=None, validator=whole(optional=True))
 
     def learn(

@@ -16,11 +16,10 @@ from edakit.models.categorical.bayesian_network.fitted import FittedNetwork
 from edakit.models.categorical.bayesian_network.greedy_structure import GreedyBIC
 from edakit.models.categorical.bayesian_network.likeliest import likeliest
 from edakit.models.categorical.marginals import frequencies
+from edakit.models.categorical.pairs import MAX_VARIABLES, check_pairs
 from edakit.parallel import split_rows
 from edakit.spaces import LabelSpace
 from edakit.storage import stored
-
-MAX_VARIABLES = 10_000  # finding the arcs keeps a number for each pair: 800 MB
 
 
 class Structure(Protocol):
@@ -83,11 +82,7 @@ class BayesianNetwork:
     pseudo_count: float = attrs.field(default=1.0, validator=number(0, 1e12))
 
     def start(self, space: LabelSpace, prior: Floats) -> FlatNetwork:
-        if len(space) > MAX_VARIABLES:
-            raise ValueError(
-                f"a BayesianNetwork model takes at most {MAX_VARIABLES:,} variables, "
-                f"and this problem has {len(space):,}"
-            )
+        check_pairs(self, len(space), MAX_VARIABLES)  # finding the arcs keeps a matrix of pairs
         if check := resolve_hooks(StructureHooks, self.structure).check:
             check(space.sizes)
         template = np.empty((0, len(space)), space.dtype)

@@ -31,6 +31,9 @@ class Tree(NamedTuple):
     parents: Integers  # the root is its own parent
     heights: Floats  # the mean distance between a group's two halves; 0 for a single variable
 
+    def members(self, group: int) -> Integers:
+        return self.variables[self.starts[group] :][: self.sizes[group]]
+
     def distinct(self) -> Integers:
         """The groups worth moving: all but the root, and the parts of a perfectly linked group."""
         return np.flatnonzero(self.heights[self.parents[:-1]] > 0)
@@ -67,8 +70,10 @@ class FittedLinkage(FittedTree):
 
     @classmethod
     def of(cls, linkage: Linkage, space: LabelSpace) -> "FittedLinkage":
-        named = describe(linkage.tree, space)
-        return cls(named.groups, named.distances, space, linkage)
+        tree, names = linkage.tree, space.names
+        groups = [group for group in tree.distinct() if tree.sizes[group] > 1]
+        named = [tuple(names[each] for each in sorted(tree.members(group))) for group in groups]
+        return cls(named, tree.heights[groups].tolist(), space, linkage)
 
     @property
     def arcs(self) -> list[tuple[int, int]]:
@@ -158,15 +163,6 @@ class LinkageTree:
         return FittedLinkage.of(Linkage(donors, tree, free, np.zeros(len(space))), space)
 
 
-def describe(tree: Tree, space: LabelSpace) -> FittedTree:
-    def names(group: int) -> tuple[Any, ...]:
-        variables = tree.variables[tree.starts[group] :][: tree.sizes[group]]
-        return tuple(space.names[variable] for variable in sorted(variables.tolist()))
-
-    groups = [group for group in tree.distinct() if tree.sizes[group] > 1]
-    return FittedTree([names(group) for group in groups], tree.heights[groups].tolist())
-
-
 @kernel
 def _lay_out(leaves: Integers, merges: Floats) -> Tree:
     """Order the variables so that every group of scipy's linkage matrix is one run of them."""
@@ -202,8 +198,8 @@ def _pieces(tree: Tree, rows: int) -> Integers:
 def _variables_of_pieces(linkage: Linkage) -> list[Integers]:
     """Of the pieces that have two or more."""
     tree = linkage.tree
-    pieces = [piece for piece in _pieces(tree, len(linkage.donors)) if tree.sizes[piece] > 1]
-    return [tree.variables[tree.starts[piece] :][: tree.sizes[piece]] for piece in pieces]
+    pieces = _pieces(tree, len(linkage.donors))
+    return [tree.members(piece) for piece in pieces if tree.sizes[piece] > 1]
 
 
 @kernel
