@@ -132,10 +132,8 @@ def is_edge(design: Design, child: int, parent: int) -> bool:
 @inner
 def parent_cost(design: Design, child: int, parent: int, earlier: int) -> float:
     """Of the parent's line, after so many columns of other parents."""
-    outputs, inputs = (
-        width_of(design, design.lines[0, child]),
-        width_of(design, design.lines[0, parent]),
-    )
+    outputs = width_of(design, design.lines[0, child])
+    inputs = width_of(design, design.lines[0, parent])
     first = design.line_cost if is_edge(design, child, parent) else design.coefficient_cost
     cost = first + design.coefficient_cost * max(outputs * inputs - 1, 0)
     rows = design.rows[design.row_set[child]]

@@ -24,10 +24,8 @@ def dictionary_of_lines(
     usable: Flags,
 ) -> Dictionary:
     """`columns` is variables x rows, with NaN where one does not apply; and so is `usable`."""
-    row_sets, most = (
-        len({np.packbits(each).tobytes() for each in usable & ~np.isnan(columns)}),
-        MAX_INDICATORS,
-    )
+    row_sets = len({np.packbits(each).tobytes() for each in usable & ~np.isnan(columns)})
+    most = MAX_INDICATORS
     while most > 1 and row_sets * np.clip(sizes - 1, 1, most).sum() ** 2 > WANTED_CELLS:
         most //= 2
     parts = [

@@ -58,12 +58,8 @@ def _step(design: Design, child: int) -> float:
 @inner
 def _noise_gain(workspace: Mixed, child: int, variance: float) -> float:
     """Each cause of the spread that pays scales the residuals. Then their shape may pay."""
-    design, noise, selection, residuals = (
-        workspace.design,
-        workspace.noise,
-        workspace.selection,
-        workspace.residuals,
-    )
+    design, noise = workspace.design, workspace.noise
+    selection, residuals = workspace.selection, workspace.residuals
     row_set, scratch, deviation = design.row_set[child], workspace.numbers[0], math.sqrt(variance)
     fill_residuals(noise, selection, row_set, workspace.numbers[1], deviation, residuals)
     inflation = noise.thinning * (1 + design.alike[selection.columns[0]] ** 2)

@@ -164,11 +164,8 @@ def _estimate_removals(
     workspace: Mixed, child: int, parents: Integers, scale: int, size: int, gains: Floats
 ) -> None:
     """For a regression on lines alone, whose `size` columns are the first that are chosen."""
-    design, selection, (coefficients, scratch) = (
-        workspace.design,
-        workspace.selection,
-        (workspace.numbers[0], workspace.numbers[1]),
-    )
+    design, selection = workspace.design, workspace.selection
+    coefficients, scratch = workspace.numbers[0], workspace.numbers[1]
     own, rows = design.starts[design.lines[scale, child]], design.rows[design.row_set[child]]
     unchoose(selection, size)
     left = selection.variances[own]

@@ -208,11 +208,7 @@ def _best_offer(
                 highest_risk = max(highest_risk, design.risks[column])
                 total = cost * (1 + alike * design.alike[column]) + risk * highest_risk
                 if gain - total > best:
-                    best, best_term, best_end, best_cost = (
-                        gain - total,
-                        term,
-                        as_int64(place) + 1,
-                        total,
-                    )
+                    best, best_term = gain - total, term
+                    best_end, best_cost = as_int64(place) + 1, total
     selection.counters[WORK] += 20 + 2 * (selection.counters[WIDTH] + selection.counters[TERMS])
     return best_term, best_end, best_cost

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from edakit.arrays import Flags, Floats
+from edakit.arrays import Flags, Floats, Integers
 from edakit.dag.columns import KNOT_COST, Basis, Warp, locate, standardise
 
 RAW, WARPED = range(2)  # the scales of a number
@@ -144,12 +144,16 @@ class Category(Variable):
     max_indicators: int
     """Rarer states than these share the first."""
 
+    @property
+    def ranks(self) -> Integers:
+        """By level, from 0 for the commonest. Those that share an indicator share a rank."""
+        ranks = np.argsort(np.argsort(-self.basis.counts, kind="stable"))
+        return ranks.clip(max=self.max_indicators)
+
     @cached_property
     def _indicators(self) -> Flags:
         """Levels x indicators."""
-        ranks = np.argsort(np.argsort(-self.basis.counts, kind="stable"))
-        count = min(len(ranks) - 1, self.max_indicators)
-        return np.asarray(np.minimum(ranks, count)[:, None] == np.arange(count, 0, -1))
+        return np.asarray(self.ranks[:, None] == np.arange(self.ranks.max(initial=0), 0, -1))
 
     @cached_property
     def lines(self) -> list[Floats]:

@@ -192,11 +192,8 @@ def _quasi_newton(softmax: Softmax, shape: Shape, direction: Floats, moves: int)
 def _fit_and_gradient(softmax: Softmax, noise: Noise, selection: Selection, shape: Shape) -> float:
     """At the trial point."""
     _, states, strata, first = shape
-    size, width, rows = (
-        selection.counters[SIZE] - first,
-        selection.counters[WIDTH],
-        len(softmax.keys),
-    )
+    size, width = selection.counters[SIZE] - first, selection.counters[WIDTH]
+    rows = len(softmax.keys)
     plain, gradient = softmax.vectors[PLAIN], softmax.vectors[TRIAL_GRADIENT]
     lower, chosen = selection.lower[first * width :], selection.chosen[first:]
     for at in range(states * (strata + size)):
@@ -206,10 +203,8 @@ def _fit_and_gradient(softmax: Softmax, noise: Noise, selection: Selection, shap
         for state in range(1, states):
             own[state] /= lower[number * width + chosen[number]]
         for other in range(strata + number):
-            loading, others = (
-                _loading(softmax, selection, shape, other, number),
-                plain[states * other :],
-            )
+            loading = _loading(softmax, selection, shape, other, number)
+            others = plain[states * other :]
             for state in range(1, states):
                 others[state] -= loading * own[state]
     fit = 0.0
@@ -218,10 +213,8 @@ def _fit_and_gradient(softmax: Softmax, noise: Noise, selection: Selection, shap
     for number in range(size):  # and the gradient back
         own = gradient[states * (strata + number) :]
         for other in range(strata + number):
-            loading, others = (
-                _loading(softmax, selection, shape, other, number),
-                gradient[states * other :],
-            )
+            loading = _loading(softmax, selection, shape, other, number)
+            others = gradient[states * other :]
             for state in range(1, states):
                 own[state] -= loading * others[state]
         for state in range(1, states):
@@ -281,12 +274,8 @@ def _add_block(
     for row in range(rows):
         fit, totals[row] = plus(fit, -weights[row] * log(totals[row])), Single(1) / totals[row]
     for state in range(states):
-        errors, sums, code, total = (
-            softmax.block[state],
-            gradient[state:],
-            np.uint8(state + 1),
-            Single(0),
-        )
+        errors, sums = softmax.block[state], gradient[state:]
+        code, total = np.uint8(state + 1), Single(0)
         for row in range(rows):
             errors[row] = weights[row] * (Single(codes[row] == code) - errors[row] * totals[row])
             total = plus(total, errors[row])

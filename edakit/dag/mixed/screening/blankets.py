@@ -114,11 +114,9 @@ def _regress_on_all(
         list_columns(selection, as_int64(0), len(design.risks))
         for term in range(len(design.owners)):
             one, other = design.owners[term, 0], design.owners[term, 1]
-            one, other, is_open = (
-                design.variable_of[one],
-                design.variable_of[one if other == NONE else other],
-                True,
-            )
+            other = design.variable_of[one if other == NONE else other]
+            one = design.variable_of[one]
+            is_open = True
             for variable in left_out[number]:
                 is_open &= design.variable_of[variable] not in (one, other)
             if is_open:

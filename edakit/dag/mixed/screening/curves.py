@@ -162,10 +162,8 @@ def _likely_factors(
 ) -> Iterator[Integers]:
     """For each response: the factors of its blanket, and then those that bear on its spread."""
     count = int(np.clip(math.sqrt(PRODUCTS_WORK / (1 + residuals.size)), MIN_FACTORS, MAX_FACTORS))
-    shares, sizes = (
-        (dictionary.weights / dictionary.weights.sum()).astype(np.float32),
-        abs(residuals),
-    )
+    shares = (dictionary.weights / dictionary.weights.sum()).astype(np.float32)
+    sizes = abs(residuals)
     sizes = (sizes - (sizes @ shares)[:, None]) * shares
     by_spread = abs(sizes @ abs(factors).T) + abs(sizes @ factors.T)
     roughness = 1 + np.arange(len(owners)) - np.searchsorted(owners, owners)

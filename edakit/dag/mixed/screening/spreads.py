@@ -64,10 +64,8 @@ def spread_causes(dictionary: Dictionary, blankets: Blankets, min_gain: float) -
         own = _gains(plain, weights, groups[is_category])
         gains[:, is_category] = np.maximum(gains[:, is_category], own)
     for child in np.unique(children):
-        own, least = (
-            gains[children == child].max(axis=0),
-            MIN_GAIN * weights[children == child][0].sum(),
-        )
+        own = gains[children == child].max(axis=0)
+        least = MIN_GAIN * weights[children == child][0].sum()
         own[variable_of == variable_of[child]] = 0
         best = np.argsort(-own, kind="stable")[:MAX_CAUSES]
         best = best[own[best] > max(least, min_gain)]
@@ -79,7 +77,7 @@ def _groups(variable: Variable, rows: slice) -> NDArray[np.uint8]:
     """From 1, or 0 where it does not apply."""
     counts, levels = variable.basis.counts, variable.basis.levels
     if isinstance(variable, Category):
-        groups = np.argsort(np.argsort(-counts, kind="stable")).clip(max=variable.max_indicators)
+        groups = variable.ranks
     else:
         groups = (BANDS * (counts.cumsum() - counts / 2) / counts.sum()).astype(np.int64)
     is_first = np.diff(groups, prepend=-1) != 0
