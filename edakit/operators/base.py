@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from edakit.arrays import Floats, Integers, Solutions
-from edakit.checks import resolve_hooks
+from edakit.checks import check_methods, resolve_hooks
 from edakit.context import Context
 from edakit.models.base import ModelHooks
 from edakit.population import Population
@@ -90,8 +90,7 @@ class OperatorHooks:
 
     @classmethod
     def of(cls, operator: Any, model: Any) -> "OperatorHooks":
-        if isinstance(operator, type):
-            raise TypeError(f"an operator must be an instance: write {operator.__name__}()")
+        check_methods("an operator", operator)
         name, hooks = type(operator).__name__, resolve_hooks(cls, operator)
         if not hooks.mutate and not hooks.adapt:
             raise TypeError(f"{name} does not belong in operators: it has neither mutate nor adapt")

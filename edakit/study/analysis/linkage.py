@@ -1,6 +1,5 @@
 """A model's arcs over the generations, and how well they match a problem's true linkage."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import combinations
@@ -10,6 +9,7 @@ import numpy as np
 
 from edakit.arrays import Integers
 from edakit.run.run import Run
+from edakit.study.analysis.statistics import mean_of
 from edakit.study.saved.rows import Row
 from edakit.study.saved.store import Arrays
 
@@ -65,9 +65,9 @@ def accuracy(runs: Iterable[tuple[Row, Arrays]]) -> list[Row]:
         {
             "generation": generation,
             "runs": len(counts),
-            "arcs": _mean([found for _, found, _ in counts]),
-            "precision": _mean([right / found for right, found, _ in counts if found]),
-            "recall": _mean([right / linked for right, _, linked in counts if linked]),
+            "arcs": mean_of([found for _, found, _ in counts]),
+            "precision": mean_of([right / found for right, found, _ in counts if found]),
+            "recall": mean_of([right / linked for right, _, linked in counts if linked]),
         }
         for generation, counts in sorted(figures.items())
     ]
@@ -75,7 +75,3 @@ def accuracy(runs: Iterable[tuple[Row, Arrays]]) -> list[Row]:
 
 def _undirected(pairs: Integers) -> set[tuple[int, int]]:
     return {(low, high) for low, high in np.sort(pairs, axis=1).tolist() if low != high}
-
-
-def _mean(values: list[float]) -> float:
-    return sum(values) / len(values) if values else math.nan
