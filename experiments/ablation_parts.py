@@ -17,6 +17,7 @@ import edakit as ek
 from edakit.arrays import Solutions
 from problems.bayesnet.ordering.exact.search import ExactSearch
 from problems.bayesnet.ordering.listed import search as listed
+from problems.bayesnet.ordering.listed.growth import rotations
 from problems.bayesnet.ordering.refitted import search as refitted
 from problems.knapsack.solver import guided, plain, ruled
 from problems.knapsack.solver.walks import Guidance, Plan, Walker
@@ -24,7 +25,7 @@ from problems.knapsack.solver.walks import Guidance, Plan, Walker
 Replacement = tuple[Any, str, Any]
 """A module or a class, one of its names, and what that stands for meanwhile."""
 
-WALK, WALK_WITH_RULES, ROTATIONS = Walker.search, ruled.RuledSearch._walk_all, listed.rotations
+WALK, WALK_WITH_RULES = Walker.search, ruled.RuledSearch._walk_all
 
 
 @attrs.frozen
@@ -50,7 +51,7 @@ def walk_from_the_best(search: ruled.RuledSearch, *arguments: Any) -> Any:
 
 
 def no_rotations(*arguments: Any) -> tuple[Any, ...]:
-    return tuple(array[:0] for array in ROTATIONS(*arguments))
+    return tuple(array[:0] for array in rotations(*arguments))
 
 
 def better_choice(sets: Any, *choices: Any) -> Any:

@@ -39,7 +39,7 @@ QUICK_GENERATIONS, QUICK_PAIRS = 3, 2
 
 
 class Family(NamedTuple):
-    sources: list[Source]
+    sources: Sequence[Source]
     """The seeds take these in turn."""
     pairs: int
     generations: int | None
@@ -143,6 +143,7 @@ def families(data: Path) -> dict[str, Family]:
         "wide": Family(tables("link_1000", "bbc_test"), 6, 8, ("learning", *listed[2:])),
         "even": Family([partial(measurements, 60, 8, False)], 8, 12, refitted),
         "hubs": Family([partial(measurements, 50, 8, True)], 8, 12, refitted),
+        "dense": Family([partial(measurements, 60, 16, False)], 8, 3, ("kicks", "pivoted start")),
         "narrow": Family(
             tables("sachs_discrete", "house_votes_84", "nltcs_test"), 9, None, ("exact search",)
         ),
