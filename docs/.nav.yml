@@ -32,6 +32,7 @@ nav:
   - architecture.md
   - Benchmarks:
       - benchmarks/speed.md
+      - benchmarks/ablation.md
       - benchmarks/*.md
   - Reproduced papers:
       - papers/*.md
