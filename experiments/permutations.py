@@ -22,7 +22,6 @@ import permutation_problems as orders
 from permutation_problems import Instance
 
 import edakit as ek
-from edakit.algorithms.default.orders import for_orders
 from edakit.algorithms.presets.orders import ehbsa, mallows, nhbsa
 
 BUDGETS = 1000, 10_000, 100_000
@@ -41,8 +40,8 @@ Optimiser = Callable[[int], float]
 
 def ours(algorithm: Any, problem: Instance, budget: int) -> Optimiser:
     space = ek.Permutation(len(problem.first))
-    chosen = algorithm or for_orders(2**20, None, False)
-    search = partial(ek.minimize, problem.costs, space, chosen, vectorized=True)
+    chosen = algorithm or ek.GuidedAnnealing()
+    search = partial(ek.minimize, problem.costs, space, chosen, vectorized=True, noisy=False)
     return lambda seed: search(evaluations=budget, seed=seed).value
 
 

@@ -20,9 +20,6 @@ PUBLIC = {
     "study",
 }
 
-# `algorithm.start` makes a Run, and a Run names the type of its algorithm.
-EXCUSED_IMPORTS = {("edakit.run.run", "edakit.algorithms.base")}
-
 
 def imported_modules(path):
     for node in ast.walk(ast.parse(path.read_bytes())):
@@ -70,10 +67,7 @@ def import_graph(root, *packages):
 
 def test_no_modules_import_each_other_in_a_circle():
     """The contracts compare siblings, and so miss a circle through a package's own __init__."""
-    graph = import_graph(ROOT, "edakit", "problems")
-    for importer, imported in EXCUSED_IMPORTS:
-        graph[importer].discard(imported)
-    TopologicalSorter(graph).prepare()
+    TopologicalSorter(import_graph(ROOT, "edakit", "problems")).prepare()
 
 
 @pytest.mark.parametrize("hidden_by", ["if TYPE_CHECKING:", "def late():"])

@@ -1,7 +1,11 @@
-"""What runs when the user names no algorithm and the problem prefers none."""
+"""What runs when the user names no algorithm and the problem prefers none.
+
+Each default is a composition of exported parts, which the manual repeats. The weights were tuned
+on the benchmarks of bits and numbers, and on the tuning half of the practical families.
+"""
 
 import math
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import attrs
 
@@ -28,79 +32,86 @@ from edakit.operators.ageing import Ageing
 from edakit.operators.novelty import Novelty
 from edakit.spaces import BoxSpace, LabelSpace, Mixed, Permutation, Space
 
+BATCH = 32
+MAX_OPENED_VARIABLES = 100  # with more, the surrogate is slow and learns little
+LABELS_OPENING, NUMBERS_OPENING = 250, 64  # numbers alone are soon better served by descents
 
-def on_labels(space, noisy, batch=None):
-    batch = batch or 32
-    if noisy:
-        vector = ProbabilityVector(min(1, 0.15 * batch / 32), margin="auto")
+
+def on_labels(noisy: bool, batch: int) -> Portfolio:
+    """Annealing for frustrated variables, a pyramid for linked ones, and two EDAs for the rest."""
+    if noisy:  # a slow vector averages over many values
+        vector = ProbabilityVector(min(1, 0.15 * batch / BATCH), margin="auto")
         averaging = EDA(vector, max(batch, 4), max(batch // 4, 1))
-        return Portfolio([Member(averaging, 6), Pyramid(batch=batch)])
+        return Portfolio([Member(averaging, 6), Member(Pyramid(batch=batch))])
 
-    def eda(model, elite):
+    def eda(model: Any, elite: int) -> EDA:
         elite = min(elite, batch)
         return EDA(model, batch, elite, replacement=Ageing(elite), operators=[Novelty()])
 
-    return Portfolio(
-        [
-            Member(Pyramid(batch=batch)),
-            Member(PairwiseAnnealing(batch)),
-            Member(eda(ProbabilityVector(0.15, margin="auto"), 6)),
-            Member(eda(GuidedMutation(), 16), follows=True),
-        ]
-    )
-
-
-def cma(model, space, size=1):
-    operators = [Novelty()] * bool(space.sizes.max() < math.inf)
-    return EDA(model, size * usual_population(space.free), 1, operators=operators)
-
-
-def on_numbers(space, noisy):
-    if noisy:
-        return Portfolio(
-            [Member(NoisyRestarts(cma(CMA(), space), 2, patience=15), follows=True, shown=True)]
-        )
-    return Portfolio(
-        [
-            *[Member(CoordinateSearch(), follows=True)] * space.is_bounded,
-            Member(Restarts(QuasiNewton(), local=True), follows=True),
-            Member(Restarts(cma(CMA(0.15), space)), follows=True, shown=True),
-            Member(Restarts(cma(CMA(0.15), space, 3), growth=2), follows=True),
-        ]
-    )
-
-
-def on_mixtures(space, noisy):
     members = [
-        Member(Restarts(cma(Product(CMA(0.1)), space, 1 + noisy), 2), follows=True, shown=True)
+        Member(PairwiseAnnealing(batch), 3),
+        Member(Pyramid(batch=batch), 2),
+        Member(eda(ProbabilityVector(0.15, margin="auto"), 6)),
+        Member(eda(GuidedMutation(), 16), follows=True),
     ]
-    for names in space.groups:
-        own = space.projection(names).space
-        members.append(Member(Part(on(own, noisy), names), follows=True))
     return Portfolio(members)
 
 
-def on(space, noisy, batch=None):
+def on_numbers(space: BoxSpace, noisy: bool) -> Portfolio:
+    """Axes for separable functions, descents for smooth ones, and CMA-ES for all the rest."""
+    if noisy:
+        averaging = NoisyRestarts(_cma_es(CMA(), space), growth=2, patience=15)
+        return Portfolio([Member(averaging, follows=True, shown=True)])
+    members = [
+        Member(CoordinateSearch(), 4, follows=True),
+        Member(Restarts(QuasiNewton(), local=True), 2, follows=True),
+        Member(Restarts(_cma_es(CMA(0.15), space)), follows=True, shown=True),
+        Member(Restarts(_cma_es(CMA(0.15), space, size=3), growth=2), 2, follows=True),
+    ]
+    return Portfolio(members if space.is_bounded else members[1:])
+
+
+def on_mixtures(space: Mixed, noisy: bool) -> Portfolio:
+    """The default of each kind of variable, beside one model of all that can change branch."""
+    members = []
+    for names in space.groups:
+        own = space.projection(names).space
+        if own.free and (isinstance(own, Permutation) or not noisy):
+            members.append(Member(Part(_on(own, noisy), names), follows=True))
+    joint = Restarts(_cma_es(Product(CMA(0.1)), space, size=1 + noisy), growth=2)
+    return Portfolio([*members, Member(joint, follows=True, shown=True)])
+
+
+def opening(context: Context) -> float:
+    """The surrogate's solutions. A larger budget suggests cheaper evaluations, so it gets fewer."""
+    space = context.box_space
+    if _has_labels(space):
+        return LABELS_OPENING
+    # Someone who names the settings, and no budget, may well be running experiments by hand.
+    is_by_hand = isinstance(space, Mixed) and context.budget == math.inf
+    return NUMBERS_OPENING - (0 if is_by_hand else context.budget / BATCH)
+
+
+def _on(space: Space, noisy: bool, batch: int | None = None) -> Portfolio | GuidedAnnealing:
     if isinstance(space, LabelSpace):
-        return on_labels(space, noisy, batch)
+        return on_labels(noisy, batch or BATCH)
     if isinstance(space, Permutation):
         return GuidedAnnealing(batch or (16 if noisy else 8))
     if not isinstance(space, BoxSpace):
         raise TypeError(f"there is no default for a {space}: name an algorithm")
-    if isinstance(space, Mixed) and (
-        space.is_label.any() or any(isinstance(p, Permutation) for p in space.parts)
-    ):
+    if isinstance(space, Mixed) and (_has_labels(space) or space.has_permutation):
         return on_mixtures(space, noisy)
     return on_numbers(space, noisy)
 
 
-def opening(context):
-    space = context.space
-    if space.is_label.any():
-        return 250
-    return (
-        64 if context.budget == math.inf and isinstance(space, Mixed) else 64 - context.budget / 32
-    )
+def _has_labels(space: BoxSpace) -> bool:
+    return bool((space.sizes[space.is_label] > 1).any())
+
+
+def _cma_es(model: Any, space: BoxSpace, size: int = 1) -> EDA:
+    can_repeat = bool(space.sizes.max() < math.inf)
+    operators = [Novelty()] if can_repeat else []
+    return EDA(model, size * usual_population(space.free), 1, operators=operators)
 
 
 @attrs.frozen
@@ -112,13 +123,14 @@ class BlackBox(Algorithm):
     notices_noise = True
 
     def suited_to(self, space: Space, noisy: bool) -> Algorithm:
-        algorithm = attrs.evolve(on(space, noisy, self.batch), cache=self.cache)
+        search = attrs.evolve(_on(space, noisy, self.batch), cache=self.cache)
         if not isinstance(space, BoxSpace):
-            return algorithm
-        if space.is_bounded and len(space) <= 100:
+            return search
+        assert isinstance(search, Portfolio)
+        if space.is_bounded and len(space) <= MAX_OPENED_VARIABLES:
             opener = Member(SurrogateSearch(self.batch), opening=opening, shown=True)
-            algorithm = attrs.evolve(algorithm, members=[opener, *algorithm.members])
-        return Batched(algorithm, self.batch) if self.batch else algorithm
+            search = attrs.evolve(search, members=[opener, *search.members])
+        return Batched(search, self.batch) if self.batch else search
 
     def begin(self, context: Context) -> NoReturn:
         raise TypeError("black_box() only chooses an algorithm: call its suited_to(space, noisy)")

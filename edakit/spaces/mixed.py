@@ -78,6 +78,10 @@ class Mixed(BoxSpace):
     def _named(self) -> Iterator[tuple[str, Part, slice]]:
         return zip(self.names, self.parts, self._places, strict=True)
 
+    @property
+    def has_permutation(self) -> bool:
+        return any(isinstance(part, Permutation) for part in self.parts)
+
     @cached_property
     def groups(self) -> list[tuple[str, ...]]:
         """The names by kind: each permutation alone, then the labels, then the numbers."""

@@ -65,6 +65,16 @@ class Identity:
                 parts[name] = json.dumps(aligned, sort_keys=True)
         return attrs.evolve(self, parts=parts)
 
+    def with_parts_of(self, other: "Identity", name: str, but: str) -> "Identity":
+        """With the other's description of one thing, but for one of its parts."""
+
+        def is_taken(part: str) -> bool:
+            return part != but and part.partition(".")[0] == name
+
+        kept = {part: text for part, text in self.parts.items() if not is_taken(part)}
+        taken = {part: text for part, text in other.parts.items() if is_taken(part)}
+        return attrs.evolve(self, parts=kept | taken)
+
     def with_state(self, names: list[str]) -> "Identity":
         return attrs.evolve(self, state=sorted({*self.state, *names}))
 

@@ -92,6 +92,7 @@ class Unpacker:
         self.met = list(settings.values()) if version == 1 else []
         self._memos: dict[int, Any] = {}
         self.met_retired = False
+        self._is_discarding = False
 
     def memo_of(self, state: Any) -> Any:
         """What a state of version 1 knew of its open generation."""
@@ -104,7 +105,7 @@ class Unpacker:
         if kind == "scalar":
             return self.arrays[contents][()]
         if kind == "setting":
-            return self.settings[contents]
+            return None if self._is_discarding else self.settings[contents]
         if kind == "same":
             return self.met[contents]
         thing = self._build(kind, contents)
@@ -130,10 +131,11 @@ class Unpacker:
         raise ValueError(f"it holds an unknown kind of data, {kind!r}")
 
     def _record(self, name: str, fields: dict[str, Any]) -> Any:
+        steps, was_discarding = migrations(name, self.version), self._is_discarding
+        self._is_discarding |= bool(RETIRED.fullmatch(name)) or any(step.restarts for step in steps)
         values = {field: self.unpack(value) for field, value in fields.items()}
-        steps = migrations(name, self.version)
-        if name.startswith(RETIRED) or any(step.restarts for step in steps):
-            self.met_retired = True
+        if self._is_discarding:
+            self.met_retired, self._is_discarding = True, was_discarding
             return None
         memo = steps[0].memo(values, self.memo_of) if steps else None
         for step in steps:

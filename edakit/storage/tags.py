@@ -1,5 +1,6 @@
 """Stable names for the classes of a run's state, so that code can move and checkpoints open."""
 
+import re
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
@@ -29,8 +30,11 @@ class Migration(NamedTuple):
         return kept | self.added(fields)
 
 
-RETIRED = ("edakit.algorithms.pyramid:", "edakit.algorithms.climber:", "edakit.algorithms.moves:")
-"""How the names of deleted classes of state begin. A search that has any starts anew."""
+RETIRED = re.compile(
+    r"edakit\.algorithms\.(pyramid|climber|moves|portfolio):.*"
+    r"|annealing|batched|coordinates|handover|pairwise|portfolio|quasi-newton|relay|restarts(\.noisy)?"
+)
+"""The names of released classes of state that are gone. A search that has any starts anew."""
 
 _tags: dict[type, str] = {}
 _classes: dict[str, type] = {}

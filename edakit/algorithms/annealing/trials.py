@@ -46,12 +46,11 @@ COLUMNS = TACTIC, FIRST, MIDDLE, LAST, IS_BLIND, IS_NEW = range(6)
 
 # These were tuned on the generated instances of experiments/permutation_problems.py.
 CANDIDATES, MAX_TERMS = 12, 64  # for each trial; each item allows one more term
-OPTIMISM = 1.3  # standard deviations
 BLIND = 0.2  # the share of trials that no model picks; they measure the spread
 NEARBY = 0.1
 OUTLIER = 10  # no change teaches more than one of so many times the usual size
 LEAST_SHARE, PRIOR_SHARE, GREED = 0.005, 0.05, 3
-FADING, HEAD_START = 8, 200  # a tactic's record covers about the latest eighth of the walk
+FADING = 8  # a tactic's record covers about the latest eighth of the walk
 
 
 @kernel
@@ -126,7 +125,7 @@ def _pick(
         place = draw_place(move, len(order), NEARBY, stream)
         count = list_terms(order, move, place, model, terms)
         mean, variance = predict(table, terms, count)
-        hope = mean + OPTIMISM * spread * math.sqrt(variance)
+        hope = mean + spread * math.sqrt(variance)
         if hope > highest:
             best, highest = place, hope
         work += count
@@ -166,8 +165,8 @@ def study(
             changes[row] -= observe(tables[model], terms, count, change, spreads[model], noise)
         if trials[row, IS_NEW]:
             for each in range(len(record)):
-                record[each, 0] *= 1 - FADING / (age + HEAD_START)
-                record[each, 1] *= 1 - FADING / (age + HEAD_START)
+                record[each, 0] *= age / (age + FADING)
+                record[each, 1] *= age / (age + FADING)
             # Any tactic can make the short moves, so it is the long ones that tell them apart.
             gain = max(min(changes[row], change), 0.0)
             record[tactic, 0] += gain * math.sqrt(place[2] - place[0])

@@ -26,7 +26,6 @@ from edakit.storage import Migration, stored
 ROWS_A_SOLUTION = 4  # the most trials that are drawn for each new one
 THERMOSTAT = 0.1  # how far one loss too many or too few shifts the log of the temperature
 SETBACK = 3  # in temperatures; moves that together lose more than this are taken back
-NOISE_MEMORY = 30
 
 
 @stored("annealing.point", version_2=Migration(restarts=True))
@@ -105,7 +104,7 @@ class Walk:
             return
         self.steps += 1
         if context.noisy and (again := changes[len(trials)]) > -math.inf:
-            self.noise += (abs(again) - self.noise) / min(self.steps, NOISE_MEMORY)
+            self.noise += (abs(again) - self.noise) / self.steps
             changes -= again / 2
         models = self.tables, self.spreads, self.sizes, self.record
         study(origin, trials, changes, *models, self.steps * batch, self.noise)

@@ -13,12 +13,12 @@ from edakit.checks import having, whole
 from edakit.context import Context
 from edakit.population import Population, Proposal
 from edakit.spaces import Space
-from edakit.storage import Migration, stored
+from edakit.storage import stored
 
 MAX_JOBS = 10_000  # beyond so many, the oldest is taken to be lost
 
 
-@stored("batched.job", version_2=Migration(restarts=True))
+@stored("batched.job")
 @attrs.define
 class Job:
     """A generation of the inner algorithm, with the pieces that have come back."""
@@ -29,7 +29,7 @@ class Job:
     received: dict[int, Population] = attrs.Factory(dict)  # by their first rows
 
 
-@stored("batched")
+@stored("batched.state")
 @attrs.define
 class BatchedState:
     search: Any

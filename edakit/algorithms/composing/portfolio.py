@@ -234,6 +234,8 @@ class Portfolio(Algorithm[PortfolioState]):
                 tier = 1
             if (claim := (tier, costs[place] / member.weight)) < least:
                 turn, least = place, claim
+            if not own.progress.solutions:  # members begin in the order of the list
+                break
         return turn
 
     def _announce(

@@ -23,9 +23,9 @@ MAX_NUMBERS = 2**17  # in a generation that has grown
 # After Hansen's criteria for CMA-ES, TolFunHist and Stagnation.
 WINDOW = 10  # generations
 FLAT = 1e-13  # the span of a window's values, as a share of their size
-HOPELESS = 0.01  # or as a share of their distance from the best known
-NARROWING = 20
-INSET = 0.0
+HOPELESS = 0.05  # or as a share of their distance from the best known
+
+NARROWING = 20  # evaluations a variable; with fewer, a wide start would never narrow in time
 
 
 @stored("restarts.state")
@@ -165,9 +165,7 @@ class Restarts(Algorithm[RestartsState]):
         else:
             window = Cube.around(best.solutions[0], space, is_local=False)
             centre = np.where(window.spread < 1, window.to_unit(best.solutions[0]), 0.5)
-            point = centre + window.spread * context.rng.uniform(
-                INSET - 0.5, 0.5 - INSET, len(space)
-            )
+            point = centre + window.spread * context.rng.uniform(-0.5, 0.5, len(space))
             self._start(state, context, window.from_unit(point))
         state.is_best_new = False
 

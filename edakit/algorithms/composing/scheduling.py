@@ -6,6 +6,7 @@ from typing import Protocol
 
 import attrs
 
+from edakit.checks import number
 from edakit.context import Context
 from edakit.storage import stored
 
@@ -49,7 +50,7 @@ class CostOfGain:
 
     A member is taken to need as many solutions again as it has spent since it last beat its own
     best. So it goes on while it gains, and yields when it stalls. One that has not begun is taken
-    to need two for each variable.
+    to need one for each variable.
 
     Args:
         memory: The share of a member's earlier solutions that count too, so that many small gains
@@ -57,7 +58,7 @@ class CostOfGain:
         handicap: The cost is multiplied by this for each member that has found a better solution.
     """
 
-    memory: float = attrs.field(default=0.15, validator=number(0, 1, above=True))
+    memory: float = attrs.field(default=0.05, validator=number(0, 1, above=True))
     handicap: float = attrs.field(default=2.0, validator=number(1, 100))
 
     def costs(self, progress: Sequence[Progress], context: Context) -> list[float]:
@@ -65,8 +66,7 @@ class CostOfGain:
         standings = [(-each.best, each.gained_at) for each in progress]
         ranked, forgotten = sorted(standings), 1 - self.memory
         return [
-            (each.solutions - forgotten * each.gained_at) * self.handicap ** ranked.index(standing)
-            if each.solutions
-            else 2 * context.space.free * self.handicap
+            (each.solutions - forgotten * each.gained_at or context.space.free)
+            * self.handicap ** ranked.index(standing)
             for each, standing in zip(progress, standings, strict=True)
         ]

@@ -7,8 +7,9 @@ import numpy as np
 from edakit.algorithms.numeric.losses import vertex
 
 MAX_TRIALS = 10
-MAX_STRETCH = 10.0
-MIN_SHRINK = 0.02
+MAX_FACTOR = (
+    10.0  # from one length to the next, as in Dennis and Schnabel's backtracking
+)
 
 
 def next_length(trials: list[tuple[float, float]], slope: float, tolerance: float) -> float | None:
@@ -23,10 +24,10 @@ def next_length(trials: list[tuple[float, float]], slope: float, tolerance: floa
     best, lowest = points[at]
     if at == 0:
         shortest, loss = points[1]
-        return max(_from_slope(slope, shortest, loss)[0], MIN_SHRINK * shortest)
+        return max(_from_slope(slope, shortest, loss)[0], shortest / MAX_FACTOR)
     if at == len(points) - 1:
         length, loss = _from_slope(slope, best, lowest)
-        length = min(length, MAX_STRETCH * best)
+        length = min(length, MAX_FACTOR * best)
     elif points[at + 1][1] == math.inf:
         length, loss = (best + points[at + 1][0]) / 2, 1.5 * lowest
     else:

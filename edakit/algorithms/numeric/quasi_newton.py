@@ -16,9 +16,8 @@ from edakit.storage import stored
 
 DOUBLE, SINGLE = 1e-16, 1e-7  # the relative errors that values may have
 # Lengths in the unit cube.
-FIRST_STEP, MAX_STEP = 0.1, 0.5  # of a variable
-MIN_DIFFERENCE, MIN_CENTRAL_DIFFERENCE, MAX_DIFFERENCE = 1e-12, 1e-10, 0.01
-MIN_FORWARD_STEP = 1e-9  # below it, one-sided differences are too rough
+FIRST_STEP = 0.1  # of a variable
+MIN_DIFFERENCE, MAX_DIFFERENCE = 1e-12, 0.01
 
 MIN_RESCALING = 0.1  # of the Hessian, in one update
 LINE_TOLERANCE = 0.1  # a trial must promise this share of what a gradient's evaluation gains
@@ -121,8 +120,7 @@ def _offsets(descent: Descent) -> Floats:
     if descent.hessian is not None:  # the error from rounding is to match that from curvature
         error = descent.precision * abs(descent.loss) / descent.scale
         steps = 2 * np.sqrt(error / abs(descent.hessian.diagonal()))
-    least = MIN_CENTRAL_DIFFERENCE if descent.is_central else MIN_DIFFERENCE
-    steps = np.fmin(np.fmax(steps, least * spread), MAX_DIFFERENCE * spread)
+    steps = np.fmin(np.fmax(steps, MIN_DIFFERENCE * spread), MAX_DIFFERENCE * spread)
     if cube.has_cells:
         steps = np.maximum(steps, cube.cells(descent.point)[descent.moving])
     inward = np.where(descent.point[descent.moving] > 0.5, -steps, steps)
@@ -163,7 +161,7 @@ def _aim(descent: Descent, slopes: Floats) -> bool:
     if not -math.inf < gradient @ direction < 0:
         return False
     descent.direction, descent.trials = direction, []
-    descent.length = min(1.0, MAX_STEP / float(abs(direction).max()))
+    descent.length = min(1.0, 1 / float(abs(direction).max()))
     return True
 
 
@@ -193,11 +191,6 @@ def _try(descent: Descent, loss: float) -> bool:
     descent.step, descent.point = (reached - descent.point)[descent.moving], reached
     descent.loss += change
     descent.has_gained = True
-    if (
-        not descent.is_central
-        and (abs(descent.step) < MIN_FORWARD_STEP * descent.spread[descent.moving]).all()
-    ):
-        descent.is_central, descent.step = True, None
     return True
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from edakit.algorithms.base import Algorithm
 from edakit.algorithms.pairwise.couplings import Couplings
 from edakit.algorithms.pairwise.walk import measure_and_step, walk_on_model, write_trials
+from edakit.algorithms.rounds import Rounds
 from edakit.arrays import Floats, Integers, Words
 from edakit.cache import Cache
 from edakit.checks import whole
@@ -18,16 +19,11 @@ from edakit.population import Population, Proposal
 from edakit.storage import stored
 
 # These were tuned on other instances than docs/benchmarks/bits.md shows.
-HOT, COLD = 0.27, 0.08  # a round's first and last temperature, in median losses
-QUENCH, QUENCHED = 0.95, 0.4  # from this point of a round on, the temperature is so much lower
+HOT = 0.23  # a round's first temperature, in median losses
 FIRST_ROUND = 8  # sweeps, each of which tries every other label of every variable
-LAST_ROUND = 3  # a round takes the rest of the budget if that is less than so many such rounds
-MIN_PLANNED_BUDGET = 10_000
-LEVEL_LOSS = 0.1  # median losses
-REVIEW_SWEEPS = 1.5
 
 
-@stored("pairwise")
+@stored("pairwise.annealer")
 @attrs.define
 class Annealer:
     model: Couplings
@@ -37,15 +33,8 @@ class Annealer:
     place: int = 0
     unit: float = 0.0  # a typical gain at the start, or 0 until one has been seen
     scale: float = 1.0  # the median loss, in that unit
-    heat: float = HOT
-    spent: int = 0  # solutions
-    round_began: int = 0  # in solutions of its own
-    round_began_at: int = 0  # in evaluations of the whole run
-    rounds: int = 0
-    level_share: float = 1.0  # of the changes, those that neither gain nor lose much
-    first_level_share: float | None = None
-    gaining_share: float = 0.0
-    reviewed_at: int = 0
+    temperature: float = HOT  # in median losses
+    rounds: Rounds = attrs.Factory(Rounds)
 
 
 @attrs.frozen
@@ -72,15 +61,16 @@ class PairwiseAnnealing(Algorithm[Annealer]):
 
     def adopt(self, state: Annealer, population: Population, context: Context) -> None:
         """The first round starts from the best known solution."""
-        if not state.spent:
+        if not state.rounds.spent:
             state.model.solution[:] = population.best(1).solutions[0]
 
     def propose(self, state: Annealer, context: Context) -> Proposal:
         """The first row is the walk's solution. The memo has the variable that each row changes."""
         space, cache, model = context.label_space, context.cache or Cache(0), state.model
         stream, chosen = state.stream, np.empty(2 * self.batch, np.int64)
+        temperature = state.temperature * state.scale
         state.place, count = walk_on_model(
-            model, state.order, state.place, self.batch, state.heat * state.scale, stream, chosen
+            model, state.order, state.place, self.batch, temperature, stream, chosen
         )
         trials = np.empty((2 * self.batch, len(space)), space.dtype)
         changes = np.empty(len(trials), np.int64)
@@ -114,48 +104,15 @@ class PairwiseAnnealing(Algorithm[Annealer]):
             state.unit or 1.0,
             state.losses,
             state.scale,
-            state.heat,
+            state.temperature,
             state.stream,
         )
-        state.spent += len(population)
-        sweep = max(context.sweep, self.batch)
-        if state.spent >= state.reviewed_at + REVIEW_SWEEPS * sweep:
-            state.reviewed_at = state.spent
-            _review(state)
-        progress = _progress(state, sweep, context)
-        if progress >= 1:
-            state.round_began, state.round_began_at = state.spent, context.evaluations
-            state.rounds, progress = state.rounds + 1, 0
-        state.heat = HOT * (COLD / HOT) ** progress * (QUENCHED if progress > QUENCH else 1)
-
-
-def _review(state: Annealer) -> None:
-    """Count the level changes while the walk is hot, and the gains that it leaves when cold."""
-    losses, variables = state.losses[state.order], max(len(state.order), 1)
-    if state.heat > math.sqrt(HOT * COLD):
-        state.level_share = int((np.abs(losses) < LEVEL_LOSS * state.scale).sum()) / variables
-    else:
-        state.gaining_share = int((losses < 0).sum()) / variables
-    if state.first_level_share is None:
-        state.first_level_share = state.level_share
+        first_length = FIRST_ROUND * max(context.sweep, self.batch)
+        state.rounds.advance(len(population), first_length, context)
+        state.temperature = HOT * math.sqrt(1 - state.rounds.progress)
 
 
 def _typical_gain(losses: Floats) -> float:
     values = losses[losses < math.inf]
     gains = np.abs(values - values[:1])
     return float(np.median(gains[gains > 0])) if gains.any() else 0.0
-
-
-def _progress(state: Annealer, sweep: int, context: Context) -> float:
-    """How much of the round has passed. A round is as long as all those before it together.
-
-    In a portfolio the others spend of the budget too, so the last round follows the run's count.
-    """
-    length = max(FIRST_ROUND * sweep, state.round_began)
-    own = (state.spent - state.round_began) / length
-    left = context.budget - state.round_began_at
-    if not max(MIN_PLANNED_BUDGET, context.evaluations) <= context.budget < math.inf or left <= 0:
-        return own
-    of_budget = (context.evaluations - state.round_began_at) / left
-    is_last = state.rounds and left < LAST_ROUND * length
-    return of_budget if is_last else max(own, of_budget)

@@ -14,23 +14,19 @@ from edakit.operators.novelty import reserve
 TRUSTED = 0.6  # a prediction stands if its standard error is below so many temperatures
 OPTIMISM = 2.5  # a change is tried if so many standard errors would make it acceptable
 STEPS_A_ROW = 20  # limits the time that is spent on the model for each evaluation
-LEVEL, LEVEL_TAKEN = 0.3, 0.9  # taking every level step would move linked variables in lockstep
+LEVEL_TAKEN = 0.9  # taking every level step would move linked variables in lockstep
 MAX_LABELS_TRIED = 15  # of one variable at a time
 MAX_GAIN = 30  # typical losses; a failure or a broken constraint counts as this much
-LOSSES_SAMPLED, SCALE_STEP, MAX_SCALE = 0.25, 1.01, 1e6  # the first is for each row
+SCALE_STEP = 1.003  # of the running median, for each trial
+MAX_SCALE = 1e6
 
 NO_CHANGE = -1
 
 
 @inner
-def _is_taken(gain: float, threshold: float, temperature: float, stream: Words) -> bool:
-    return gain > threshold and (abs(gain) > LEVEL * temperature or uniform(stream) < LEVEL_TAKEN)
-
-
-@inner
 def _threshold(temperature: float, stream: Words) -> float:
-    """A gain is above this with the probability that the Metropolis rule gives it."""
-    return temperature * math.log(1 - uniform(stream))
+    """A gain is above this with the probability that the Metropolis rule gives it, or nearly."""
+    return temperature * math.log((1 - uniform(stream)) / LEVEL_TAKEN)
 
 
 @kernel
@@ -63,7 +59,7 @@ def walk_on_model(
         gain, threshold = gain_of(model, variable, label), _threshold(temperature, stream)
         error = math.sqrt(model.doubts[variable])
         if error < TRUSTED * temperature:
-            if _is_taken(gain, threshold, temperature, stream):
+            if gain > threshold:
                 change(model, variable, label)
         elif gain + OPTIMISM * error > threshold:
             chosen[count], is_chosen[variable] = variable, True
@@ -123,13 +119,13 @@ def measure_and_step(
     unit: float,
     losses: Floats,
     scale: float,
-    heat: float,
+    temperature: float,
     stream: Words,
 ) -> float:
     """Fit the model to the gains of the trials over the first row, and take those that pass.
 
     Gains are counted in `unit`. `losses` keeps a recent loss of each variable, and `scale` follows
-    the median of those above 0. The temperature is `heat` times the scale. Returns the new scale.
+    the median of those above 0. The temperature is in units of that. Returns the new scale.
     """
     for variable in range(len(losses)):
         if model.solution[variable] != trials[0, variable]:  # a repair, or a later proposal
@@ -149,7 +145,7 @@ def measure_and_step(
         if tried == model.firsts[variable + 1] - first - 1:
             fit(model, variable, changed, errors)
 
-    for _ in range(math.ceil(LOSSES_SAMPLED * len(changes))):
+    for _ in range(len(changes)):
         loss = losses[below(stream, len(losses))]
         if loss > scale / MAX_SCALE:
             scale *= SCALE_STEP if loss > scale else 1 / SCALE_STEP
@@ -159,13 +155,11 @@ def measure_and_step(
     for row in range(1, len(changes)):
         variable = changes[row]
         gain = gain_of(model, variable, as_int64(trials[row, variable]))
-        margin = gain - _threshold(heat * scale, stream)
+        margin = gain - _threshold(temperature * scale, stream)
         if margin > lead:
             best, lead = row, margin
         if row + 1 == len(changes) or changes[row + 1] != variable:
-            label = as_int64(trials[best, variable])
-            gain = gain_of(model, variable, label)
-            if _is_taken(gain, gain - lead, heat * scale, stream):
-                change(model, variable, label)
+            if lead > 0:
+                change(model, variable, as_int64(trials[best, variable]))
             lead = -math.inf
     return scale

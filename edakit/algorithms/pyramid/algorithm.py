@@ -24,18 +24,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-MAX_KNOWN = 64  # known solutions to climb from, so that a long list leaves time for new starts
-
-# One climber ends soonest, and many judge fewer moves from a stale solution. So a climber is added
-# for every few ascents that have ended, until each has only a few rows of the batch.
-ENDED_PER_CLIMBER = 3
-ROWS_PER_CLIMBER = 4
-
 # In a nearly exhausted space, stage after stage has nothing new to try.
 MAX_STAGES_A_BATCH = 16
 
-MIN_CONTRARY = 0.1  # of the share that is allowed, so that the evidence keeps coming
-FULL_LEAD = 0.6  # contrary starts get all of it if they win four comparisons in five
+PATIENT_FOR_A_TARGET = 500_000  # evaluations
 NOBODY = -1
 
 
@@ -123,12 +115,13 @@ class Pyramid(Algorithm[PyramidState]):
 
     def adopt(self, state: PyramidState, population: Population, context: Context) -> None:
         known = population if state.known is None else population + state.known
-        state.known = known.best(MAX_KNOWN)
+        state.known = known.best(self.batch)  # a longer list would leave no time for new starts
 
     def propose(self, state: PyramidState, context: Context) -> Proposal:
         """The memo holds the climber that each row is a trial of."""
         space, cache, levels = context.label_space, context.cache or Cache(0), state.levels
-        width = min(1 + state.ended // ENDED_PER_CLIMBER, self.batch // ROWS_PER_CLIMBER)
+        # One climber ends soonest, and many judge fewer moves from a stale solution.
+        width = math.isqrt(1 + min(state.ended, 2 * self.batch))
         trials = np.empty((self.batch, len(space)), space.dtype)
         owners, stream = np.empty(self.batch, np.int64), streams(context.rng, 1)[0]
         cache.make_room(self.batch)
@@ -169,6 +162,17 @@ class Pyramid(Algorithm[PyramidState]):
         ranking = (-population.fitness).argsort(kind="stable")
         take_best(state.climbers, population.solutions, population.fitness, owners, ranking)
 
+    def settled(self, state: PyramidState, context: Context) -> bool:
+        """A target says that there is more to find, and a pyramid can be long between two gains."""
+        found_at = context.best.evaluations if context.best else 0
+        patience = max(PATIENT_FOR_A_TARGET, 2 * found_at) if context.has_target else 0
+        has_climbed = state.ended > 0 or not context.sweep
+        return (
+            has_climbed
+            and context.evaluations - found_at >= patience
+            and super().settled(state, context)
+        )
+
     def inspect(self, state: PyramidState, context: Context) -> FittedPyramid:
         levels = state.levels
         if not levels:
@@ -188,7 +192,7 @@ class Pyramid(Algorithm[PyramidState]):
         else:
             start, fitness = space.random(1, rng)[0], math.nan
             lead = (state.contrary_lead + 1) / (state.contrary_climbs + 1)
-            earned = min(max(lead / FULL_LEAD, MIN_CONTRARY), 1)
+            earned = max(lead, 1 / (state.contrary_climbs + 1))  # the evidence must keep coming
             if state.levels and rng.random() < self.contrary * earned:
                 start, ascent.is_contrary = (
                     _away_from(state.levels.members(0), start, context),

@@ -31,6 +31,8 @@ MAX_SHARE_OF_TIME = 0.05  # for snapshots, so a larger state is written more rar
 APPEND_SECONDS = 0.3  # a step is written within twice this
 JOURNAL_BYTES = 2**21  # beyond the snapshot's size; only very cheap evaluations fill them
 UNDER_NOISE = "algorithm under noise"  # the one that takes over when a run notices it
+FORMER_DEFAULTS = {1: ["Portfolio"], 2: ["LabelPortfolio", "Portfolio", "SurrogateOpening"]}
+FORMER_DEFAULT_PARTS = 16  # version 1 numbered them before the objects of the state
 VOUCH = "If the saved values are still right, resume with Checkpoint(path, edited=True)"
 
 
@@ -40,13 +42,6 @@ class HasChanged(Protocol):
 
     former_defaults: Mapping[int, str]
     """For each such version of the checkpoint, the options that resume its runs, in a sentence."""
-
-
-@runtime_checkable
-class WasReplaced(Protocol):
-    """A default algorithm that is not the one that wrote every earlier version."""
-
-    def in_version(self, version: int) -> Any: ...
 
 
 @runtime_checkable
@@ -217,7 +212,7 @@ class Checkpointer:
         try:
             former = self._revised_since(saved)
             revalues = former is not None and (self.edited or not former.has_former_values())
-            self._refuse_changes(saved, run.algorithm, revalues and run.problem_has_state)
+            self._refuse_changes(saved, run, revalues and run.problem_has_state)
             self._restore(run, saved)
             self._start_journal(run)
             self._replay(run, entries)
@@ -262,11 +257,11 @@ class Checkpointer:
         self.identity = self.identity.with_state(changed)
         return bool(changed)
 
-    def _refuse_changes(self, file: Snapshot, algorithm: Any, is_recoded: bool) -> None:
+    def _refuse_changes(self, file: Snapshot, run: Run, is_recoded: bool) -> None:
         today = self.identity
-        if (writer := _writer(file, algorithm)) is not algorithm:
-            today = attrs.evolve(today, parts=today.parts | Identity.of(algorithm=writer).parts)
         saved = file.identity_beside(today)
+        if _is_of_former_default(file, today, run):
+            saved = saved.with_parts_of(today, "algorithm", but="algorithm.noisy")
         if saved.changes(today) and (problem := self._revised_since(file)):
             former = attrs.evolve(today, parts=today.parts | problem.former_parts(saved.parts))
             today = min(today, former, key=lambda each: len(saved.changes(each)))
@@ -309,7 +304,9 @@ class Checkpointer:
         return error
 
     def _restore(self, run: Run, saved: Snapshot) -> None:
-        context, settings = run.context, settings_of(_writer(saved, run.algorithm))
+        context, settings = run.context, settings_of(run.algorithm)
+        if saved.version == 1 and _is_of_former_default(saved, self.identity, run):
+            settings = dict.fromkeys(map(str, range(FORMER_DEFAULT_PARTS)))
         if saved.version > 1:
             settings |= settings_of(run.requested.suited_to(context.space, True), UNDER_NOISE)
         unpacker = Unpacker(settings, saved.arrays, saved.version)
@@ -402,6 +399,7 @@ def _journal(run: Run) -> Journal:
     return run.journal
 
 
-def _writer(saved: Snapshot, algorithm: Any) -> Any:
-    """The algorithm that the same call ran when the file was written."""
-    return algorithm.in_version(saved.version) if isinstance(algorithm, WasReplaced) else algorithm
+def _is_of_former_default(saved: Snapshot, today: Identity, run: Run) -> bool:
+    """Today's default takes such a run over, though it is composed in another way."""
+    kind = json.loads(saved.identity_beside(today).parts.get("algorithm.type", "null"))
+    return run.requested.notices_noise and kind in FORMER_DEFAULTS.get(saved.version, ())

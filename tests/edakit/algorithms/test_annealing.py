@@ -6,7 +6,6 @@ import pytest
 import edakit as ek
 from edakit.algorithms.annealing.algorithm import GuidedAnnealing
 from edakit.algorithms.annealing.trials import TACTICS
-from edakit.algorithms.default.orders import for_orders
 from edakit.compiled import streams
 from edakit.models.permutation import effects
 from edakit.models.permutation.moves import draw_place, make_move
@@ -31,7 +30,7 @@ def assignment(orders):
 
 def search(cost, space=SPACE, batch=None, **options):
     options = {"evaluations": 6000, "seed": 1, "vectorized": True, **options}
-    return ek.minimize(cost, space, for_orders(2**20, batch, "noisy" in options), **options)
+    return ek.minimize(cost, space, ek.black_box(2**20, batch).suited_to(ek.Permutation(2), "noisy" in options), **options)
 
 
 @pytest.mark.parametrize("tactic", TACTICS)

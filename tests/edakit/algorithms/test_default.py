@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 import edakit as ek
-from edakit.algorithms.default import labels
+from edakit.algorithms.pyramid import algorithm as pyramid
 from problems.benchmarks import (
-    HIFF,
     HierarchicalTrap,
     MaxCut,
     NKLandscape,
@@ -92,7 +91,7 @@ def test_values_that_span_hundreds_of_orders_of_magnitude_are_no_obstacle():
 
 
 @pytest.mark.parametrize(
-    ("problem", "member"), [(HIFF(128), 0), (ShiftedTrap(100), 0), (MaxCut(200), 1)]
+    ("problem", "member"), [(Trap(100), 1), (ShiftedTrap(100), 1), (MaxCut(200), 0)]
 )
 def test_most_of_the_run_goes_to_the_member_that_suits_the_problem(problem, member):
     for seed in range(3):
@@ -107,7 +106,7 @@ def test_given_only_a_target_it_does_not_give_up_on_a_hierarchy():
 
 
 def test_a_target_that_cannot_be_reached_still_lets_the_run_end(monkeypatch):
-    monkeypatch.setattr(labels, "PATIENT_FOR_A_TARGET", 30_000)
+    monkeypatch.setattr(pyramid, "PATIENT_FOR_A_TARGET", 30_000)
     result = ek.optimize(OneMax(40), target=41, seed=1)
     assert (result.stop_reason, round(result.evaluations, -4)) == ("settled", 30_000)
 
@@ -128,7 +127,7 @@ def test_a_space_of_100_000_bits_takes_no_table_of_pairs():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 100e6
-    assert run.search.members[1].state.model.tables.size == 0
+    assert run.search.members[0].state.model.tables.size == 0
     assert np.ptp(run.result.history["best"]) > 200
 
 
@@ -195,20 +194,9 @@ def test_a_run_resumed_among_many_climbers_and_levels_ends_as_one_run(tmp_path):
         resumed = ek.optimize(problem, evaluations=evaluations, seed=1, checkpoint=path)
     whole = ek.optimize(problem, evaluations=9000, seed=1)
     np.testing.assert_equal(resumed.history, whole.history)
-    assert resumed.model[0].model.levels == whole.model[0].model.levels
+    assert resumed.model[1].model.levels == whole.model[1].model.levels
 
 
 def test_a_space_exactly_as_large_as_the_cache_is_exhausted():
     result = ek.optimize(OneMax(12), ek.black_box(cache=2**12), seed=1, noisy=False)
     assert (result.stop_reason, result.evaluations) == ("exhausted", 2**12)
-
-
-def test_many_small_gains_of_an_eda_do_not_starve_a_pyramid_that_is_still_learning():
-    problem = HIFF(128)
-    run = ek.black_box().start(problem, seed=1)
-    for _ in range(60):
-        run.tell(problem.evaluate(run.ask()))
-    pyramid, _, _, mutation = run.search.members
-    mutation.best, mutation.credit, pyramid.credit = pyramid.best + 100, 20, 0
-    claims = run.algorithm.claims(run.search, run.context)
-    assert claims[0] > 0.3 * sum(claims)

@@ -2,46 +2,39 @@ import numpy as np
 import pytest
 
 import edakit as ek
-from edakit.algorithms.default.mixtures import for_mixtures
-from edakit.algorithms.default.numbers import for_numbers
+from edakit.algorithms.default import opening
 
 NUMBERS = {"x": ek.Real(-2, 2, size=3), "n": ek.Integer(0, 30)}
 SPACE = ek.Mixed(NUMBERS | {"kind": list("abcd")})
 
 
 def default(batch=None):
-    return for_mixtures(2**16, batch, False)
+    return ek.black_box(2**16, batch)
 
 
 def loss(s):
     return ((s["x"] - 1) ** 2).sum() + abs(s["n"] - 7) / 10 + (s["kind"] != "c")
 
 
-@pytest.mark.parametrize("budget", [501, None])
-@pytest.mark.parametrize("batch", [None, 5])
-def test_on_numbers_with_a_large_budget_it_is_the_default_for_numbers(budget, batch):
-    space, limits = ek.Real(-1, 2, size=4), {"evaluations": budget, "generations": 60}
-    ours, theirs = (
-        ek.minimize(lambda x: np.cos(x.prod()) + x @ x, space, each, seed=1, **limits)
-        for each in (default(batch), for_numbers(2**16, batch, False))
-    )
-    np.testing.assert_equal(ours.history, theirs.history)
-
-
 @pytest.mark.parametrize(
-    ("space", "budget", "opening"),
+    ("space", "budget", "size"),
     [
-        (SPACE, 400, 500),
+        (SPACE, 400, 250),
         (SPACE, None, 250),
-        (ek.Mixed(NUMBERS), None, 60),
+        (ek.Mixed(NUMBERS), None, 64),
         (ek.Mixed(NUMBERS), 5000, 0),
-        (ek.Integer(0, 9, size=5), 100, 60),
-        (ek.Mixed({"bits": ek.Binary(2000)}), 100, 0),
+        (ek.Real(0, 1, size=5), None, 0),
     ],
 )
-def test_the_opening_suits_the_space_and_the_budget(space, budget, opening):
+def test_the_opening_suits_the_space_and_the_budget(space, budget, size):
     run = default().start(space, "min", evaluations=budget)
-    assert run.algorithm.opening(run.context) == opening
+    assert max(opening(run.context), 0) == size
+
+
+@pytest.mark.parametrize("space", [SPACE, ek.Real(0, 1, size=5)])
+def test_one_more_evaluation_in_the_budget_never_changes_the_opening_much(space):
+    sizes = [opening(ek.Context(ek.FunctionProblem(sum, space), None, budget=n)) for n in range(3000)]
+    assert abs(np.diff(sizes)).max() < 1
 
 
 def test_a_long_run_hands_over_and_resumes_as_one_run(tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import edakit as ek
-from edakit.algorithms.default.numbers import for_numbers
+from edakit.algorithms.default import on_numbers
 
 BOX = ek.Real(-5, 5, 6)
 ROTATION = np.linalg.qr(np.random.default_rng(0).normal(size=(6, 6)))[0]
@@ -30,7 +30,8 @@ def kinked(x):
 
 
 def minimize(function, space=BOX, batch=None, **options):
-    algorithm = for_numbers(2**20, batch, options.get("noisy", False))
+    algorithm = on_numbers(space, options.get("noisy", False))
+    algorithm = ek.Batched(algorithm, batch) if batch else algorithm
     return ek.minimize(function, space, algorithm, **{"seed": 1, **options})
 
 
@@ -112,7 +113,7 @@ def test_every_generation_has_the_size_of_the_batch(batch):
 @pytest.mark.parametrize(("out", "lost"), [(2, 0), (8, 0), (4, 0.05)])
 @pytest.mark.parametrize("function", [ellipsoid, kinked])
 def test_it_converges_with_generations_out_or_lost(function, out, lost):
-    run = for_numbers(0, None, False).start(BOX, "min", seed=1)
+    run = on_numbers(BOX, False).start(BOX, "min", seed=1)
     algorithm, context, waiting, lowest = run.algorithm, run.context, deque(), np.inf
     while lowest > 1e-4 and context.evaluations < 60_000:
         while len(waiting) < out:
