@@ -15,6 +15,7 @@ from edakit.algorithms.composing.restarts import Restarts
 from edakit.algorithms.composing.scheduling import CostOfGain, Progress, Scheduler
 from edakit.algorithms.default import black_box
 from edakit.algorithms.eda import EDA, OverlappingEDA
+from edakit.algorithms.external import External
 from edakit.algorithms.gomea.algorithm import GOMEA
 from edakit.algorithms.numeric.coordinates import CoordinateSearch
 from edakit.algorithms.numeric.quasi_newton import QuasiNewton
@@ -127,6 +128,7 @@ __all__ = [
     "Elitist",
     "Everyone",
     "EvolvedStructure",
+    "External",
     "FeasibleFirst",
     "FullGaussian",
     "FunctionProblem",

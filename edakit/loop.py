@@ -50,7 +50,8 @@ def optimize(
 
     Args:
         algorithm: By default, the best that there is for the problem.
-        evaluations: Never exceeded. With none of the three limits, the run ends by itself.
+        evaluations: The most that the search makes; a few `checks` may come beside them.
+            With none of the three limits, the run ends by itself.
         generations: The most generations.
         seconds: Covers the problem's preparation, and not compilation.
         target: Stop after the generation that finds a feasible solution this good.

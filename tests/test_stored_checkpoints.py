@@ -64,10 +64,10 @@ def test_the_former_default_on_bits_keeps_all_that_it_had_found(tmp_path):
     assert ek.optimize(Trap(20), target=20, checkpoint=path).value == 20
 
 
-def test_the_former_default_with_other_settings_is_refused(tmp_path):
+def test_a_run_of_the_former_default_refuses_a_named_algorithm(tmp_path):
     path = shutil.copy(Path(__file__).parent / "stored" / "black-box-1.checkpoint", tmp_path)
     with pytest.raises(ValueError, match="other settings"):
-        ek.optimize(Trap(20), ek.black_box(batch=8), evaluations=600, checkpoint=path)
+        ek.optimize(Trap(20), ek.pbil(), evaluations=600, checkpoint=path)
 
 
 def test_a_small_table_of_version_1_ends_with_a_proof(tmp_path):

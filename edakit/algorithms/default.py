@@ -34,11 +34,12 @@ from edakit.spaces import BoxSpace, LabelSpace, Mixed, Permutation, Space
 
 BATCH = 32
 MAX_OPENED_VARIABLES = 100  # with more, the surrogate is slow and learns little
-LABELS_OPENING, NUMBERS_OPENING = 250, 64  # numbers alone are soon better served by descents
+LABELS_OPENING, NUMBERS_OPENING = 250, 80  # numbers alone are soon better served by descents
+CHEAP_BUDGET = 1000  # from which the evaluations are taken to cost less than the surrogate
 
 
 def on_labels(noisy: bool, batch: int) -> Portfolio:
-    """Annealing for frustrated variables, a pyramid for linked ones, and two EDAs for the rest."""
+    """A pyramid for linked variables, annealing for frustrated ones, and two EDAs for the rest."""
     if noisy:  # a slow vector averages over many values
         vector = ProbabilityVector(min(1, 0.15 * batch / BATCH), margin="auto")
         averaging = EDA(vector, max(batch, 4), max(batch // 4, 1))
@@ -49,8 +50,8 @@ def on_labels(noisy: bool, batch: int) -> Portfolio:
         return EDA(model, batch, elite, replacement=Ageing(elite), operators=[Novelty()])
 
     members = [
-        Member(PairwiseAnnealing(batch), 3),
         Member(Pyramid(batch=batch), 2),
+        Member(PairwiseAnnealing(batch), 3),
         Member(eda(ProbabilityVector(0.15, margin="auto"), 6)),
         Member(eda(GuidedMutation(), 16), follows=True),
     ]
@@ -89,7 +90,7 @@ def opening(context: Context) -> float:
         return LABELS_OPENING
     # Someone who names the settings, and no budget, may well be running experiments by hand.
     is_by_hand = isinstance(space, Mixed) and context.budget == math.inf
-    return NUMBERS_OPENING - (0 if is_by_hand else context.budget / BATCH)
+    return NUMBERS_OPENING * (1 if is_by_hand else max(1 - context.budget / CHEAP_BUDGET, 0))
 
 
 def _on(space: Space, noisy: bool, batch: int | None = None) -> Portfolio | GuidedAnnealing:

@@ -21,17 +21,17 @@ class Rounds:
     progress: float = 0.0
     """How much of this round has passed; 0 as it begins."""
 
-    def advance(self, solutions: int, first_length: float, context: Context) -> None:
+    def advance(self, solutions: int, first_length: float, budget: float, context: Context) -> None:
         self.spent += solutions
         self.length = max(first_length, self.began)
         progress = (self.spent - self.began) / self.length
-        left = context.budget - self.began_at
-        if context.evaluations <= context.budget < math.inf and left > 0:
+        left = budget - self.began_at
+        if context.evaluations <= budget < math.inf and left > 0:
             of_budget = (context.evaluations - self.began_at) / left
             is_last = left < 3 * self.length  # the next one would be cut short
             progress = of_budget if is_last else max(progress, of_budget)
             self.length = left if is_last else self.length
         self.progress = min(progress, 1)
-        if progress >= 1 and context.evaluations != context.budget:
+        if progress >= 1 and context.evaluations != budget:
             self.previous_began_at, self.progress = self.began_at, 0.0
             self.began, self.began_at = self.spent, context.evaluations

@@ -24,6 +24,7 @@ from edakit.storage import Migration, stored
             "is_repeat": False,
         },
     ),
+    Migration(added=lambda _: {"is_orphan": False}),
 )
 @attrs.define
 class Batch:
@@ -35,6 +36,7 @@ class Batch:
     is_initial: bool
     memo: Any
     is_repeat: bool = False  # it evaluates solutions again to measure noise, and is no generation
+    is_orphan: bool = False  # the search that proposed it has been replaced
 
     @classmethod
     def of(cls, proposal: Proposal, context: Context, is_initial: bool) -> "Batch":

@@ -2,7 +2,7 @@
 
 import math
 import secrets
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import attrs
 import numpy as np
@@ -29,6 +29,11 @@ from edakit.storage.journal import Journal
 
 # So many generations in a row with nothing new to evaluate end a run.
 MAX_IDLE_GENERATIONS = 1000
+
+
+@runtime_checkable
+class _HasState(Protocol):
+    state: Any
 
 
 @attrs.frozen
@@ -102,7 +107,7 @@ class Run:
         if direction not in (None, working.direction):
             raise ValueError(f"direction is {direction!r}, but the problem's is not")
         self.sign = 1.0 if working.direction == "max" else -1.0
-        self.problem_has_state = working is not given and hasattr(working, "state")
+        self.problem_has_state = working is not given and isinstance(working, _HasState)
         # State may change what a code means, so only the best is sure to keep its value.
         self.keeps_samples = keeps_samples and not self.problem_has_state
         self.requested = algorithm
@@ -169,9 +174,9 @@ class Run:
         """Give a new search the open batches, and these solutions or else the best."""
         self.search = self.algorithm.begin(self.context)
         for queued in self.state.queue.batches:
-            queued.batch.is_initial = True
+            queued.batch.is_orphan = True
         if self.state.batch is not None:
-            self.batch.is_initial = True
+            self.batch.is_orphan = True
         if known is None and (best := self.context.best):
             known = self.population(best.solution[None], np.array([[best.value, best.violation]]))
         if known is not None:
@@ -338,12 +343,12 @@ class Run:
         state.idle_generations = 0 if np.count_nonzero(batch.new) else state.idle_generations + 1
         population = self.population(batch.solutions, batch.outcomes, batch.memo)
         self.policy.observe(batch, population)
-        if batch.is_initial:
-            self.algorithm.adopt(self.search, population, context)
+        if batch.is_initial or batch.is_orphan:
+            self.algorithm.adopt(self.search, population.with_memo(None), context)
         else:
             self.algorithm.learn(self.search, population, context)
-            if state.history.wants(context.generation):
-                state.history.add(self._row(context.generation, context.best, state.mean))
+        if batch.is_generation and state.history.wants(context.generation):
+            state.history.add(self._row(context.generation, context.best, state.mean))
 
     def population(self, solutions: Solutions, outcomes: Floats, memo: Any = None) -> Population:
         """Outcomes as algorithms see them: higher is better, and a penalty settles a violation."""

@@ -22,6 +22,10 @@ def _fields(kind: type) -> list[str] | None:
     return list(kind._fields) if issubclass(kind, tuple) and hasattr(kind, "_fields") else None
 
 
+def _values(thing: Any) -> dict[str, Any]:
+    return {name: getattr(thing, name) for name in _fields(type(thing)) or []}
+
+
 def settings_of(algorithm: Any, path: str = "algorithm") -> dict[str, Any]:
     """An algorithm and the objects that it is composed of, by path. State may point to them."""
     if algorithm is None or isinstance(algorithm, int | float | str):
@@ -30,7 +34,7 @@ def settings_of(algorithm: Any, path: str = "algorithm") -> dict[str, Any]:
         found, parts = {}, {str(place): member for place, member in enumerate(algorithm)}
     else:
         found = {path: algorithm}
-        parts = {name: getattr(algorithm, name) for name in _fields(type(algorithm)) or []}
+        parts = _values(algorithm)
     for name, part in parts.items():
         found |= settings_of(part, f"{path}.{name}")
     return found
@@ -70,8 +74,8 @@ class Packer:
             return {"dict": [[self.pack(key), self.pack(value)] for key, value in thing.items()]}
         if kind is np.random.Generator and isinstance(thing.bit_generator, np.random.PCG64):
             return {"generator": thing.bit_generator.state}
-        if (fields := _fields(kind)) is not None and class_of(name) is kind:
-            return {"record": [name, {field: self.pack(getattr(thing, field)) for field in fields}]}
+        if _fields(kind) is not None and class_of(name) is kind:
+            return {"record": [name, {k: self.pack(v) for k, v in _values(thing).items()}]}
         raise TypeError(
             f"a checkpoint cannot hold a {kind.__name__}: keep state in arrays, numbers, text, "
             "lists, dicts, or top-level NamedTuples, dataclasses and attrs classes of these"
@@ -137,7 +141,7 @@ class Unpacker:
         if self._is_discarding:
             self.met_retired, self._is_discarding = True, was_discarding
             return None
-        memo = steps[0].memo(values, self.memo_of) if steps else None
+        memo = steps[0].memo(values) if steps else None
         for step in steps:
             values = step.upgrade(values)
         record = _new_record(name, values)

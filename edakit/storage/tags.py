@@ -19,8 +19,8 @@ class Migration(NamedTuple):
     added: Callable[[Fields], Fields] = lambda _: {}
     """The fields that are new, from the old ones."""
     removed: tuple[str, ...] = ()
-    memo: Callable[[Fields, Callable[[Any], Any]], Any] = lambda *_: None
-    """The open generation's memo, from the old fields and a function that gives a part's."""
+    memo: Callable[[Fields], Any] = lambda _: None
+    """The open generation's memo, from the old fields."""
     restarts: bool = False
     """A search that holds such state starts anew, with its best, history and evaluations."""
 

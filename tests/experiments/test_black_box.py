@@ -45,7 +45,9 @@ def test_the_baselines_solve_an_easy_problem(load, name):
     assert (best, calls < 20_000) == (100, True)
 
 
-@pytest.mark.parametrize("command", [["black_box_parts"], ["black_box_speed", "growth"]])
+@pytest.mark.parametrize(
+    "command", [["ablation_defaults", "--spaces", "labels", "mixed"], ["black_box_speed", "growth"]]
+)
 def test_the_other_scripts_print_their_tables(load, command, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [*command, "--quick"])
     load(command[0]).main()

@@ -87,7 +87,7 @@ class GuidedAnnealing(Algorithm[Walks]):
             walk.best = best
         rounds, sweep = state.rounds, len(context.space) ** 2
         before = rounds.progress
-        rounds.advance(step.batch, _first_length(context), context)
+        rounds.advance(step.batch, _first_length(context), context.budget, context)
         if not rounds.progress:
             if rounds.length >= FULL_ROUND * sweep and not context.noisy:
                 state.walk = None

@@ -16,6 +16,7 @@ from edakit.spaces import Space
 from edakit.storage import stored
 
 MAX_JOBS = 10_000  # beyond so many, the oldest is taken to be lost
+MAX_REFILLS = 100  # of a generation, as a space may have nothing new left
 
 
 @stored("batched.job")
@@ -62,7 +63,7 @@ class Batched(Algorithm[BatchedState]):
 
     def propose(self, state: BatchedState, context: Context) -> Proposal:
         """The memo holds the job, the first row and the size of each piece."""
-        parts, pieces, room = [], [], self.batch
+        parts, pieces, room, refills = [], [], self.batch, 0
         while room:
             job = state.jobs.get(state.latest)
             if job is None or job.sent == len(job.solutions):
@@ -74,6 +75,9 @@ class Batched(Algorithm[BatchedState]):
             parts.append(part)
             pieces.append((state.latest, job.sent, len(part)))
             job.sent, room = job.sent + len(part), room - len(part)
+            if not room and context.cache and refills < MAX_REFILLS:  # known rows are free
+                new = context.cache.unseen(context.space.keys(np.concatenate(parts)))
+                room, refills = self.batch - len(new), refills + 1
         return Proposal(np.concatenate(parts), pieces)
 
     def learn(self, state: BatchedState, population: Population, context: Context) -> None:

@@ -88,7 +88,9 @@ class Part(Algorithm[PartState]):
         return None if codes is None else self._projection(context.space).embed(codes, state.base)
 
     def finished(self, state: PartState, context: Context) -> bool:
-        return self.algorithm.finished(state.search, self._view(state, context))
+        view = self._view(state, context)
+        is_exhausted = view.cache is not None and view.cache.count >= view.space.size
+        return is_exhausted or self.algorithm.finished(state.search, view)
 
     def inspect(self, state: PartState, context: Context) -> Any:
         return self.algorithm.inspect(state.search, self._view(state, context))
@@ -100,8 +102,10 @@ class Part(Algorithm[PartState]):
 
     def _rebase(self, state: PartState, best: Population, context: Context) -> None:
         if best.fitness[0] >= state.fitness:
-            state.base, state.fitness = best.solutions[0].copy(), float(best.fitness[0])
-            state.tried = context.cache and Cache(context.cache.limit)
+            base, columns = best.solutions[0].copy(), self._projection(context.space).columns
+            if np.delete(base != state.base, columns).any():
+                state.tried = context.cache and Cache(context.cache.limit)
+            state.base, state.fitness = base, float(best.fitness[0])
 
     def _own(
         self, state: PartState, population: Population, context: Context

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import attrs
 import numpy as np
@@ -65,6 +65,11 @@ class PortfolioState:
     best: float = -math.inf
 
 
+@runtime_checkable
+class _Fitted(Protocol):
+    def likeliest(self) -> Any: ...
+
+
 class Contribution(NamedTuple):
     """How many solutions a member has proposed, and what it has learned."""
 
@@ -84,7 +89,7 @@ class Contributions(list[Contribution]):
         return self._busiest().plot(axes)
 
     def _busiest(self) -> Any:
-        fitted = [each for each in self if hasattr(each.model, "likeliest")]
+        fitted = [each for each in self if isinstance(each.model, _Fitted)]
         if not fitted:
             raise ValueError("no member of this portfolio has a fitted model")
         return max(fitted, key=lambda each: each.solutions).model
@@ -234,8 +239,6 @@ class Portfolio(Algorithm[PortfolioState]):
                 tier = 1
             if (claim := (tier, costs[place] / member.weight)) < least:
                 turn, least = place, claim
-            if not own.progress.solutions:  # members begin in the order of the list
-                break
         return turn
 
     def _announce(
@@ -246,9 +249,11 @@ class Portfolio(Algorithm[PortfolioState]):
         finder: MemberState | None = None,
     ) -> None:
         state.best = max(state.best, float(best.fitness[0]))
-        for member, own in self._active(state):
-            if member.follows and own is not finder:
+        for member, own in zip(self.members, state.members, strict=True):
+            if member.follows and own is not finder and own.state is not None:
                 member.algorithm.follow(own.state, best, context)
+                if own.finished and member.opening is None:  # a new best may give it more to do
+                    own.finished = member.algorithm.finished(own.state, context)
 
 
 def _view(context: Context, own: MemberState) -> Context:

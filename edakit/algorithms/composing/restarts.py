@@ -36,8 +36,8 @@ class RestartsState:
     restarts: int = 0
     growths: int = 0
     best: Population | None = None
-    is_best_new: bool = False  # whether no run has started from it
-    is_best_given: bool = False
+    is_best_new: bool = False  # whether no local run has started from it
+    is_given: bool = False  # whether the user has said where to start
     generations: int = 0
     tops: list[float] = attrs.Factory(list)  # the best fitness of the latest generations
     middles: list[float] = attrs.Factory(list)
@@ -92,16 +92,16 @@ class Restarts(Algorithm[RestartsState]):
     def adopt(self, state: RestartsState, population: Population, context: Context) -> None:
         if not isinstance(context.space, BoxSpace):
             self._current(state).adopt(state.search, population, context)
-        state.is_best_given |= self._note(state, population)
+        state.is_given = True
+        self.follow(state, population.best(1), context)
 
     def follow(self, state: RestartsState, best: Population, context: Context) -> None:
-        self._note(state, best)
+        if best.fitness[0] > (state.best.fitness[0] if state.best else -math.inf):
+            state.best, state.is_best_new = best, True
+            if not (state.restarts or state.generations) and isinstance(context.space, BoxSpace):
+                self._start(state, context, best.solutions[0], self.local and state.is_given)
 
     def propose(self, state: RestartsState, context: Context) -> Proposal:
-        is_first = not (state.restarts or state.generations)
-        if is_first and state.is_best_new and state.best and isinstance(context.space, BoxSpace):
-            self._start(state, context, state.best.solutions[0], self.local and state.is_best_given)
-            state.is_best_new = False
         solutions, memo = Proposal.of(self._current(state).propose(state.search, context))
         return Proposal(solutions, (state.runs, memo))
 
@@ -150,12 +150,6 @@ class Restarts(Algorithm[RestartsState]):
             grown.append(attrs.evolve(last, population=population, selected=selected))
         return grown[state.growths if self.growth > 1 else 0]
 
-    def _note(self, state: RestartsState, population: Population) -> bool:
-        best = population.best(1)
-        if is_new := bool(best.fitness[0] > (state.best.fitness[0] if state.best else -math.inf)):
-            state.best, state.is_best_new = best, True
-        return is_new
-
     def _restart(self, state: RestartsState, context: Context) -> None:
         space, best = context.space, state.best
         if not isinstance(space, BoxSpace) or best is None:
@@ -163,10 +157,7 @@ class Restarts(Algorithm[RestartsState]):
         elif self.local and state.is_best_new:
             self._start(state, context, best.solutions[0], is_local=True)
         else:
-            window = Cube.around(best.solutions[0], space, is_local=False)
-            centre = np.where(window.spread < 1, window.to_unit(best.solutions[0]), 0.5)
-            point = centre + window.spread * context.rng.uniform(-0.5, 0.5, len(space))
-            self._start(state, context, window.from_unit(point))
+            self._start(state, context, _anywhere(space, best.solutions[0], context.rng))
         state.is_best_new = False
 
     def _start(
@@ -188,6 +179,13 @@ class Restarts(Algorithm[RestartsState]):
         state.runs, state.generations, state.tops, state.middles = state.runs + 1, 0, [], []
 
 
+def _anywhere(space: BoxSpace, best: Solutions, rng: np.random.Generator) -> Solutions:
+    """A variable that lacks a bound is drawn within reach of the best solution."""
+    window = Cube.around(best, space, is_local=False)
+    centre = np.where(window.spread < 1, window.to_unit(best), 0.5)
+    return window.from_unit(centre + window.spread * (rng.random(len(space)) - 0.5))
+
+
 def _has_stalled(state: RestartsState, patience: int) -> bool:
     """Whether the run has converged, cannot catch up, or has gained nothing for long."""
     assert state.best is not None
@@ -196,7 +194,7 @@ def _has_stalled(state: RestartsState, patience: int) -> bool:
     span, gap = top - min(middles[-WINDOW:]), float(state.best.fitness[0]) - top
     if span <= max(FLAT * abs(top), HOPELESS * gap):
         return True
-    return len(tops) >= 2 * patience and all(
-        median(each[-patience:]) <= median(each[-2 * patience : -patience])
-        for each in (tops, middles)
+    del tops[: -2 * patience], middles[: -2 * patience]
+    return len(tops) == 2 * patience and all(
+        median(each[patience:]) <= median(each[:patience]) for each in (tops, middles)
     )

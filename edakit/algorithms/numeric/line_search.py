@@ -7,9 +7,7 @@ import numpy as np
 from edakit.algorithms.numeric.losses import vertex
 
 MAX_TRIALS = 10
-MAX_FACTOR = (
-    10.0  # from one length to the next, as in Dennis and Schnabel's backtracking
-)
+MAX_FACTOR = 10.0  # from one length to the next, as in Dennis and Schnabel's backtracking
 
 
 def next_length(trials: list[tuple[float, float]], slope: float, tolerance: float) -> float | None:

@@ -24,7 +24,7 @@ _remembered: WeakKeyDictionary[FamilyScorer, dict[tuple[int, ...], list[int]]] =
 @stored(
     "k2-ga",
     Migration(
-        "problems.bayesnet.k2_ga:Orders", removed=("children",), memo=lambda old, _: old["children"]
+        "problems.bayesnet.k2_ga:Orders", removed=("children",), memo=lambda old: old["children"]
     ),
 )
 @attrs.define

@@ -30,7 +30,12 @@ def assignment(orders):
 
 def search(cost, space=SPACE, batch=None, **options):
     options = {"evaluations": 6000, "seed": 1, "vectorized": True, **options}
-    return ek.minimize(cost, space, ek.black_box(2**20, batch).suited_to(ek.Permutation(2), "noisy" in options), **options)
+    return ek.minimize(
+        cost,
+        space,
+        ek.black_box(batch=batch),
+        **options,
+    )
 
 
 @pytest.mark.parametrize("tactic", TACTICS)

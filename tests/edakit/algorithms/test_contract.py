@@ -19,6 +19,7 @@ ON_LABELS = {name: preset(population=60) for name, preset in ek.PRESETS.items()}
     "hboa-rs": ek.hboa(population=60, operators=[ek.RepeatedSearch(), ek.ShiftMutation()]),
     "default": ek.black_box(),
     "pyramid": ek.Pyramid(),
+    "restarts": ek.Restarts(ek.umda(population=20), growth=2),
     "linkage-tree-rs": ek.EDA(ek.LinkageTree(), 60, operators=[ek.RepeatedSearch()]),
     "ebna-rs": ek.ebna_bic(population=60, operators=[ek.RepeatedSearch()]),
     "ebna-pm-niches": ek.ebna_ga(
@@ -31,6 +32,7 @@ ON_LABELS = {name: preset(population=60) for name, preset in ek.PRESETS.items()}
 ON_NUMBERS = {
     "default": ek.black_box(),
     "default-batch": ek.black_box(batch=7),
+    "restarts": ek.Restarts(ek.emna(population=40), growth=2, local=True),
     "cma-es": ek.cma_es(operators=[ek.RepeatedSearch(30)]),
     "emna": ek.emna(population=100, operators=[ek.GaussianMutation()]),
     "egna-rs": ek.egna(population=100, operators=[ek.GaussianMutation(0.05), ek.RepeatedSearch()]),
@@ -43,6 +45,7 @@ ON_MIXTURES = {
 }
 ON_ORDERS = {
     "default": ek.black_box(),
+    "restarts": ek.Restarts(ek.mallows(population=30)),
     "ehbsa": ek.ehbsa(population=20, operators=[ek.Reverse()]),
     "nhbsa-rs": ek.nhbsa(population=20, operators=[ek.RepeatedSearch(), ek.Swap()]),
     "mallows-rs": ek.mallows(population=60, operators=[ek.RepeatedSearch(), ek.Insert()]),
@@ -127,7 +130,8 @@ def test_it_beats_random_search(algorithm, space, direction):
 def test_the_result_is_the_best_of_the_calls_and_the_budget_holds(algorithm, space, direction):
     calls = []
     result = search(algorithm, space, direction, recording(score, calls), evaluations=437)
-    assert result.evaluations == len(calls) == 437
+    assert result.evaluations == len(calls) - result.checks == 437
+    assert result.checks <= (0 if algorithm.notices_noise else 1)
     assert result.stop_reason == "evaluations"
     assert (
         result.value == score(result.best) == {"max": max, "min": min}[direction](map(score, calls))
@@ -173,7 +177,7 @@ def test_a_resumed_run_ends_as_one_run(algorithm, space, direction, tmp_path):
         checks += resumed.checks
     assert_same(resumed, search(algorithm, space, direction))
     assert len(calls) == resumed.evaluations + checks
-    assert checks <= 3 * 6 + 1  # on each resume, and for noise at the end of the shortest run
+    assert checks <= 3 * 6 + 5  # on each resume, and for noise
 
 
 def test_a_run_that_was_cut_short_can_be_extended(algorithm, space, tmp_path):
@@ -192,7 +196,7 @@ def test_a_run_that_was_cut_short_can_be_extended(algorithm, space, tmp_path):
 def test_found_at_is_the_first_call_that_gave_the_best(algorithm, space, direction):
     calls = []
     rounded = recording(lambda x: round(score(x)), calls)
-    result = search(algorithm, space, direction, rounded, evaluations=437)
+    result = search(algorithm, space, direction, rounded, evaluations=437, noisy=False)
     assert result.found_at == [round(score(call)) for call in calls].index(result.value) + 1
 
 
@@ -218,7 +222,7 @@ def test_failures_and_infeasible_solutions_are_never_the_best(algorithm, space, 
     problem = ek.FunctionProblem(
         failing, space, direction, violation_of=lambda x: float(coded(x)[1] - middle[1])
     )
-    result = ek.optimize(problem, algorithm, evaluations=1000, seed=3)
+    result = ek.optimize(problem, algorithm, evaluations=1000, seed=3, noisy=False)
     assert result.feasible
     assert (result.solution[:2] <= middle[:2]).all()
     assert result.failures == sum(x[0] > middle[0] for x in calls) > 0

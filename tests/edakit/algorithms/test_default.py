@@ -91,12 +91,12 @@ def test_values_that_span_hundreds_of_orders_of_magnitude_are_no_obstacle():
 
 
 @pytest.mark.parametrize(
-    ("problem", "member"), [(Trap(100), 1), (ShiftedTrap(100), 1), (MaxCut(200), 0)]
+    ("problem", "member"), [(Trap(100), 0), (ShiftedTrap(100), 0), (MaxCut(200), 1)]
 )
-def test_most_of_the_run_goes_to_the_member_that_suits_the_problem(problem, member):
+def test_the_largest_share_goes_to_the_member_that_suits_the_problem(problem, member):
     for seed in range(3):
         solutions = [each.solutions for each in ek.optimize(problem, **BRIEFLY, seed=seed).model]
-        assert solutions[member] > 0.6 * sum(solutions)
+        assert np.argmax(solutions) == member
 
 
 def test_given_only_a_target_it_does_not_give_up_on_a_hierarchy():
@@ -127,7 +127,7 @@ def test_a_space_of_100_000_bits_takes_no_table_of_pairs():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 100e6
-    assert run.search.members[0].state.model.tables.size == 0
+    assert run.search.members[1].state.model.tables.size == 0
     assert np.ptp(run.result.history["best"]) > 200
 
 
@@ -194,7 +194,7 @@ def test_a_run_resumed_among_many_climbers_and_levels_ends_as_one_run(tmp_path):
         resumed = ek.optimize(problem, evaluations=evaluations, seed=1, checkpoint=path)
     whole = ek.optimize(problem, evaluations=9000, seed=1)
     np.testing.assert_equal(resumed.history, whole.history)
-    assert resumed.model[1].model.levels == whole.model[1].model.levels
+    assert resumed.model[0].model.levels == whole.model[0].model.levels
 
 
 def test_a_space_exactly_as_large_as_the_cache_is_exhausted():

@@ -21,19 +21,20 @@ def loss(s):
     [
         (SPACE, 400, 250),
         (SPACE, None, 250),
-        (ek.Mixed(NUMBERS), None, 64),
+        (ek.Mixed(NUMBERS), None, 80),
         (ek.Mixed(NUMBERS), 5000, 0),
         (ek.Real(0, 1, size=5), None, 0),
     ],
 )
 def test_the_opening_suits_the_space_and_the_budget(space, budget, size):
     run = default().start(space, "min", evaluations=budget)
-    assert max(opening(run.context), 0) == size
+    assert opening(run.context) == size
 
 
 @pytest.mark.parametrize("space", [SPACE, ek.Real(0, 1, size=5)])
 def test_one_more_evaluation_in_the_budget_never_changes_the_opening_much(space):
-    sizes = [opening(ek.Context(ek.FunctionProblem(sum, space), None, budget=n)) for n in range(3000)]
+    problem = ek.FunctionProblem(sum, space, "min")
+    sizes = [opening(ek.Context(problem, None, budget=budget)) for budget in range(3000)]
     assert abs(np.diff(sizes)).max() < 1
 
 

@@ -37,7 +37,7 @@ def test_its_last_round_ends_cold_with_the_budget():
     run = PairwiseAnnealing().start(problem, seed=1, evaluations=11_000)
     while run.context.evaluations < 10_950:
         run.tell(problem.evaluate(run.ask()))
-    assert run.search.heat < 0.04
+    assert run.search.temperature < 0.04
 
 
 def test_failures_and_violations_leave_its_model_finite():

@@ -95,7 +95,7 @@ def test_a_mended_objective_resumes_where_it_raised(path):
     calls = []
     mended = ek.Checkpoint(path, edited=True)
     resumed = search(mended, lambda x: calls.append(x) or x.sum())
-    assert len(calls) == 200 - caught.value.result.evaluations < 200
+    assert len(calls) - resumed.checks == 200 - caught.value.result.evaluations < 200
     np.testing.assert_equal(resumed.history, search(None, sum).history)
 
 

@@ -1,4 +1,5 @@
 import itertools
+import os
 import random
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -225,19 +226,28 @@ def test_a_named_algorithm_notices_a_solution_that_gets_two_values():
 
 
 @pytest.mark.parametrize("limit", [{"evaluations": 1000}, {"generations": 7}, {"target": 45}])
-def test_a_named_algorithm_makes_no_extra_call_without_a_sign_of_noise(limit):
-    watched, told = [], []
+def test_a_named_algorithm_takes_its_own_steps_beside_a_few_checks(limit):
+    watched, told, results = [], [], []
     for calls, noisy in [(watched, None), (told, False)]:
-        function = partial(lambda calls, x: calls.append(x) or x.sum(), calls)
-        ek.maximize(function, SPACE, ek.pbil(), seed=1, noisy=noisy, **limit)
-    np.testing.assert_equal(watched, told)
+        function = partial(lambda calls, x: calls.append(x.tobytes()) or x.sum(), calls)
+        results.append(ek.maximize(function, SPACE, ek.pbil(), seed=1, noisy=noisy, **limit))
+    np.testing.assert_equal(results[0].history, results[1].history)
+    assert list(dict.fromkeys(watched)) == list(dict.fromkeys(told))
+    assert 0 < len(watched) - len(told) == results[0].checks <= 7
 
 
-def test_random_numbers_that_leave_the_value_alone_change_no_result():
-    drawing = ek.maximize(noisy_ones(0), SPACE, ek.pbil(), generations=7, seed=1)
-    plain = ek.maximize(sum, SPACE, ek.pbil(), generations=7, seed=1)
-    np.testing.assert_equal(drawing.history, plain.history)
-    assert (drawing.checks, plain.checks) == (3, 0)
+@pytest.mark.parametrize("workers", [None, 2])
+@pytest.mark.parametrize(
+    ("space", "algorithm"),
+    [(SPACE, ek.pbil(population=50)), (ek.Real(0, 1, 9), ek.cma_es()), (SPACE, ek.Pyramid())],
+)
+def test_noise_from_outside_the_process_gives_no_lucky_value(space, algorithm, workers):
+    def instrument(x):
+        return x.sum() + 20 * (os.urandom(1)[0] / 255 - 0.5)
+
+    result = ek.maximize(instrument, space, algorithm, evaluations=3000, workers=workers)
+    assert result.error > 0
+    assert abs(result.value - result.best.sum()) < 5  # the luckiest is nearly 10 too high
 
 
 def test_a_named_algorithm_that_noticed_noise_resumes(tmp_path):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import edakit as ek
 from edakit.cache import Cache
-from edakit.run.batch import rank, summarise
+from edakit.run.batch import summarise
 from edakit.run.history import MAX_ROWS
 from problems.benchmarks import OneMax
 
@@ -118,7 +118,8 @@ def test_ranking_is_feasibility_then_value_with_failures_last(outcomes, sign):
             return (0, 0)
         return (1, -violation) if violation else (2, sign * value)
 
-    fitness = rank(np.array(outcomes), sign, np.empty(0))
+    population = ek.Population(None, None, table=np.array(outcomes) * [sign, 1])
+    fitness = ek.FeasibleFirst().fitness(population, None)
     for one, its_fitness in zip(outcomes, fitness, strict=True):
         assert [key(one) > key(other) for other in outcomes] == list(its_fitness > fitness)
     best, _ = summarise(np.array(outcomes), sign)

@@ -27,7 +27,7 @@ def slow(x):
 PAUSE, name, options = json.loads(sys.argv[1])
 algorithm = ek.black_box() if name == "default" else ek.PRESETS[name](population=100)
 try:
-    result = ek.maximize(slow, ek.Binary(30), algorithm, seed=1, **options)
+    result = ek.maximize(slow, ek.Binary(30), algorithm, seed=1, noisy=False, **options)
 except KeyboardInterrupt as interrupt:
     result = interrupt.result
 history = {name: column.tolist() for name, column in result.history.items()}
