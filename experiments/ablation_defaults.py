@@ -59,6 +59,22 @@ def settings(name: str, evaluations: int, seed: int) -> Job:
     return {"problem": problem, "target": 1e-8, "evaluations": evaluations}
 
 
+def branches(variables: int, seed: int) -> Job:
+    """Each label has an optimum of its own, and the best label is the worst far from that."""
+    centres = np.random.default_rng(seed).uniform(-1.5, 1.5, (4, variables))
+
+    def loss(x: dict[str, Any]) -> float:
+        distance = ((x["place"] - centres[x["branch"]]) ** 2).sum()
+        return float(1 + distance if x["branch"] else 30 * distance)
+
+    space = ek.Mixed({"branch": [0, 1, 2, 3], "place": ek.Real(-2, 2, variables)})
+    return {
+        "problem": ek.FunctionProblem(loss, space, "min"),
+        "target": 0.01,
+        "evaluations": 20_000,
+    }
+
+
 def practical_on(kind: type) -> list[Callable[[int], Job]]:
     return [partial(practical, name) for name in TUNING if isinstance(TUNING[name](1).space, kind)]
 
@@ -84,10 +100,13 @@ def families(space: str) -> dict[str, list[Callable[[int], Job]]]:
         instances = permutation_problems.generate().values()
         generic = [partial(order, each) for each in instances]
         return {"generated": generic, "practical": practical_on(ek.Permutation)}
+    models = ["tree_diabetes", "svr_diabetes", "sgd_cancer"]
     names = ["six_settings", "conditional", "irrelevant", "failures", "ripples", "shifting"]
     return {
-        "200 evaluations": [partial(settings, name, 200) for name in names],
-        "5,000 evaluations": [partial(settings, name, 5000) for name in names],
+        "models, 100": [partial(settings, name, 100) for name in models],
+        "synthetic, 100": [partial(settings, name, 100) for name in names],
+        "synthetic, 5,000": [partial(settings, name, 5000) for name in names],
+        "branches": [partial(branches, variables) for variables in (2, 4, 8)],
         "practical": practical_on(ek.Mixed),
     }
 
@@ -143,9 +162,7 @@ CHANGES: dict[str, dict[str, Change]] = {
     "numbers": {
         "the coordinate search": without(1),
         "quasi-Newton": without(2),
-        "the small CMA-ES": without(3),
-        "the growing CMA-ES": without(4),
-        "both, so no model": without(3, 4),
+        "CMA-ES": without(3),
     },
     "orders": {"the models of moves": lambda _: {"callbacks": forget_effects}},
     "mixed": {

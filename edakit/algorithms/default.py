@@ -64,10 +64,9 @@ def on_numbers(space: BoxSpace, noisy: bool) -> Portfolio:
         averaging = NoisyRestarts(_cma_es(CMA(), space), growth=2, patience=15)
         return Portfolio([Member(averaging, follows=True, shown=True)])
     members = [
-        Member(CoordinateSearch(), 4, follows=True),
-        Member(Restarts(QuasiNewton(), local=True), 2, follows=True),
-        Member(Restarts(_cma_es(CMA(0.15), space)), follows=True, shown=True),
-        Member(Restarts(_cma_es(CMA(0.15), space, size=3), growth=2), 2, follows=True),
+        Member(CoordinateSearch(), 2, follows=True),
+        Member(Restarts(QuasiNewton(), local=True), follows=True),
+        Member(Restarts(_cma_es(CMA(0.15), space, size=2), growth=2), follows=True, shown=True),
     ]
     return Portfolio(members if space.is_bounded else members[1:])
 
