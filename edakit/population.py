@@ -84,9 +84,7 @@ class Population:
     @property
     def losses(self) -> Floats:
         """Lower for the better, and infinite for what has failed, is infeasible or overflows."""
-        outcomes = self.outcomes
-        is_usable = (outcomes[:, VIOLATION] == 0) & (abs(outcomes[:, VALUE]) < MAX_VALUE)
-        return np.where(is_usable, -outcomes[:, VALUE], np.inf)
+        return _losses(self.outcomes)
 
     def __len__(self) -> int:
         return len(self.fitness)
@@ -121,6 +119,15 @@ class Population:
     def _take(self, rows: Integers, memo: Any = None) -> "Population":
         table = None if self.table is None else self.table.take(rows, 0)
         return Population(self.solutions.take(rows, 0), self.fitness[rows], memo, table)
+
+
+@kernel
+def _losses(outcomes: Floats) -> Floats:
+    losses = np.empty(len(outcomes))
+    for row in range(len(outcomes)):
+        value, violation = outcomes[row, VALUE], outcomes[row, VIOLATION]
+        losses[row] = -value if violation == 0 and abs(value) < MAX_VALUE else np.inf
+    return losses
 
 
 @kernel

@@ -33,12 +33,13 @@ from edakit.operators.novelty import Novelty
 from edakit.spaces import BoxSpace, LabelSpace, Mixed, Permutation, Space
 
 BATCH = 32
+CHEAP_LABELS = 64  # an EDA's own time grows with the labels of a variable, so its weight falls
 MAX_OPENED_VARIABLES = 100  # with more, the surrogate is slow and learns little
 LABELS_OPENING, NUMBERS_OPENING = 250, 80  # numbers alone are soon better served by descents
 CHEAP_BUDGET = 1000  # from which the evaluations are taken to cost less than the surrogate
 
 
-def on_labels(noisy: bool, batch: int) -> Portfolio:
+def on_labels(space: LabelSpace, noisy: bool, batch: int) -> Portfolio:
     """A pyramid for linked variables, annealing for frustrated ones, and two EDAs for the rest."""
     if noisy:  # a slow vector averages over many values
         vector = ProbabilityVector(min(1, 0.15 * batch / BATCH), margin="auto")
@@ -49,11 +50,12 @@ def on_labels(noisy: bool, batch: int) -> Portfolio:
         elite = min(elite, batch)
         return EDA(model, batch, elite, replacement=Ageing(elite), operators=[Novelty()])
 
+    weight = min(CHEAP_LABELS / int(space.sizes.max()), 1)
     members = [
         Member(Pyramid(batch=batch), 2),
         Member(PairwiseAnnealing(batch), 3),
-        Member(eda(ProbabilityVector(0.15, margin="auto"), 6)),
-        Member(eda(GuidedMutation(), 16), follows=True),
+        Member(eda(ProbabilityVector(0.15, margin="auto"), 6), weight),
+        Member(eda(GuidedMutation(), 16), weight, follows=True),
     ]
     return Portfolio(members)
 
@@ -94,7 +96,7 @@ def opening(context: Context) -> float:
 
 def _on(space: Space, noisy: bool, batch: int | None = None) -> Portfolio | GuidedAnnealing:
     if isinstance(space, LabelSpace):
-        return on_labels(noisy, batch or BATCH)
+        return on_labels(space, noisy, batch or BATCH)
     if isinstance(space, Permutation):
         return GuidedAnnealing(batch or (16 if noisy else 8))
     if not isinstance(space, BoxSpace):

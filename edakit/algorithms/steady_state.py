@@ -60,7 +60,7 @@ class SteadyStateGA(Algorithm[Pool]):
     def statistics(self, state: Pool, context: Context) -> tuple[float, int]:
         if state.members is None:
             return super().statistics(state, context)
-        shares = frequencies(state.members.solutions, int(context.label_space.sizes.max()))
+        shares = frequencies(state.members.solutions, context.most_labels)
         return convergence_level(shares, context.space), 0
 
 

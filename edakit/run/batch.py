@@ -45,14 +45,14 @@ class Batch:
             entries, new = None, np.ones(count, np.bool_)
         else:
             entries, new = context.cache.enter(context.space.keys(solutions))
-        outcomes = np.full((count, CONSTRAINTS), np.nan)
-        return cls(solutions, outcomes, new, new.copy(), entries, is_initial, proposal.memo)
+        return cls(solutions, _unknown(count), new, new.copy(), entries, is_initial, proposal.memo)
 
     @classmethod
     def repeating(cls, solutions: Solutions) -> "Batch":
         new = np.ones(len(solutions), np.bool_)
-        outcomes = np.full((len(solutions), CONSTRAINTS), np.nan)
-        return cls(solutions, outcomes, new, new.copy(), None, False, None, is_repeat=True)
+        return cls(
+            solutions, _unknown(len(new)), new, new.copy(), None, False, None, is_repeat=True
+        )
 
     @property
     def is_generation(self) -> bool:
@@ -111,8 +111,24 @@ class Batch:
 
     def fill(self, rows: Integers, values: Floats, constraints: Floats) -> int:
         """Record these rows' outcomes, and count the failures among them."""
-        self.outcomes = widened(self.outcomes, CONSTRAINTS + constraints.shape[1])
+        if constraints.size:
+            self.outcomes = widened(self.outcomes, CONSTRAINTS + constraints.shape[1])
         return _fill(self.outcomes, self.waiting, rows, values, constraints)
+
+
+def _unknown(count: int) -> Floats:
+    outcomes = np.empty((count, CONSTRAINTS))
+    outcomes.fill(math.nan)  # in half the time of `np.full`
+    return outcomes
+
+
+@kernel
+def signed(outcomes: Floats, sign: float) -> Floats:
+    """A copy in which higher values are better."""
+    copy = outcomes.copy()
+    for row in range(len(copy)):
+        copy[row, VALUE] *= sign
+    return copy
 
 
 @kernel

@@ -16,7 +16,7 @@ from edakit.context import Best, Context
 from edakit.operators.ranking import feasible_first
 from edakit.population import VALUE, VIOLATION, Population, Proposal
 from edakit.problem import FunctionProblem, Problem, ProblemHooks, check_problem
-from edakit.run.batch import Batch
+from edakit.run.batch import Batch, signed
 from edakit.run.history import History, Row, extend_improvements
 from edakit.run.policy import Policy
 from edakit.run.queue import Queue
@@ -353,8 +353,7 @@ class Run:
     def population(self, solutions: Solutions, outcomes: Floats, memo: Any = None) -> Population:
         """Outcomes as algorithms see them: higher is better, and a penalty settles a violation."""
         if self.sign < 0 or self.hooks.penalty:
-            outcomes = outcomes.copy()
-            outcomes[:, VALUE] *= self.sign
+            outcomes = signed(outcomes, self.sign)
         if penalty := self.hooks.penalty:
             charges = penalty(outcomes[:, VIOLATION].copy())
             outcomes[:, VALUE] -= as_values(charges, len(outcomes), "penalty")

@@ -107,7 +107,7 @@ class Restarts(Algorithm[RestartsState]):
 
     def learn(self, state: RestartsState, population: Population, context: Context) -> None:
         run, memo = population.memo
-        fitness = np.sort(population.fitness)
+        fitness = sorted(population.fitness.tolist())
         if not state.best or fitness[-1] > state.best.fitness[0]:
             state.best, state.is_best_new = population.best(1), True
         if run != state.runs:
@@ -115,8 +115,8 @@ class Restarts(Algorithm[RestartsState]):
         algorithm = self._current(state)
         algorithm.learn(state.search, population.with_memo(memo), context)
         state.generations += 1
-        state.tops.append(float(fitness[-1]))
-        state.middles.append(float(fitness[len(fitness) // 2]))
+        state.tops.append(fitness[-1])
+        state.middles.append(fitness[len(fitness) // 2])
         patience = self.patience * (1 + context.space.free / len(population))
         has_stalled = state.generations % WINDOW == 0 and _has_stalled(state, int(patience))
         if has_stalled or algorithm.finished(state.search, context):
@@ -142,13 +142,13 @@ class Restarts(Algorithm[RestartsState]):
         return [self.algorithm]
 
     def _current(self, state: RestartsState) -> Algorithm:
+        if self.growth == 1:
+            return self.algorithm
         grown = self._grown
-        while (
-            len(grown) <= state.growths and self.growth > 1 and isinstance(last := grown[-1], EDA)
-        ):
+        while len(grown) <= state.growths and isinstance(last := grown[-1], EDA):
             population, selected = self.growth * last.population, self.growth * last.selected
             grown.append(attrs.evolve(last, population=population, selected=selected))
-        return grown[state.growths if self.growth > 1 else 0]
+        return grown[state.growths]
 
     def _restart(self, state: RestartsState, context: Context) -> None:
         space, best = context.space, state.best

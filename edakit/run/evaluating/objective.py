@@ -84,13 +84,14 @@ class Objective:
         try:
             # Each hook gets a copy of its own, since it may change it.
             answers = self.problem.evaluate(solutions.copy())
-            amounts = ask_violation(self.violation, solutions)
+            amounts = self.violation and ask_violation(self.violation, solutions)
         except Exception as error:
             if len(solutions) == 1:
                 return self._failed(error, began)
             return self._find_culprit(solutions, Fault.of(error), began)
         values = as_values(answers, len(solutions), "the objective")
-        return Outcome(values, constraints_of(amounts), time.perf_counter() - began)
+        constraints = constraints_of(amounts) if amounts else np.empty((len(values), 0))
+        return Outcome(values, constraints, time.perf_counter() - began)
 
     def lost(self, solutions: Solutions, error: Exception) -> Outcome:
         """The outcome of a chunk whose worker died or was stopped."""
