@@ -24,6 +24,7 @@ nav:
       - knapsack-files.md
   - Research:
       - research/algorithms.md
+      - research/composing.md
       - research/extending.md
       - research/studies.md
       - research/*.md

@@ -18,7 +18,7 @@ class Algorithm(Strategy[State]):
 
     An algorithm holds only its settings, so it can serve many runs. Whatever changes during a run
     goes in the state that `begin` returns. A subclass must define `begin`, `propose` and `learn`.
-    The other methods have defaults.
+    They and the optional methods are those of `Strategy`.
     """
 
     def start(

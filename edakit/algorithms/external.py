@@ -79,7 +79,8 @@ class External(Algorithm[Conversation]):
 
     def propose(self, state: Conversation, context: Context) -> Proposal:
         space, codes = context.space, state.request
-        codes = space.nearest(codes) if isinstance(space, BoxSpace) else codes
+        if isinstance(space, BoxSpace) and codes.shape[1:] == (len(space),):
+            codes = space.nearest(codes)
         return Proposal(space.check(codes, "the optimiser"), state.generations)
 
     def learn(self, state: Conversation, population: Population, context: Context) -> None:

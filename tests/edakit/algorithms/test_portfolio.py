@@ -11,12 +11,13 @@ class Counter(ek.Algorithm):
 
     step: int
     last: int = 10**6
+    top: int = 999
 
     def begin(self, context):
         return {"generations": [], "adopted": []}
 
     def propose(self, state, context):
-        return np.array([[self.step * len(state["generations"])]])
+        return np.array([[min(self.step * len(state["generations"]), self.top)]])
 
     def learn(self, state, population, context):
         state["generations"].append(context.generation)
@@ -61,6 +62,27 @@ def test_each_member_counts_its_own_generations_and_rests_once_finished():
     assert [each.model["generations"] for each in result.model] == [[1, 2, 3], list(range(1, 51))]
 
 
+def test_the_member_with_the_better_best_gets_more_once_both_have_stalled():
+    lower, higher = search(Counter(1, top=3), Counter(2, top=6)).model
+    assert higher.solutions == pytest.approx(2 * lower.solutions, rel=0.1)
+
+
+def test_an_opening_comes_first_and_never_again():
+    result = search(ek.Member(Counter(0), 100, follows=True), ek.Member(Counter(1), opening=30))
+    assert [each.solutions for each in result.model] == [370, 30]
+    assert result.history["best"][29] == result.model[0].model["adopted"][-1] == 29
+
+
+def test_a_policy_decides_the_turns():
+    class SecondOnly:
+        def costs(self, progress, context):
+            return [1, 0]
+
+    algorithm = ek.Portfolio([Counter(1), Counter(0)], policy=SecondOnly())
+    result = ek.maximize(sum, ek.Categorical([1000]), algorithm, generations=20)
+    assert [each.solutions for each in result.model] == [0, 20]
+
+
 @pytest.mark.parametrize(
     ("make", "message"),
     [
@@ -69,6 +91,10 @@ def test_each_member_counts_its_own_generations_and_rests_once_finished():
         (lambda: ek.Portfolio([ek.Pyramid]), "with brackets"),
         (lambda: ek.Portfolio([ek.pbil(guided=True)]), "cannot be guided"),
         (lambda: ek.Member(ek.pbil(), 0), "weight must be"),
+        (lambda: ek.Member(ek.pbil(), opening=-1), "opening must be"),
+        (lambda: ek.Portfolio([ek.pbil()], policy="fair"), "costs"),
+        (lambda: ek.Restarts(ek.Pyramid(), growth=2), "growth needs an EDA"),
+        (lambda: ek.Restarts(ek.pbil(guided=True)), "cannot be restarted"),
         (lambda: ek.black_box(batch=0), "batch must be"),
         (lambda: ek.black_box(cache=-1), "cache must be"),
     ],
