@@ -28,6 +28,12 @@ def test_easy_and_deceptive_functions_are_both_solved_cheaply(problem, most):
     assert median(result.evaluations for result in results) <= most
 
 
+def test_a_linear_function_costs_about_one_evaluation_a_bit():
+    weights = np.random.default_rng(0).normal(size=1000)
+    target = weights.clip(0).sum() - 1e-9
+    assert ek.maximize(weights.dot, ek.Binary(1000), target=target, seed=1).evaluations < 1300
+
+
 def test_with_no_limit_it_solves_a_trap_and_ends():
     result = ek.optimize(Trap(100, seed=3), seed=1)
     assert (result.value, result.stop_reason) == (100, "settled")

@@ -31,6 +31,17 @@ def test_the_width_of_the_bounds_does_not_matter_to_a_search_from_a_start(bound)
         assert ek.minimize(rosen, ek.Real(-bound, bound, 5), **START).value < 1e-10
 
 
+@pytest.mark.parametrize("bound", [1e9, 1e20, np.inf])
+def test_nor_does_it_matter_under_noise(bound):
+    rng, options = np.random.default_rng(1), START | {"evaluations": 6000}
+
+    def bowl(x):
+        return ((x - 2) ** 2).sum() + rng.normal(0, 0.1)
+
+    best = ek.minimize(bowl, ek.Real(-bound, bound, 5), **options).best
+    assert best == pytest.approx(2, abs=0.2)
+
+
 @pytest.mark.parametrize("optimum", [[3e-7, 2e5], [-4e9, 7], [0, 0]])
 def test_without_bounds_it_travels_as_far_as_it_must(optimum):
     sizes = np.where(optimum, np.abs(optimum), 1)
