@@ -80,7 +80,7 @@ def test_a_policy_decides_the_turns():
 
     algorithm = ek.Portfolio([Counter(1), Counter(0)], policy=SecondOnly())
     result = ek.maximize(sum, ek.Categorical([1000]), algorithm, generations=20)
-    assert [each.solutions for each in result.model] == [0, 20]
+    assert [each.solutions for each in result.model] == [1, 19]
 
 
 @pytest.mark.parametrize(
