@@ -17,7 +17,7 @@ import mixtures_problems
 import numpy as np
 import permutation_problems
 from black_box_problems import generated, pbo
-from practical_problems import TUNING
+from practical_problems import HELD_OUT, TUNING
 
 import edakit as ek
 from edakit.algorithms.pairwise.couplings import Couplings
@@ -28,7 +28,7 @@ Change = Callable[[Any], Job]  # from the default, the arguments that switch a p
 
 
 def practical(name: str, seed: int) -> Job:
-    task = TUNING[name](seed)
+    task = (TUNING | HELD_OUT)[name](seed)
     limits = {"target": task.target, "evaluations": task.budget}
     return {"problem": ek.FunctionProblem(task.function, task.space, "min"), **limits}
 
@@ -107,7 +107,8 @@ def families(space: str) -> dict[str, list[Callable[[int], Job]]]:
         "synthetic, 100": [partial(settings, name, 100) for name in names],
         "synthetic, 5,000": [partial(settings, name, 5000) for name in names],
         "branches": [partial(branches, variables) for variables in (2, 4, 8)],
-        "practical": practical_on(ek.Mixed),
+        "order and speeds": practical_on(ek.Mixed),
+        "unit commitment": [partial(practical, "unit commitment")],
     }
 
 

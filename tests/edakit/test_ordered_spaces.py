@@ -81,8 +81,8 @@ def test_the_function_gets_plain_values():
     ("make", "message"),
     [
         (lambda: ek.Real(1, 0), "lowest first"),
-        (lambda: ek.Real(0, np.inf), "be finite"),
-        (lambda: ek.Real(np.nan, 1), "be finite"),
+        (lambda: ek.Real(0, 1e301), "be within 1e.300 of 0, or infinite"),
+        (lambda: ek.Real(np.nan, 1), "be within"),
         (lambda: ek.Real(0, 1, log=True), "above 0 on a log scale"),
         (lambda: ek.Real([0, 0], 1, size=3), "one length"),
         (lambda: ek.Real("0", 1), "must be numbers"),

@@ -81,7 +81,7 @@ def test_hitting_times_are_those_of_single_evaluations(sign):
         logging = ek.FunctionProblem(
             lambda x, log=log: log.append(x.sum()) or sign * x.sum(), space, direction
         )
-        ek.optimize(logging, algorithm, evaluations=75, seed=seed)
+        ek.optimize(logging, algorithm, evaluations=75, seed=seed, noisy=False)
         times.append([1 + np.argmax(np.r_[log, 99] >= target) for target in targets])
     times = np.where(np.array(times) > 75, np.inf, times)
     problem = ek.FunctionProblem(lambda x: sign * x.sum(), space, direction)

@@ -110,7 +110,7 @@ def test_the_export_holds_what_iohs_own_logger_writes(suite, direction, tmp_path
     logger = ioh.logger.Analyzer(root=str(tmp_path / "theirs"), algorithm_name="a")
     problem = make(logger)
     for seed in (1, 2):
-        ek.optimize(problem, algorithm, evaluations=45, seed=seed)
+        ek.optimize(problem, algorithm, evaluations=45, seed=seed, noisy=False)
         problem.function.reset()
     logger.close()
     offset = problem.function.optimum.y * (suite == "BBOB")  # ioh logs the distance to it
