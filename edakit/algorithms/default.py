@@ -79,7 +79,7 @@ def on_mixtures(space: Mixed, noisy: bool) -> Portfolio:
     for names in space.groups:
         own = space.projection(names).space
         if own.free and (isinstance(own, Permutation) or not noisy):
-            members.append(Member(Part(_on(own, noisy), names), follows=True))
+            members.append(Member(Part(_on(own, noisy), names), own.free, follows=True))
     joint = Restarts(_cma_es(Product(CMA(0.1)), space, size=1 + noisy), growth=2)
     return Portfolio([*members, Member(joint, follows=True, shown=True)])
 
