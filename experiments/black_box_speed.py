@@ -71,9 +71,9 @@ def trap(bits):
     return f"shuffled trap, {bits:,} bits", problem.evaluate, problem.space, bits
 
 
-def growth(is_quick):
+def growth(is_quick, bits):
     """Runs with no limit and no target, with a vectorised function whose time is included."""
-    bits, labels = (100, 1000, 10_000, 100_000), (100, 1000, 10_000)
+    labels = 100, 1000, 10_000
     sizes = {linear: bits, one_max: bits[-1:], separable: labels, trap: bits[:2]}
     if is_quick:
         sizes = dict.fromkeys(sizes, (100,))
@@ -94,11 +94,13 @@ def growth(is_quick):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", nargs="?", choices=["cost", "growth"], help="by default, both")
+    parser.add_argument("--bits", type=int, nargs="+", default=[100, 1000, 10_000, 100_000])
     parser.add_argument("--quick", action="store_true")
     options = parser.parse_args()
-    for table in (cost, growth):
-        if options.table in (None, table.__name__):
-            table(options.quick)
+    if options.table != "growth":
+        cost(options.quick)
+    if options.table != "cost":
+        growth(options.quick, options.bits)
 
 
 if __name__ == "__main__":
