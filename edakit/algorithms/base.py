@@ -18,7 +18,7 @@ class Algorithm(Strategy[State]):
 
     An algorithm holds only its settings, so it can serve many runs. Whatever changes during a run
     goes in the state that `begin` returns. A subclass must define `begin`, `propose` and `learn`.
-    The other methods have defaults.
+    They and the optional methods are those of `Strategy`.
     """
 
     def start(
@@ -61,3 +61,13 @@ def check_algorithm(given: Any) -> None:
         hint = f": write {given.__name__}(), with brackets" if inspect.isfunction(given) else ""
         raise TypeError(f"algorithm must be made by a call such as ek.pbil(), not {given!r}{hint}")
     check_methods("algorithm", given, "begin", "propose", "learn", "finished")
+
+
+def as_a_part(owner: Any, field: Any, given: Any) -> None:
+    """The validator of an algorithm that another one runs."""
+    check_algorithm(given)
+    if given.guided:
+        raise ValueError(
+            f"the algorithm in a {type(owner).__name__} cannot be guided: "
+            "it would search a problem of its own"
+        )

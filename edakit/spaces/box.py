@@ -76,8 +76,8 @@ class BoxSpace(Space):
         """Where each variable's side of the cube starts, and its length, after any logarithm."""
         if not self.is_bounded:
             raise ValueError(
-                "this search needs finite bounds: leave the algorithm to the default, or wrap it "
-                "in ek.Restarts"
+                "this search needs finite bounds: leave the algorithm to the default, or wrap a "
+                "preset in ek.Restarts"
             )
         margin = self.is_whole / 2
         start, end = self._stretched(self.low - margin), self._stretched(self.high + margin)

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.arrays import Floats, Integers, Solutions
+from edakit.arrays import Flags, Floats, Integers, Solutions
 from edakit.spaces.base import Space
 from edakit.spaces.box import MAX_REAL, BoxSpace
 from edakit.storage import stored
@@ -36,12 +36,9 @@ class Cube(BoxSpace):
         return cls.of(space)
 
     @classmethod
-    def around(cls, centre: Solutions, space: BoxSpace, is_local: bool) -> "Cube":
-        """A finite window on the space, in which the first steps suit the centre's numbers.
-
-        Unless it is local, it changes only the variables that lack a bound.
-        """
-        is_narrowed = ~space.is_label & (is_local | np.isinf(space.high - space.low))
+    def around(cls, centre: Solutions, space: BoxSpace, is_narrowed: Flags) -> "Cube":
+        """A finite window on some variables, in which first steps suit the centre's numbers."""
+        is_narrowed = is_narrowed & ~space.is_label
         if not is_narrowed.any():
             return cls.of(space)
         middle = space._stretched(centre)

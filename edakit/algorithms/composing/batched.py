@@ -7,12 +7,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from edakit.algorithms.base import Algorithm
+from edakit.algorithms.composing.wrapper import Wrapper
 from edakit.arrays import Solutions
-from edakit.checks import having, whole
+from edakit.checks import whole
 from edakit.context import Context
 from edakit.population import Population, Proposal
-from edakit.spaces import Space
 from edakit.storage import stored
 
 MAX_JOBS = 10_000  # beyond so many, the oldest is taken to be lost
@@ -39,7 +38,7 @@ class BatchedState:
 
 
 @attrs.frozen
-class Batched(Algorithm[BatchedState]):
+class Batched(Wrapper[BatchedState]):
     """Cuts and joins the generations of an algorithm, which learns each when it is whole.
 
     Args:
@@ -47,15 +46,7 @@ class Batched(Algorithm[BatchedState]):
         batch: The solutions in each generation, and so the most workers that it keeps busy.
     """
 
-    algorithm: Algorithm = attrs.field(validator=having("begin", "propose", "learn", "finished"))
     batch: int = attrs.field(validator=whole())
-
-    @property
-    def cache(self) -> int:  # type: ignore[override]
-        return self.algorithm.cache
-
-    def suited_to(self, space: Space, noisy: bool) -> "Batched":
-        return attrs.evolve(self, algorithm=self.algorithm.suited_to(space, noisy))
 
     def begin(self, context: Context) -> BatchedState:
         context.check_room(self.batch)

@@ -36,7 +36,7 @@ class NoisyRestarts(Restarts):
     """
 
     def begin(self, context: Context) -> NoisyState:
-        size = math.sqrt(context.budget / len(context.space)) / SIZING
+        size = math.sqrt(context.budget / len(context.box_space)) / SIZING
         growths = round(min(math.log2(max(size, 1)), MAX_GROWTHS - (size == math.inf)))
         state = NoisyState(growths=growths)
         self._start(state, context, context.origin)

@@ -6,10 +6,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from edakit.algorithms.base import Algorithm
+from edakit.algorithms.composing.wrapper import Wrapper
 from edakit.arrays import Solutions
 from edakit.cache import Cache
-from edakit.checks import having
 from edakit.context import Context
 from edakit.population import Population, Proposal
 from edakit.spaces import Mixed, Space
@@ -33,7 +32,7 @@ def _names(given: str | Iterable[str]) -> tuple[str, ...]:
 
 
 @attrs.frozen
-class Part(Algorithm[PartState]):
+class Part(Wrapper[PartState]):
     """Searches some variables of a `Mixed` space, and holds the others at the best solution.
 
     As a member of a `Portfolio`, it must follow the others.
@@ -43,16 +42,7 @@ class Part(Algorithm[PartState]):
         names: One permutation, or any labels and bits, or any numbers.
     """
 
-    algorithm: Algorithm = attrs.field(validator=having("begin", "propose", "learn", "finished"))
     names: tuple[str, ...] = attrs.field(converter=_names)
-
-    @property
-    def cache(self) -> int:  # type: ignore[override]
-        return self.algorithm.cache
-
-    @property
-    def is_sequential(self) -> bool:
-        return self.algorithm.is_sequential
 
     def suited_to(self, space: Space, noisy: bool) -> "Part":
         own = self._projection(space).space

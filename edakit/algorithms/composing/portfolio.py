@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 import attrs
 import numpy as np
 
-from edakit.algorithms.base import Algorithm
+from edakit.algorithms.base import Algorithm, as_a_part
 from edakit.algorithms.composing.scheduling import CostOfGain, Progress, Scheduler
 from edakit.arrays import Solutions
 from edakit.checks import flag, having, number, whole
@@ -32,7 +32,7 @@ class Member:
         shown: Whether `result.model` is this member's model, in place of a list of all.
     """
 
-    algorithm: Algorithm = attrs.field(validator=having("begin", "propose", "learn", "finished"))
+    algorithm: Algorithm = attrs.field(validator=as_a_part)
     weight: float = attrs.field(default=1.0, validator=number(0, 1e9, above=True))
     follows: bool = attrs.field(default=False, validator=flag)
     opening: int | Callable[[Context], float] | None = attrs.field(default=None, kw_only=True)
@@ -125,8 +125,6 @@ class Portfolio(Algorithm[PortfolioState]):
     def __attrs_post_init__(self) -> None:
         if not self.members:
             raise ValueError("members must hold at least one algorithm")
-        if any(member.algorithm.guided for member in self.members):
-            raise ValueError("a member cannot be guided: it would search a problem of its own")
 
     def suited_to(self, space: Space, noisy: bool) -> "Portfolio":
         suited = (member.algorithm.suited_to(space, noisy) for member in self.members)
@@ -239,6 +237,8 @@ class Portfolio(Algorithm[PortfolioState]):
                 tier = 1
             if (claim := (tier, costs[place] / member.weight)) < least:
                 turn, least = place, claim
+            if not own.progress.solutions:  # members begin in the order of the list
+                break
         return turn
 
     def _announce(

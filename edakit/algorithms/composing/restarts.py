@@ -9,12 +9,13 @@ import attrs
 import numpy as np
 
 from edakit.algorithms.base import Algorithm
+from edakit.algorithms.composing.wrapper import Wrapper
 from edakit.algorithms.eda import EDA
-from edakit.arrays import Solutions
-from edakit.checks import flag, having, whole
+from edakit.arrays import Flags, Solutions
+from edakit.checks import flag, whole
 from edakit.context import Context
 from edakit.population import Population, Proposal
-from edakit.spaces import BoxSpace, Space
+from edakit.spaces import BoxSpace
 from edakit.spaces.cube import Cube
 from edakit.storage import stored
 
@@ -44,7 +45,7 @@ class RestartsState:
 
 
 @attrs.frozen
-class Restarts(Algorithm[RestartsState]):
+class Restarts(Wrapper[RestartsState]):
     """Begins `algorithm` again when it ends, stops gaining, or has no hope of catching up.
 
     On numbers, the first run starts at the best known solution, and the others anywhere.
@@ -62,27 +63,13 @@ class Restarts(Algorithm[RestartsState]):
     200.0
     """
 
-    algorithm: Algorithm = attrs.field(validator=having("begin", "propose", "learn", "finished"))
     growth: int = attrs.field(default=1, validator=whole())
     local: bool = attrs.field(default=False, validator=flag)
     patience: int = attrs.field(default=30, validator=whole())
 
     def __attrs_post_init__(self) -> None:
-        if self.algorithm.guided:
-            raise ValueError("a guided algorithm cannot be restarted: its problem has a state")
         if self.growth > 1 and not isinstance(self.algorithm, EDA):
             raise TypeError(f"growth needs an EDA, not a {type(self.algorithm).__name__}")
-
-    @property
-    def cache(self) -> int:  # type: ignore[override]
-        return self.algorithm.cache
-
-    @property
-    def is_sequential(self) -> bool:
-        return self.algorithm.is_sequential
-
-    def suited_to(self, space: Space, noisy: bool) -> "Restarts":
-        return attrs.evolve(self, algorithm=self.algorithm.suited_to(space, noisy))
 
     def begin(self, context: Context) -> RestartsState:
         state = RestartsState()
@@ -117,8 +104,9 @@ class Restarts(Algorithm[RestartsState]):
         state.generations += 1
         state.tops.append(fitness[-1])
         state.middles.append(fitness[len(fitness) // 2])
-        patience = self.patience * (1 + context.space.free / len(population))
-        has_stalled = state.generations % WINDOW == 0 and _has_stalled(state, int(patience))
+        has_stalled = state.generations % WINDOW == 0 and _has_stalled(
+            state, int(self.patience * (1 + context.space.free / len(population)))
+        )
         if has_stalled or algorithm.finished(state.search, context):
             state.growths += self.growth * len(population) * len(context.space) <= MAX_NUMBERS
             self._restart(state, context)
@@ -157,7 +145,10 @@ class Restarts(Algorithm[RestartsState]):
         elif self.local and state.is_best_new:
             self._start(state, context, best.solutions[0], is_local=True)
         else:
-            self._start(state, context, _anywhere(space, best.solutions[0], context.rng))
+            window = Cube.around(best.solutions[0], space, _is_boundless(state, space))
+            centre = np.where(window.spread < 1, window.to_unit(best.solutions[0]), 0.5)
+            offsets = window.spread * (context.rng.random(len(space)) - 0.5)
+            self._start(state, context, window.from_unit(centre + offsets))
         state.is_best_new = False
 
     def _start(
@@ -171,7 +162,8 @@ class Restarts(Algorithm[RestartsState]):
         if isinstance(space := context.space, BoxSpace):
             if origin is None and not space.is_bounded:
                 origin = space.middle
-            window = Cube.of(space) if origin is None else Cube.around(origin, space, is_local)
+            narrowed = is_local | _is_boundless(state, space)
+            window = Cube.of(space) if origin is None else Cube.around(origin, space, narrowed)
             window.spread[:] *= min(1, math.sqrt(context.budget / (NARROWING * len(space))))
             view.space = window
         view.origin = origin
@@ -179,11 +171,13 @@ class Restarts(Algorithm[RestartsState]):
         state.runs, state.generations, state.tops, state.middles = state.runs + 1, 0, [], []
 
 
-def _anywhere(space: BoxSpace, best: Solutions, rng: np.random.Generator) -> Solutions:
-    """A variable that lacks a bound is drawn within reach of the best solution."""
-    window = Cube.around(best, space, is_local=False)
-    centre = np.where(window.spread < 1, window.to_unit(best), 0.5)
-    return window.from_unit(centre + window.spread * (rng.random(len(space)) - 0.5))
+def _is_boundless(state: RestartsState, space: BoxSpace) -> Flags:
+    """Bounds are as good as none if their cube would blur the digits of the user's start."""
+    widths = space.high - space.low
+    if not (state.is_given and state.best):
+        return np.isinf(widths)
+    sizes = np.maximum(abs(state.best.solutions[0]), 1)
+    return np.where(space.is_log, np.isinf(widths), FLAT * widths > sizes)
 
 
 def _has_stalled(state: RestartsState, patience: int) -> bool:
