@@ -81,7 +81,7 @@ def on_mixtures(space: Mixed, noisy: bool) -> Portfolio:
         if own.free and (isinstance(own, Permutation) or not noisy):
             members.append(Member(Part(_on(own, noisy), names), own.free, follows=True))
     joint = Restarts(_cma_es(Product(CMA(0.1)), space, size=1 + noisy), growth=2)
-    return Portfolio([*members, Member(joint, follows=True, shown=True)])
+    return Portfolio([*members, Member(joint, max(space.free, 1), follows=True, shown=True)])
 
 
 def opening(context: Context) -> float:

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.arrays import Flags, Floats, Integers, Solutions
+from edakit.arrays import Floats, Integers, Solutions
 from edakit.spaces.base import Space
 from edakit.spaces.box import MAX_REAL, BoxSpace
 from edakit.storage import stored
@@ -36,13 +36,13 @@ class Cube(BoxSpace):
         return cls.of(space)
 
     @classmethod
-    def around(cls, centre: Solutions, space: BoxSpace, is_narrowed: Flags) -> "Cube":
-        """A finite window on some variables, in which first steps suit the centre's numbers."""
-        is_narrowed = is_narrowed & ~space.is_label
+    def around(cls, centre: Solutions, space: BoxSpace, sizes: Floats) -> "Cube":
+        """A window on the variables that have a finite size, in which first steps suit that."""
+        is_narrowed = np.isfinite(sizes) & ~space.is_label
         if not is_narrowed.any():
             return cls.of(space)
         middle = space._stretched(centre)
-        reach = REACH * np.where(space.is_log | (centre == 0), 1, abs(centre))
+        reach = REACH * np.where(space.is_log, 1, sizes)
         with np.errstate(over="ignore"):
             ends = np.array([middle - ROOM * reach, middle + ROOM * reach])
             ends = np.where(space.is_log, np.exp(ends), ends).clip(-MAX_REAL, MAX_REAL)

@@ -226,19 +226,20 @@ class Portfolio(Algorithm[PortfolioState]):
         """A sequential member that awaits its values comes last but for those that have ended."""
         policy = self.policy or _USUAL_POLICY
         costs = policy.costs([own.progress for own in state.members], context)
-        turn, least = 0, (3, math.inf)
+        turn, least, is_one_unbegun = 0, (3, math.inf), False
         for place, member in enumerate(self.members):
             own, tier = state.members[place], 0
             if own.finished:
                 continue
             if member.opening is not None:
                 tier = -1 if own.progress.solutions < member.opens_with(context) else 2
+            elif is_one_unbegun:  # members begin in the order of the list
+                continue
             if own.out and member.algorithm.is_sequential:
                 tier = 1
             if (claim := (tier, costs[place] / member.weight)) < least:
                 turn, least = place, claim
-            if not own.progress.solutions:  # members begin in the order of the list
-                break
+            is_one_unbegun |= not own.progress.solutions
         return turn
 
     def _announce(

@@ -11,7 +11,7 @@ import numpy as np
 from edakit.algorithms.base import Algorithm
 from edakit.algorithms.composing.wrapper import Wrapper
 from edakit.algorithms.eda import EDA
-from edakit.arrays import Flags, Solutions
+from edakit.arrays import Floats, Solutions
 from edakit.checks import flag, whole
 from edakit.context import Context
 from edakit.population import Population, Proposal
@@ -145,7 +145,7 @@ class Restarts(Wrapper[RestartsState]):
         elif self.local and state.is_best_new:
             self._start(state, context, best.solutions[0], is_local=True)
         else:
-            window = Cube.around(best.solutions[0], space, _is_boundless(state, space))
+            window = Cube.around(best.solutions[0], space, _sizes(state, best.solutions[0], space))
             centre = np.where(window.spread < 1, window.to_unit(best.solutions[0]), 0.5)
             offsets = window.spread * (context.rng.random(len(space)) - 0.5)
             self._start(state, context, window.from_unit(centre + offsets))
@@ -162,8 +162,12 @@ class Restarts(Wrapper[RestartsState]):
         if isinstance(space := context.space, BoxSpace):
             if origin is None and not space.is_bounded:
                 origin = space.middle
-            narrowed = is_local | _is_boundless(state, space)
-            window = Cube.of(space) if origin is None else Cube.around(origin, space, narrowed)
+            if origin is None:
+                window = Cube.of(space)
+            else:
+                own_sizes = np.where(origin == 0, 1, abs(origin))
+                sizes = own_sizes if is_local else _sizes(state, origin, space)
+                window = Cube.around(origin, space, sizes)
             window.spread[:] *= min(1, math.sqrt(context.budget / (NARROWING * len(space))))
             view.space = window
         view.origin = origin
@@ -171,13 +175,14 @@ class Restarts(Wrapper[RestartsState]):
         state.runs, state.generations, state.tops, state.middles = state.runs + 1, 0, [], []
 
 
-def _is_boundless(state: RestartsState, space: BoxSpace) -> Flags:
-    """Bounds are as good as none if their cube would blur the digits of the user's start."""
-    widths = space.high - space.low
-    if not (state.is_given and state.best):
-        return np.isinf(widths)
-    sizes = np.maximum(abs(state.best.solutions[0]), 1)
-    return np.where(space.is_log, np.isinf(widths), FLAT * widths > sizes)
+def _sizes(state: RestartsState, centre: Solutions, space: BoxSpace) -> Floats:
+    """The size to expect of each variable that lacks bounds, and infinity for the others.
+
+    Bounds are as good as none if their cube would blur the digits of the user's start.
+    """
+    sizes, widths = np.maximum(abs(centre), 1), space.high - space.low
+    is_blurred = state.is_given & ~space.is_log & (FLAT * widths > sizes)
+    return np.where(is_blurred | np.isinf(widths), sizes, math.inf)
 
 
 def _has_stalled(state: RestartsState, patience: int) -> bool:
