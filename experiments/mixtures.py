@@ -176,11 +176,14 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("part", choices=PARTS)
     parser.add_argument("--rows", type=Path, required=True)
     parser.add_argument("--only", choices=OPTIMISERS, help="run this one, and print nothing")
+    parser.add_argument("--synthetic", action="store_true", help="leave out the real models")
     parser.add_argument("--quick", action="store_true")
     options = parser.parse_args(arguments)
     part = PARTS[options.part]
     if options.quick:
         part = part._replace(marks=(16,), seeds=1, real_seeds=min(1, part.real_seeds))
+    if options.synthetic:
+        part = part._replace(real_seeds=0)
     seeds = {name: part.real_seeds if f in REAL else part.seeds for name, f in PROBLEMS.items()}
     options.rows.touch()
     saved = map(json.loads, options.rows.read_text().splitlines())

@@ -26,6 +26,10 @@ def slow(folder: str, sigma: float, solution: Any) -> float:
     began = time.time()
     time.sleep(min(np.random.default_rng().lognormal(np.log(MEDIAN_SECONDS), sigma), MOST_SECONDS))
     Path(folder, uuid4().hex).write_text(f"{began} {time.time()}")
+    return squares(solution)
+
+
+def squares(solution: Any) -> float:
     return float(
         np.sum(np.square(list(solution.values()) if isinstance(solution, dict) else solution))
     )
@@ -83,6 +87,7 @@ def print_workers(kind: str, quick: bool) -> None:
     print("| --- | ---: | ---: | ---: |")
     modes = [(0.0, False), (SIGMA, False), (SIGMA, True)]
     for name, space in SPACES.items():
+        ek.minimize(squares, space, evaluations=5 * evaluations, seed=1)  # loads the kernels
         shares = [f"{busy_share(space, kind, evaluations, *mode):.0%}" for mode in modes]
         print(f"| {name} | {' | '.join(shares)} |", flush=True)
 
