@@ -13,10 +13,10 @@ from typing import Any
 
 import attrs
 import ioh
-import mixtures_problems
 import numpy as np
 import permutation_problems
 from black_box_problems import generated, pbo
+from mixtures_problems import PROBLEMS, SYNTHETIC
 from practical_problems import HELD_OUT, TUNING
 
 import edakit as ek
@@ -54,7 +54,7 @@ def order(instance: Any, seed: int) -> Job:
 
 
 def settings(name: str, evaluations: int, seed: int) -> Job:
-    case = mixtures_problems.PROBLEMS[name](np.random.default_rng(seed))
+    case = PROBLEMS[name](np.random.default_rng(seed))
     problem = ek.FunctionProblem(case.loss, ek.Mixed(case.variables), "min")
     return {"problem": problem, "target": 1e-8, "evaluations": evaluations}
 
@@ -100,11 +100,9 @@ def families(space: str) -> dict[str, list[Callable[[int], Job]]]:
         instances = permutation_problems.generate().values()
         generic = [partial(order, each) for each in instances]
         return {"generated": generic, "practical": practical_on(ek.Permutation)}
-    models = ["tree_diabetes", "svr_diabetes", "sgd_cancer"]
     names = ["six_settings", "conditional", "irrelevant", "failures", "ripples", "shifting"]
     return {
-        "models, 100": [partial(settings, name, 100) for name in models],
-        "synthetic, 100": [partial(settings, name, 100) for name in names],
+        "synthetic, 50": [partial(settings, each.__name__, 50) for each in SYNTHETIC],
         "synthetic, 5,000": [partial(settings, name, 5000) for name in names],
         "branches": [partial(branches, variables) for variables in (2, 4, 8)],
         "order and speeds": practical_on(ek.Mixed),

@@ -32,7 +32,7 @@ ON_LABELS = {name: preset(population=60) for name, preset in ek.PRESETS.items()}
 ON_NUMBERS = {
     "default": ek.black_box(),
     "default-batch": ek.black_box(batch=7),
-    "restarts": ek.Restarts(ek.emna(population=40), growth=2, local=True),
+    "restarts": ek.Restarts(ek.cma_es(), growth=2, local=True),
     "cma-es": ek.cma_es(operators=[ek.RepeatedSearch(30)]),
     "emna": ek.emna(population=100, operators=[ek.GaussianMutation()]),
     "egna-rs": ek.egna(population=100, operators=[ek.GaussianMutation(0.05), ek.RepeatedSearch()]),
