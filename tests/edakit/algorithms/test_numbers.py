@@ -142,7 +142,7 @@ def test_a_noisy_run_resumes_as_one_run(tmp_path):
     np.testing.assert_equal(resumed.best, minimize(rough, **options).best)
 
 
-@pytest.mark.parametrize(("variables", "budget", "share"), [(1000, 4000, 1e-12), (3000, 600, 0.97)])
+@pytest.mark.parametrize(("variables", "budget", "share"), [(1000, 4000, 1e-12), (3000, 600, 0.98)])
 def test_thousands_of_variables(variables, budget, share):
     def bowl(rows):
         return ((rows - 3) ** 2).sum(axis=1)
