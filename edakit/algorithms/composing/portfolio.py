@@ -17,6 +17,7 @@ from edakit.spaces import Space
 from edakit.storage import stored
 
 _USUAL_POLICY = CostOfGain()
+_OPENING, _READY, _AWAITING_VALUES, _OPENED, _FINISHED = range(5)  # who has the turn first
 
 
 @attrs.frozen
@@ -223,20 +224,19 @@ class Portfolio(Algorithm[PortfolioState]):
         return [(member, own) for member, own in pairs if not own.finished]
 
     def _turn(self, state: PortfolioState, context: Context) -> int:
-        """A sequential member that awaits its values comes last but for those that have ended."""
         policy = self.policy or _USUAL_POLICY
         costs = policy.costs([own.progress for own in state.members], context)
-        turn, least, is_one_unbegun = 0, (3, math.inf), False
+        turn, least, is_one_unbegun = 0, (_FINISHED, math.inf), False
         for place, member in enumerate(self.members):
-            own, tier = state.members[place], 0
+            own, tier = state.members[place], _READY
             if own.finished:
                 continue
             if member.opening is not None:
-                tier = -1 if own.progress.solutions < member.opens_with(context) else 2
+                tier = _OPENING if own.progress.solutions < member.opens_with(context) else _OPENED
             elif is_one_unbegun:  # members begin in the order of the list
                 continue
             if own.out and member.algorithm.is_sequential:
-                tier = 1
+                tier = _AWAITING_VALUES
             if (claim := (tier, costs[place] / member.weight)) < least:
                 turn, least = place, claim
             is_one_unbegun |= not own.progress.solutions
