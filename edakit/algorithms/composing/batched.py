@@ -85,6 +85,15 @@ class Batched(Wrapper[BatchedState]):
     def adopt(self, state: BatchedState, population: Population, context: Context) -> None:
         self.algorithm.adopt(state.search, population, context)
 
+    def follow(self, state: BatchedState, best: Population, context: Context) -> None:
+        self.algorithm.follow(state.search, best, context)
+
+    def finished(self, state: BatchedState, context: Context) -> bool:
+        return self.algorithm.finished(state.search, context)
+
+    def settled(self, state: BatchedState, context: Context) -> bool:
+        return self.algorithm.settled(state.search, context)
+
     def recommend(self, state: BatchedState, context: Context) -> Solutions | None:
         return self.algorithm.recommend(state.search, context)
 

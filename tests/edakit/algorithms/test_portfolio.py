@@ -73,6 +73,12 @@ def test_an_opening_comes_first_and_never_again():
     assert result.history["best"][29] == result.model[0].model["adopted"][-1] == 29
 
 
+def test_a_batched_algorithm_still_ends_the_run_when_it_has_finished():
+    algorithm = ek.Batched(Counter(1, last=6), 2)
+    result = ek.maximize(sum, ek.Categorical([1000]), algorithm, generations=400, noisy=False)
+    assert (result.stop_reason, result.evaluations) == ("converged", 6)
+
+
 def test_a_policy_decides_the_turns():
     class SecondOnly:
         def costs(self, progress, context):
