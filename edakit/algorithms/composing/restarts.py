@@ -164,10 +164,10 @@ class Restarts(Wrapper[RestartsState]):
                 origin = space.middle
             if origin is None:
                 window = Cube.of(space)
+            elif is_local:
+                window = Cube.around(origin, space, np.where(origin == 0, 1, abs(origin)))
             else:
-                own_sizes = np.where(origin == 0, 1, abs(origin))
-                sizes = own_sizes if is_local else _sizes(state, origin, space)
-                window = Cube.around(origin, space, sizes)
+                window = Cube.around(origin, space, _sizes(state, origin, space))
             window.spread[:] *= min(1, math.sqrt(context.budget / (NARROWING * len(space))))
             view.space = window
         view.origin = origin
