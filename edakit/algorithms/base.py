@@ -28,14 +28,15 @@ class Algorithm(Strategy[State]):
         seed: int | None = None,
         *,
         evaluations: int | None = None,
-        noisy: bool = False,
+        noisy: bool | None = None,
         checkpoint: str | os.PathLike[str] | Checkpoint | None = None,
     ) -> ManualRun:
         """A run to drive by hand, on a problem or on a space with a direction.
 
         Args:
             evaluations: How many you plan to make. The search suits itself to that.
-            noisy: A solution gets another value each time.
+            noisy: A solution gets another value each time. The default optimiser looks for that
+                itself, by handing out a few solutions twice.
             checkpoint: A file to reopen if it exists, and to save to after every step.
         """
         if evaluations is not None:
@@ -45,7 +46,7 @@ class Algorithm(Strategy[State]):
         run = ManualRun(
             self, problem, direction=direction, seed=seed, budget=evaluations, noisy=noisy
         )
-        if noisy:
+        if noisy or (noisy is None and self.notices_noise):
             run.policy = Reevaluation(run)
         if checkpointer:
             run.save_to(checkpointer)

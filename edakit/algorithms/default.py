@@ -34,7 +34,6 @@ from edakit.spaces import BoxSpace, LabelSpace, Mixed, Permutation, Space
 
 BATCH = 32
 CHEAP_LABELS = 64  # an EDA's own time grows with the labels of a variable, so its weight falls
-LEAST_PART = 0.1  # of the variables, as a weight: or one number among many bits would get no turn
 MAX_OPENED_VARIABLES = 100  # with more, the surrogate is slow and learns little
 LABELS_OPENING, NUMBERS_OPENING = 250, 80  # numbers alone are soon better served by descents
 CHEAP_BUDGET = 1000  # from which the evaluations are taken to cost less than the surrogate
@@ -80,7 +79,7 @@ def on_mixtures(space: Mixed, noisy: bool) -> Portfolio:
     for names in space.groups:
         own = space.projection(names).space
         if own.free and (isinstance(own, Permutation) or not noisy):
-            weight = max(own.free, LEAST_PART * space.free)
+            weight = math.sqrt(own.free * space.free)  # so one number among many bits has turns
             members.append(Member(Part(_on(own, noisy), names), weight, follows=True))
     joint = Restarts(_cma_es(Product(CMA(0.1)), space, size=1 + noisy), growth=2)
     return Portfolio([*members, Member(joint, max(space.free, 1), follows=True, shown=True)])

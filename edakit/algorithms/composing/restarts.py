@@ -11,6 +11,7 @@ import numpy as np
 from edakit.algorithms.base import Algorithm
 from edakit.algorithms.composing.wrapper import Wrapper
 from edakit.algorithms.eda import EDA
+from edakit.algorithms.numeric.losses import ROUNDING
 from edakit.arrays import Floats, Solutions
 from edakit.checks import flag, whole
 from edakit.context import Context
@@ -23,8 +24,7 @@ MAX_NUMBERS = 2**17  # in a generation that has grown
 
 # After Hansen's criteria for CMA-ES, TolFunHist and Stagnation.
 WINDOW = 10  # generations
-FLAT = 1e-13  # the span of a window's values, as a share of their size
-HOPELESS = 0.05  # or as a share of their distance from the best known
+HOPELESS = 0.05  # the span of a window's values, as a share of their distance from the best known
 
 NARROWING = 20  # evaluations a variable; with fewer, a wide start would never narrow in time
 
@@ -181,7 +181,7 @@ def _sizes(state: RestartsState, centre: Solutions, space: BoxSpace) -> Floats:
     Bounds are as good as none if their cube would blur the digits of the user's start.
     """
     sizes, widths = np.maximum(abs(centre), 1), space.high - space.low
-    is_blurred = state.is_given & ~space.is_log & (FLAT * widths > sizes)
+    is_blurred = state.is_given & ~space.is_log & (ROUNDING * widths > sizes)
     return np.where(is_blurred | np.isinf(widths), sizes, math.inf)
 
 
@@ -191,7 +191,7 @@ def _has_stalled(state: RestartsState, patience: int) -> bool:
     tops, middles = state.tops, state.middles
     top = max(tops[-WINDOW:])
     span, gap = top - min(middles[-WINDOW:]), float(state.best.fitness[0]) - top
-    if span <= max(FLAT * abs(top), HOPELESS * gap):
+    if span <= max(ROUNDING * abs(top), HOPELESS * gap):
         return True
     del tops[: -2 * patience], middles[: -2 * patience]
     return len(tops) == 2 * patience and all(

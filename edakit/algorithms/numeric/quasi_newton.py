@@ -14,10 +14,12 @@ from edakit.population import Population, Proposal
 from edakit.spaces.cube import Cube
 from edakit.storage import stored
 
-DOUBLE, SINGLE = 1e-16, 1e-7  # the relative errors that values may have
+DOUBLE, SINGLE = (float(np.finfo(kind).epsneg) for kind in (np.float64, np.float32))
+"""The relative errors that values may have."""
+
 # Lengths in the unit cube.
 FIRST_STEP = 0.1  # of a variable
-MIN_DIFFERENCE, MAX_DIFFERENCE = 1e-12, 0.01
+MIN_DIFFERENCE = 1e-12
 
 MIN_RESCALING = 0.1  # of the Hessian, in one update
 LINE_TOLERANCE = 0.1  # a trial must promise this share of what a gradient's evaluation gains
@@ -120,7 +122,7 @@ def _offsets(descent: Descent) -> Floats:
     if descent.hessian is not None:  # the error from rounding is to match that from curvature
         error = descent.precision * abs(descent.loss) / descent.scale
         steps = 2 * np.sqrt(error / abs(descent.hessian.diagonal()))
-    steps = np.fmin(np.fmax(steps, MIN_DIFFERENCE * spread), MAX_DIFFERENCE * spread)
+    steps = np.fmin(np.fmax(steps, MIN_DIFFERENCE * spread), FIRST_STEP * spread)
     if cube.has_cells:
         steps = np.maximum(steps, cube.cells(descent.point)[descent.moving])
     inward = np.where(descent.point[descent.moving] > 0.5, -steps, steps)

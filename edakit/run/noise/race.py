@@ -28,6 +28,11 @@ class Race:
     squares: float = 0.0  # of all values about their entrant's mean in that stage
     freedom: int = 0
 
+    @property
+    def deviation(self) -> float:
+        """Of one draw. Student's t has this variance, so few draws claim no false precision."""
+        return math.sqrt(self.squares / (self.freedom - 2)) if self.freedom > 2 else math.nan
+
     def next_rows(self) -> Solutions:
         count = len(self.entrants)
         stages = math.ceil(math.log2(count))
@@ -50,9 +55,7 @@ class Race:
         [[value, violation]], [error] = (each.tolist() for each in _means(self._note(outcomes)))
         draws = int(np.count_nonzero(~np.isnan(outcomes[:, 0])))
         if 0 < draws < ENOUGH_DRAWS:
-            # Student's t has this variance, so that few draws claim no false precision.
-            variance = self.squares / (self.freedom - 2) if self.freedom > 2 else math.nan
-            error = math.sqrt(variance / draws)
+            error = self.deviation / math.sqrt(draws)
         return value, error, violation
 
     def _note(self, outcomes: Floats) -> Floats:

@@ -18,7 +18,7 @@ from edakit.run.history import extend_improvements
 from edakit.run.noise.race import Race
 from edakit.run.policy import Policy
 from edakit.run.run import Run
-from edakit.storage import stored
+from edakit.storage import Migration, stored
 
 # The first probe is one evaluation. Three more after 900 cost a third of a percent.
 FIRST_PROBE, SECOND_PROBE, PROBE_SPACING, PROBE_ROWS = 8, 900, 4, 3
@@ -40,7 +40,7 @@ class Estimate(NamedTuple):
     error: float
 
 
-@stored("noise")
+@stored("noise", version_2=Migration(added=lambda _: {"deviation": math.inf}))
 @attrs.define
 class Noise:
     is_found: bool = False
@@ -57,6 +57,8 @@ class Noise:
     settled_at: int = -1
     """The evaluations at the end of the last race that was to end the run."""
     is_out: bool = False
+    deviation: float = math.inf
+    """Of a value, as the latest repeats show it."""
 
 
 def choose_policy(run: Run, noisy: bool | None) -> None:
@@ -87,7 +89,9 @@ class Reevaluation(Policy):
 
     @property
     def estimate(self) -> tuple[Best | None, float] | None:
-        return (self.state.estimate or (None, math.nan)) if self.context.noisy else None
+        if not self.context.noisy:
+            return None
+        return self._challenger() or self.state.estimate or (None, math.nan)
 
     @property
     def is_busy(self) -> bool:
@@ -99,7 +103,7 @@ class Reevaluation(Policy):
         state, run = self.state, self.run
         if state.race is not None and (not state.is_out or state.race.is_last):
             return state.is_out
-        if not self.context.noisy or run.room > self._reserve():
+        if not self.context.noisy or self._room() > self._reserve():
             return False
         is_pending = bool(run.state.queue.batches) and (state.is_out or state.leaders is None)
         return is_pending or run.room <= 0
@@ -112,7 +116,7 @@ class Reevaluation(Policy):
         state, context = self.state, self.context
         if state.is_out or not (context.noisy or (state.probe and self.is_budgeted)):
             return None
-        room = self.run.room
+        room = self._room()
         if state.probe and not context.noisy:
             state.is_out = room >= len(state.probe[0])
             return state.probe[0] if state.is_out else None
@@ -129,7 +133,7 @@ class Reevaluation(Policy):
 
     def room(self) -> float:
         if self.context.noisy:
-            spare = self.run.room - self._reserve()
+            spare = self._room() - self._reserve()
         elif self.is_budgeted and self._owes_first_probe():
             spare = self.run.room - 1
         else:
@@ -162,6 +166,7 @@ class Reevaluation(Policy):
         else:
             if self._answer(batch.solutions[0], *state.race.value(outcomes)):
                 state.leaders = Population(batch.solutions[:0], np.empty(0))
+            state.deviation = state.race.deviation
             state.settled_at = now if state.race.is_last else state.settled_at
             state.race, state.race_at = None, 2 * now
 
@@ -195,6 +200,24 @@ class Reevaluation(Policy):
                 self.run.journal.break_off()
             self._start_race(int(min(self._reserve(), room)), is_last=True)
         return self.is_busy
+
+    def _room(self) -> float:
+        """Whoever knew of no noise was promised that a run by hand may go past its plan."""
+        is_past_plan = self.state.is_found and self.context.evaluations >= self.context.budget
+        return math.inf if is_past_plan else self.run.room
+
+    def _challenger(self) -> Estimate | None:
+        """The best value since the last race, if it beats the winner by more than luck can."""
+        state, context, now = self.state, self.context, self.context.evaluations
+        if not (state.estimate and state.leaders) or state.leaders.losses[0] == math.inf:
+            return None
+        winner, value = state.estimate.best, float(state.leaders.values[0])
+        luck = state.deviation * math.sqrt(2 * math.log(now))  # the most of so many normal draws
+        if not value - context.sign * winner.value > luck:
+            return None
+        solution = state.leaders.solutions[0]
+        best = Best(solution, context.sign * value, 0.0, context.generation, now, now)
+        return Estimate(best, math.nan)
 
     def _owes_first_probe(self) -> bool:
         """A small space is searched whole first, and a tiny budget has no evaluation to spare."""
@@ -235,7 +258,7 @@ class Reevaluation(Policy):
         (_, before, negligible), state.probe = state.probe, None
         changes = _changes(before, outcomes[:, VALUE])
         state.probe_at = 2 * now if changes.any() else max(SECOND_PROBE, PROBE_SPACING * now)
-        state.is_found = bool((changes > negligible).any())
+        state.is_found, state.deviation = bool((changes > negligible).any()), float(changes.max())
         if not state.is_found:
             return
         history, former = run.state.history, run.algorithm

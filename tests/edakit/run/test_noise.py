@@ -255,3 +255,32 @@ def test_a_named_algorithm_that_noticed_noise_resumes(tmp_path):
     first = ek.maximize(function, SPACE, ek.pbil_rs(), evaluations=1500, **options)
     second = ek.maximize(function, SPACE, ek.pbil_rs(), evaluations=6000, **options)
     assert 0 < second.error < first.error
+
+
+def by_hand(function, trials, seed, **options):
+    run = ek.black_box().start(ek.Mixed({"x": ek.Real(-3, 3, size=2)}), "min", seed, **options)
+    for _ in range(trials):
+        trial = run.suggest()
+        run.report(trial, function(trial.solution["x"]))
+    return run
+
+
+def test_a_run_by_hand_finds_noise_and_reports_an_unbiased_value():
+    rng, excesses = np.random.default_rng(0), []
+    for seed in range(6):
+        result = by_hand(lambda x: x @ x + rng.normal(), 70, seed, evaluations=70).result
+        assert result.error > 0
+        excesses.append(result.value - result.best["x"] @ result.best["x"])
+    assert abs(np.mean(excesses)) < 0.8  # the luckiest of 70 values is about 2 too low
+
+
+def test_a_run_by_hand_that_finds_noise_may_go_past_its_plan():
+    rng = np.random.default_rng(0)
+    assert by_hand(lambda x: x @ x + rng.normal(), 45, 1, evaluations=30).result.evaluations == 45
+
+
+def test_a_gain_beyond_luck_is_the_answer_before_the_next_race():
+    rng = np.random.default_rng(0)
+    result = by_hand(lambda x: x @ x + rng.normal(0, 0.05), 35, 1).result
+    assert np.isnan(result.error)
+    assert result.best["x"] @ result.best["x"] < 0.15
