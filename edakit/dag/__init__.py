@@ -24,7 +24,8 @@ from edakit.dag.scorer import (
     family_work,
     work_done,
 )
-from edakit.dag.scores import AIC, BIC, K2, SCORES, BDeu, Rule, Score, Sparse, as_score, is_flexible
+from edakit.dag.scores.base import Rule, Score, is_flexible
+from edakit.dag.scores.standard import AIC, BIC, K2, SCORES, BDeu, Sparse, as_score
 from edakit.dag.serial import first_look, serial_clusters, signals_of
 from edakit.dag.tables import count_table, draw_states, table_rows
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edakit.dag.mixed.scorer import MixedScorer
-from edakit.dag.scores import Score
+from edakit.dag.scores.base import Score
 
 
 class GaussianScorer(MixedScorer):

@@ -9,7 +9,7 @@ from edakit.arrays import Floats, Integers, Words
 from edakit.compiled import as_int64, inner, popcount
 from edakit.dag.counting.data import Data
 from edakit.dag.counting.terms import Terms, configurations, prior_of_cell, term
-from edakit.dag.scores import Rule
+from edakit.dag.scores.base import Rule
 
 
 class Groups(NamedTuple):

@@ -18,7 +18,7 @@ from edakit.dag.counting.by_bits import (
 from edakit.dag.counting.by_rows import ROW_WORK, Keys, fit_by_rows
 from edakit.dag.counting.data import Data
 from edakit.dag.counting.terms import Terms, configurations, prior_of_cell
-from edakit.dag.scores import Rule
+from edakit.dag.scores.base import Rule
 
 MAX_CELLS_BY_BITS = 100  # bits take a pass for each cell, and rows one pass for all
 MIN_GAIN_BY_ROWS = 10_000  # in rough nanoseconds; on a short table, calls cost more than rows

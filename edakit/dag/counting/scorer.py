@@ -13,7 +13,8 @@ from edakit.dag.counting.data import lay_out
 from edakit.dag.counting.families import Counting
 from edakit.dag.counting.terms import new_terms
 from edakit.dag.scorer import FamilyScorer
-from edakit.dag.scores import Score, as_score
+from edakit.dag.scores.base import Score
+from edakit.dag.scores.standard import as_score
 
 MAX_STATES = 2**16  # codes are kept in 16 bits
 MAX_MEAN_STATES_IN_BITS = 256  # past it, bits would take much memory and seldom be the quicker

@@ -13,7 +13,7 @@ import numpy as np
 
 from edakit.arrays import Floats, Integers
 from edakit.compiled import STEP, inner
-from edakit.dag.scores import Rule
+from edakit.dag.scores.base import Rule
 
 MAX_CONFIGURATIONS = 1e280
 """More parent configurations than this count as this many, so that every score is finite."""

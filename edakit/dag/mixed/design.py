@@ -9,7 +9,7 @@ from edakit.arrays import Flags, Floats, Integers
 from edakit.compiled import inner
 from edakit.dag.mixed.terms import Dictionary
 from edakit.dag.mixed.variables import Category, Number
-from edakit.dag.scores import Rule
+from edakit.dag.scores.base import Rule
 
 # A column with less of its variance left is an exact function of others. Rounding errors are about
 # 1e-15, and a sum that was written out with six digits leaves about 1e-11.

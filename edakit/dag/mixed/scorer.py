@@ -21,8 +21,8 @@ from edakit.dag.mixed.terms import Dictionary
 from edakit.dag.mixed.variables import WARPED
 from edakit.dag.mixed.workspace import Mixed, new_mixed
 from edakit.dag.scorer import FamilyScorer
-from edakit.dag.scores import Score, as_score
-from edakit.dag.scores.base import rule_for_measurements
+from edakit.dag.scores.base import Score, rule_for_measurements
+from edakit.dag.scores.standard import as_score
 
 USUAL_PARENTS = 4
 

@@ -17,7 +17,7 @@ from edakit.dag.mixed.screening.blankets import (
 from edakit.dag.mixed.screening.scales import rescaled
 from edakit.dag.mixed.terms import Dictionary, Singles, Term
 from edakit.dag.mixed.variables import MAX_CURVES, RAW, Category, Variable
-from edakit.dag.scores import Rule
+from edakit.dag.scores.base import Rule
 
 RESCALINGS = 2
 VARIABLES_AT_ONCE = 100
