@@ -2,8 +2,7 @@
 
 from edakit.compiled.ahead import add_kernel_list, compile_all
 from edakit.compiled.bits import ONE, bit, lowest_bit, popcount
-from edakit.compiled.dispatch import generic, implements
-from edakit.compiled.kernels import as_int64, inner, kernel
+from edakit.compiled.kernels import as_int64, generic, implements, inner, kernel
 from edakit.compiled.random import STEP, below, draw, mix, next_word, shuffle, streams, uniform
 from edakit.compiled.watching import clock
 

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 
 from edakit.compiled.disk import DiskCache
-from edakit.compiled.pipeline import Pipeline, register_helper
+from edakit.compiled.pipeline import BODIES, Pipeline, bodies_of, full_name, register_helper
 from edakit.compiled.watching import off_the_clock
 from edakit.modules import REGISTRATION, is_own
 
@@ -49,6 +49,25 @@ def inner(function: Function) -> Function:
     """
     vars(function)[REGISTRATION] = _Registration(function)
     return function
+
+
+def generic(default: Function) -> Function:
+    """As `inner`, for a function whose first argument is a NamedTuple of any class.
+
+    Its own body serves the classes for which no function `implements` it. The choice is made when a
+    kernel is compiled, so it costs nothing when the kernel runs.
+    """
+    return inner(default)
+
+
+def implements(function: Callable[..., Any], kind: type) -> Callable[[Function], Function]:
+    """Mark an `inner` function as what the generic `function` does for this class."""
+
+    def register(implementation: Function) -> Function:
+        setattr(kind, BODIES, bodies_of(kind) | {full_name(function): implementation})
+        return inner(implementation)
+
+    return register
 
 
 class _Registration:
