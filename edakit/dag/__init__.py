@@ -10,7 +10,7 @@ from edakit.dag.clustered import ClusteredScorer, Clusters, Costs
 from edakit.dag.columns import KNOT_COST, Basis, Warp, locate, standardise
 from edakit.dag.counting.data import MAX_BITS, merge_duplicates
 from edakit.dag.counting.scorer import Scorer
-from edakit.dag.enumeration import Enumeration, plan_enumeration
+from edakit.dag.enumeration.plans import Enumeration, plan_enumeration
 from edakit.dag.graph_score import family_hash, graph_score, hash_of
 from edakit.dag.layout import stress_layout
 from edakit.dag.mixed.scorer import MixedScorer

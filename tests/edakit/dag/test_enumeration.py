@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edakit.dag import SCORES, Rule, Scorer
-from edakit.dag.enumeration.by_families import ByFamilies
-from edakit.dag.enumeration.by_subsets import BySubsets
+from edakit.dag.enumeration.plans import ByFamilies, BySubsets
 
 
 @attrs.frozen
