@@ -8,8 +8,7 @@ from edakit.study.plots.curves import (
     improvements,
     linkage,
 )
-from edakit.study.plots.settings import setting
-from edakit.study.plots.sizes import evaluations, scaling, success_ratio
+from edakit.study.plots.measures import evaluations, scaling, setting, success_ratio
 from edakit.study.plots.style import COLOURS, DASHES, MARKERS, new_axes, save
 
 __all__ = [

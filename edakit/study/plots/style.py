@@ -6,13 +6,10 @@ import io
 import math
 import os
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
-
-import numpy as np
-from numpy.typing import NDArray
 
 from edakit.models.drawing.canvas import canvas
 from edakit.storage.files import atomic_write
@@ -28,7 +25,6 @@ DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 # In characters, across a figure: a legend's entry takes those of its name, and some for its line.
 LEGEND_WIDTH, ENTRY_MARGIN = 66, 8
 LINE_INCHES = 0.21
-MAX_TICKS = 12
 FEW_DECADES = 1000
 MEASURE_LABELS = {
     "mean_evaluations": "Mean evaluations",
@@ -38,8 +34,6 @@ MEASURE_LABELS = {
     "success_ratio": "Success ratio",
     "mean_value": "Mean best value",
 }
-
-Shift = Callable[[NDArray[Any], float], NDArray[Any]]
 
 
 def new_axes(width: float = 6.4, height: float = 4.0) -> Axes:
@@ -77,55 +71,9 @@ def log_scale(axes: Axes) -> None:
         axes.yaxis.set_minor_formatter(NullFormatter())
 
 
-def lay_out_axis(axes: Axes, sizes: list[float], logarithmic: bool = False) -> Shift:
-    """Lay out the axis. The answer moves places along it by a share of the least gap."""
-    gap = min(np.diff(sizes), default=1)
-    ratio = min(np.divide(sizes[1:], sizes[:-1]), default=1) if sizes[0] > 0 else 1
-    # Sizes that double would crowd at the start of a linear axis.
-    is_geometric = logarithmic or (
-        ratio > 1 and math.log(sizes[-1] / sizes[0], ratio) < (sizes[-1] - sizes[0]) / gap / 2
-    )
-    if is_geometric:
-        axes.set_xscale("log")
-        axes.set_xticks([], minor=True)
-    shown = sizes[:: math.ceil(len(sizes) / MAX_TICKS)]
-    axes.set_xticks(shown, [f"{size:,.10g}" for size in shown])
-    if len(sizes) == 1:
-        axes.set_xlim(
-            *(sizes[0] * np.array([0.5, 2]) if logarithmic else sizes[0] + np.array([-1, 1]))
-        )
-    return lambda places, share: places * ratio**share if is_geometric else places + gap * share
-
-
 def line_style(index: int, **changes: Any) -> dict[str, Any]:
     colour, dashes = COLOURS[index % len(COLOURS)], DASHES[index % len(DASHES)]
     return {"color": colour, "linestyle": dashes, **changes}
-
-
-def point_style(index: int, **changes: Any) -> dict[str, Any]:
-    marks = {"marker": MARKERS[index % len(MARKERS)], "capsize": 2, "elinewidth": 0.8}
-    return line_style(index, **marks, **changes)
-
-
-def side_by_side(index: int, count: int) -> float:
-    """A shift along the axis, as a share of its least gap, so that no interval hides another."""
-    return 0.2 * (index - (count - 1) / 2) / count
-
-
-def mark_unsolved(axes: Axes, places: NDArray[Any], index: int) -> None:
-    """Crosses along the top, where a line has no value."""
-    if len(places):
-        style = line_style(
-            index, linestyle="none", marker="x", transform=axes.get_xaxis_transform()
-        )
-        axes.plot(places, np.full(len(places), 0.97), **style)
-        axes.set_ymargin(0.12)
-
-
-def errors_of(points: Sequence[tuple[float, float, float]]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Values with their intervals' ends, as `errorbar` takes them."""
-    values, low, high = np.array(points, float).T
-    return values, np.abs([values - low, high - values])
 
 
 def label(name: str) -> str:
