@@ -1,5 +1,6 @@
 """A model of which variables belong together: a tree of ever larger groups."""
 
+from itertools import combinations
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import attrs
@@ -8,7 +9,6 @@ import numpy as np
 from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.checks import whole
 from edakit.compiled import below, kernel, streams
-from edakit.models.categorical.groups import commonest, pairs_within
 from edakit.models.categorical.linkage_tree.dependence import distances
 from edakit.models.categorical.marginals import frequencies
 from edakit.models.categorical.probability_vector import ProbabilityVector, Vector
@@ -68,17 +68,11 @@ class FittedLinkage(FittedTree):
     space: LabelSpace = attrs.field(repr=False)
     linkage: Linkage = attrs.field(repr=False)
 
-    @classmethod
-    def of(cls, linkage: Linkage, space: LabelSpace) -> "FittedLinkage":
-        tree, names = linkage.tree, space.names
-        groups = [group for group in tree.distinct() if tree.sizes[group] > 1]
-        named = [tuple(names[each] for each in sorted(tree.members(group))) for group in groups]
-        return cls(named, tree.heights[groups].tolist(), space, linkage)
-
     @property
     def arcs(self) -> list[tuple[int, int]]:
         """The pairs of variable indexes within each piece, the lower index first."""
-        return pairs_within(_variables_of_pieces(self.linkage))
+        pieces = _variables_of_pieces(self.linkage)
+        return sorted(pair for piece in pieces for pair in combinations(sorted(piece.tolist()), 2))
 
     def likeliest(self) -> Any:
         """The solution that has the commonest labels of each piece."""
@@ -151,16 +145,20 @@ class LinkageTree:
         solution: Solutions = self.marginals(linkage).argmax(axis=1).astype(space.dtype)
         for piece in _variables_of_pieces(linkage):
             copied = piece[linkage.freedom[piece] <= 0.5]
-            solution[copied] = commonest(linkage.donors[:, copied])
+            distinct, counts = np.unique(linkage.donors[:, copied], axis=0, return_counts=True)
+            solution[copied] = distinct[counts.argmax()]
         return solution
 
     def inspect(self, linkage: Linkage, space: LabelSpace) -> FittedLinkage:
-        return FittedLinkage.of(linkage, space)
+        tree, names = linkage.tree, space.names
+        groups = [group for group in tree.distinct() if tree.sizes[group] > 1]
+        named = [tuple(names[each] for each in sorted(tree.members(group))) for group in groups]
+        return FittedLinkage(named, tree.heights[groups].tolist(), space, linkage)
 
     def fitted(self, donors: Solutions, tree: Tree, space: LabelSpace) -> FittedLinkage:
         """The `result.model` of an algorithm that called `learn` itself, on these solutions."""
         free = ProbabilityVector().start(space, space.uniform())
-        return FittedLinkage.of(Linkage(donors, tree, free, np.zeros(len(space))), space)
+        return self.inspect(Linkage(donors, tree, free, np.zeros(len(space))), space)
 
 
 @kernel
