@@ -35,17 +35,10 @@ class Snapshot(NamedTuple):
     version: int = VERSION
 
     def write(self, file: BinaryIO) -> None:
-        manifest = {
-            "format": FORMAT,
-            "version": self.version,
-            "seed": self.seed,
-            "seconds": self.seconds,
-            "identity": self.identity,
-            "state": self.state,
-        }
+        manifest = {"format": FORMAT, **self._asdict()}
+        arrays = manifest.pop("arrays")
         text = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
-        members: dict[str, Any] = {"manifest": text, **self.arrays}
-        np.savez(file, **members)
+        np.savez(file, manifest=text, **arrays)
 
     @classmethod
     def of(cls, data: bytes) -> "Snapshot":
