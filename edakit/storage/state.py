@@ -106,33 +106,30 @@ class Unpacker:
         if not isinstance(packed, dict):
             return packed
         ((kind, contents),) = packed.items()
-        if kind == "scalar":
-            return self.arrays[contents][()]
-        if kind == "setting":
-            return None if self._is_discarding else self.settings[contents]
-        if kind == "same":
-            return self.met[contents]
-        thing = self._build(kind, contents)
+        match kind:
+            case "scalar":
+                return self.arrays[contents][()]
+            case "setting":
+                return None if self._is_discarding else self.settings[contents]
+            case "same":
+                return self.met[contents]
+            case "array":
+                thing: Any = self.arrays[contents]
+            case "list":
+                thing = [self.unpack(member) for member in contents]
+            case "tuple":
+                thing = tuple(self.unpack(member) for member in contents)
+            case "dict":
+                thing = {self.unpack(key): self.unpack(value) for key, value in contents}
+            case "generator":
+                thing = np.random.default_rng(0)
+                thing.bit_generator.state = contents
+            case "record":
+                thing = self._record(*contents)
+            case _:
+                raise ValueError(f"it holds an unknown kind of data, {kind!r}")
         self.met.append(thing)
         return thing
-
-    def _build(self, kind: str, contents: Any) -> Any:
-        match kind:
-            case "array":
-                return self.arrays[contents]
-            case "list":
-                return [self.unpack(member) for member in contents]
-            case "tuple":
-                return tuple(self.unpack(member) for member in contents)
-            case "dict":
-                return {self.unpack(key): self.unpack(value) for key, value in contents}
-            case "generator":
-                generator = np.random.default_rng(0)
-                generator.bit_generator.state = contents
-                return generator
-            case "record":
-                return self._record(*contents)
-        raise ValueError(f"it holds an unknown kind of data, {kind!r}")
 
     def _record(self, name: str, fields: dict[str, Any]) -> Any:
         steps, was_discarding = migrations(name, self.version), self._is_discarding
