@@ -53,7 +53,17 @@ def summarize(rows: Sequence[Row]) -> Row:
     """The figures of one group of runs. Those of success need a target in every run."""
     values = [row["value"] for row in rows if row["feasible"]]
     mean, variance = _moments(values)
-    success = _success(rows)
+    needed = [evaluations_needed(row) for row in rows if row["success"]]
+    spent = sum(map(evaluations_needed, rows))
+    low, high = wilson_interval(len(needed), len(rows))
+    success: Row = {
+        "successes": len(needed),
+        "success_ratio": len(needed) / len(rows),
+        "success_low": low,
+        "success_high": high,
+        "mean_evaluations": mean_of(needed),
+        "expected_running_time": spent / len(needed) if needed else math.inf,
+    }
     if any(row["target"] is None for row in rows):
         success = dict.fromkeys(success)
     return {
@@ -68,17 +78,3 @@ def summarize(rows: Sequence[Row]) -> Row:
 def evaluations_needed(row: Row) -> int:
     """Those up to a successful run's first hit, if it was recorded; otherwise all the run's."""
     return int(row["hit_at"] or row["evaluations"])
-
-
-def _success(rows: Sequence[Row]) -> Row:
-    needed = [evaluations_needed(row) for row in rows if row["success"]]
-    spent = sum(map(evaluations_needed, rows))
-    low, high = wilson_interval(len(needed), len(rows))
-    return {
-        "successes": len(needed),
-        "success_ratio": len(needed) / len(rows),
-        "success_low": low,
-        "success_high": high,
-        "mean_evaluations": mean_of(needed),
-        "expected_running_time": spent / len(needed) if needed else math.inf,
-    }
