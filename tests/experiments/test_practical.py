@@ -7,6 +7,7 @@ import practical
 import practical_problems as problems
 import pytest
 from practical_optimisers import PEERS, Meter, in_unit_cube
+from practical_problems.orders import tardiness
 from practical_references import ORDER, annealed
 
 import edakit as ek
@@ -43,8 +44,8 @@ def test_a_task_is_deterministic_and_not_solved_by_chance(family):
 
 def test_the_reference_annealing_finds_the_optimum_of_a_small_problem():
     data = tuple(np.random.default_rng(0).uniform(1, 10, (3, 7)))
-    least = min(problems.tardiness(data, np.array(order)) for order in permutations(range(7)))
-    assert annealed(problems.tardiness, data, 7, ORDER, 1000) == least
+    least = min(tardiness(data, np.array(order)) for order in permutations(range(7)))
+    assert annealed(tardiness, data, 7, ORDER, 1000) == least
 
 
 @pytest.mark.parametrize(
