@@ -20,8 +20,6 @@ from edakit.storage import stored
 
 MAX_VARIABLES = 1000
 FIRST_SAMPLE = 8
-# A generation adds this share to what has been proposed, which costs little in efficiency.
-GROWTH, MAX_BATCH = 1 / 16, 8
 
 
 @stored("surrogate")
@@ -42,7 +40,7 @@ class SurrogateSearch(Algorithm[SurrogateState]):
 
     It samples around the best solutions, and proposes the sample of highest expected improvement.
     That takes milliseconds for each solution. Without a `batch`, a generation has 8 solutions at
-    first, and then grows from 1 to 8.
+    first. Then it has 1, and one more each time that their total doubles.
 
     >>> import edakit as ek
     >>> search = SurrogateSearch()
@@ -63,7 +61,8 @@ class SurrogateSearch(Algorithm[SurrogateState]):
 
     def propose(self, state: SurrogateState, context: Context) -> Proposal:
         space, known = _box(context), max(state.proposed, len(state.evaluated))
-        count = self.batch or max(FIRST_SAMPLE - known, 1, min(int(GROWTH * known), MAX_BATCH))
+        # The more is known, the less one value changes the fit, so more solutions can share it.
+        count = self.batch or max(FIRST_SAMPLE - known, (known // FIRST_SAMPLE).bit_length())
         solutions = None
         if known >= FIRST_SAMPLE and len(state.evaluated):
             with one_blas_thread():

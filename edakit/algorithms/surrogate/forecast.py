@@ -18,8 +18,6 @@ LEADERS = 5
 BROAD_GAIN = 0.5
 CAUTION = 4  # the power of the chance of success, as gains look largest where nothing works
 MARGIN = 0.01  # the least clearance of a usable point, as a share of the least violation
-HUGE = 1000  # times the span of all other losses
-KNEES = (0.1, 0.25, 0.5, 0.8)  # the quantiles of the losses at which a scale may turn logarithmic
 
 
 @stored("surrogate.view")
@@ -114,9 +112,9 @@ def _losses(chosen: Population) -> Floats:
     has_value = losses < math.inf
     if not _differ(losses[has_value]):
         return np.where(chosen.failed, math.inf, np.minimum(chosen.violations, MAX_VALUE))
-    # People often return one huge number in place of a failure.
+    # A worst value that repeats has no slope to follow, and often stands for a failure.
     levels, counts = np.unique(losses[has_value], return_counts=True)
-    if len(levels) > 2 and counts[-1] > 1 and np.ptp(levels) > HUGE * np.ptp(levels[:-1]):
+    if len(levels) > 2 and counts[-1] > 1:
         losses[losses == levels[-1]] = math.inf
     return losses
 
@@ -125,7 +123,11 @@ def _scales(losses: Floats) -> Targets:
     """Standardised scales, from one that flattens all but the least losses to a nearly even one."""
     gaps = losses - losses.min()
     gaps /= gaps.max()
-    knees = np.append(np.quantile(np.unique(gaps)[1:], KNEES, method="lower"), 10)[:, None]
+    # A scale turns logarithmic at its knee. The knees are evenly spaced quantiles, and not every
+    # gap, as the likelihood grows without bound when a knee nears the least loss.
+    levels = np.unique(gaps)[1:]
+    stride = math.isqrt(len(levels))
+    knees = np.append(levels[stride - 1 :: stride], 10)[:, None]
     knees = np.maximum(knees, 1e-100)
     values = np.log1p(gaps / knees)
     deviations = values.std(axis=1, keepdims=True)
