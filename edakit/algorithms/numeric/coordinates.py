@@ -13,12 +13,10 @@ from edakit.population import Population, Proposal
 from edakit.spaces.cube import Cube
 from edakit.storage import stored
 
-MAX_MISFIT, EXACT_FIT = 0.1, 1e-6  # between the rise of all moves at once and the sum of their own
+MAX_MISFIT = 0.1  # between the rise of all moves at once and the sum of their own
 PATIENCE = 60  # rounds with no gain to speak of
-INEXACT_ROUND = 6  # counts as so many
 MIN_GAIN = 1e-4  # of the typical size of a term
 STEP_MARGIN = 0.01  # by which STEP means to beat the best, of the median height
-STEP_EVERY = 4  # rounds
 
 
 @stored("profiles")
@@ -115,10 +113,9 @@ def _add_probes(state: Profiles, probes: Floats, values: Floats) -> None:
     order = places.argsort(axis=0, kind="stable")
     state.places, state.terms = (np.take_along_axis(each, order, 0) for each in (places, terms))
     misfit = abs(together - alone.sum()) - ROUNDING * abs(state.loss) * len(values)
-    size = math.hypot(*alone)
-    state.idle_rounds += 1 if misfit <= EXACT_FIT * size else INEXACT_ROUND
+    state.idle_rounds += 1
     is_spent = state.idle_rounds > PATIENCE or (len(places) > 3 and not len(alone))
-    state.finished = bool(is_spent or misfit > MAX_MISFIT * size)
+    state.finished = bool(is_spent or misfit > MAX_MISFIT * math.hypot(*alone))
 
 
 def _probes(state: Profiles) -> Floats:
@@ -135,8 +132,6 @@ def _probes(state: Profiles) -> Floats:
     is_open = (places[:-1] < halves) & (halves < places[1:])
     difficulty = np.where(is_open, (roots[:-1] + roots[1:]) / np.diff(places, axis=0), np.inf)
     probes = np.where(is_open.any(axis=0), _of_rows(halves, difficulty.argmin(axis=0)), state.base)
-    if len(places) % STEP_EVERY == 2:
-        return probes
     # Brent's step goes to the lowest vertex of a dip, if that would beat the best.
     triples, levels = (np.array([each[:-2], each[1:-1], each[2:]]) for each in (places, heights))
     vertices, depths = vertex(triples, levels)
