@@ -21,7 +21,6 @@ from edakit.storage import stored
 # These were tuned on other instances than docs/benchmarks/bits.md shows.
 HOT = 0.23  # a round's first temperature, in median losses
 FIRST_ROUND = 8  # sweeps, each of which tries every other label of every variable
-MIN_PLANNED_BUDGET = 10_000  # so that a short run can be extended, and ends as a longer one would
 
 
 @stored("pairwise.annealer")
@@ -74,7 +73,7 @@ class PairwiseAnnealing(Algorithm[Annealer]):
             model, state.order, state.place, self.batch, temperature, stream, chosen
         )
         trials = np.empty((2 * self.batch, len(space)), space.dtype)
-        changes = np.empty(len(trials), np.int64)
+        changes = np.zeros(len(trials), np.int64)
         cache.make_room(len(trials))
         in_cache = cache.keys, cache.slots, cache.count
         rows, new = write_trials(
@@ -109,8 +108,7 @@ class PairwiseAnnealing(Algorithm[Annealer]):
             state.stream,
         )
         first_length = FIRST_ROUND * max(context.sweep, self.batch)
-        budget = context.budget if context.budget >= MIN_PLANNED_BUDGET else math.inf
-        state.rounds.advance(len(population), first_length, budget, context)
+        state.rounds.advance(len(population), first_length, context.budget, context)
         state.temperature = HOT * math.sqrt(1 - state.rounds.progress)
 
 

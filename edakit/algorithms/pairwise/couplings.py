@@ -18,11 +18,10 @@ from edakit.storage import stored
 Singles = NDArray[np.float32]
 
 MAX_COUPLED_LABELS = 2048  # over all variables: at most 26 MB of tables
-PRIOR_LINK, MIN_LINK, MAX_LINK = 0.05, 1e-6, 0.999
+PRIOR_LINK = 0.05
 PRIOR_VARIANCE = 4.0  # of a gain once all other variables have changed, in squared typical gains
-MIN_VARIANCE = 1e-9
 EFFECT = 0.6  # the chance that a change of a linked variable changes the gain
-ROUNDING = 1e-7
+ROUNDING = 1e-7  # of single precision, beside a typical gain or a probability of 1
 
 
 @stored("pairwise.couplings")
@@ -136,7 +135,7 @@ def _explain(model: Couplings, variable: int, changed: Integers, errors: Floats)
                 coupling = tables[row, column] * min(growth, 1.0) + sign * share * errors[label] / 2
                 tables[row, column] = tables[column, row] = coupling * (abs(coupling) > 1e-20)
         variance = (variance * (1 - share / (size - 1)) + share**2 * squared) * growth
-        variance = min(max(variance, MIN_VARIANCE), 1 / MIN_VARIANCE**2)
+        variance = min(max(variance, ROUNDING**2), 1 / ROUNDING**2)
         model.variances[variable, other] = model.variances[other, variable] = variance
         model.links[variable, other] = model.links[other, variable] = posterior
 
@@ -149,4 +148,4 @@ def _link_after(link: float, no_effect: float, has_moved: bool, was_foreseen: bo
         likelihood = (1 - others_idle * (1 - EFFECT)) / (1.001 - others_idle)
     else:  # the effects of known links can cancel
         likelihood = 1.0 if was_foreseen and link > 0.9 else 1 - EFFECT
-    return min(max(link * likelihood / (link * likelihood + 1 - link), MIN_LINK), MAX_LINK)
+    return min(max(link * likelihood / (link * likelihood + 1 - link), ROUNDING), 1 - ROUNDING)

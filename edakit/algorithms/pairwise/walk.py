@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from edakit.algorithms.pairwise.couplings import Couplings, change, fit, gain_of
+from edakit.algorithms.pairwise.couplings import ROUNDING, Couplings, change, fit, gain_of
 from edakit.arrays import Floats, Integers, Solutions, Words
 from edakit.cache import withdraw
 from edakit.compiled import as_int64, below, inner, kernel, uniform
@@ -15,12 +15,8 @@ TRUSTED = 0.6  # a prediction stands if its standard error is below so many temp
 OPTIMISM = 2.5  # a change is tried if so many standard errors would make it acceptable
 STEPS_A_ROW = 20  # limits the time that is spent on the model for each evaluation
 LEVEL_TAKEN = 0.9  # taking every level step would move linked variables in lockstep
-MAX_LABELS_TRIED = 15  # of one variable at a time
 MAX_GAIN = 30  # typical losses; a failure or a broken constraint counts as this much
 SCALE_STEP = 1.003  # of the running median, for each trial
-MAX_SCALE = 1e6
-
-NO_CHANGE = -1
 
 
 @inner
@@ -63,7 +59,7 @@ def walk_on_model(
                 change(model, variable, label)
         elif gain + OPTIMISM * error > threshold:
             chosen[count], is_chosen[variable] = variable, True
-            count, rows = count + 1, rows + min(size - 1, MAX_LABELS_TRIED)
+            count, rows = count + 1, rows + size - 1
     start = below(stream, len(order))
     for spare in range(start, start + min(batch, len(order))):
         variable = order[spare % len(order)]
@@ -94,12 +90,11 @@ def write_trials(
     for row in range(len(trials)):
         for variable in range(len(solution)):
             trials[row, variable] = solution[variable]
-        changes[row] = NO_CHANGE
     rows, new = 1, int(reserve(trials[0], keys, slots, cached))
     for variable in chosen:
         others = sizes[variable] - 1
         offset = below(stream, others)
-        for step in range(min(others, MAX_LABELS_TRIED)):
+        for step in range(min(others, len(trials))):
             if new < batch and rows - new < len(trials) - batch:
                 label = (offset + step) % others
                 trials[rows, variable] = label + (label >= solution[variable])
@@ -130,12 +125,12 @@ def measure_and_step(
     for variable in range(len(losses)):
         if model.solution[variable] != trials[0, variable]:  # a repair, or a later proposal
             change(model, variable, as_int64(trials[0, variable]))
-    changed, errors = np.empty(len(losses) + 1, np.int64), np.empty(MAX_LABELS_TRIED + 1)
+    changed, errors = np.empty(len(losses) + 1, np.int64), np.empty(len(trials))
     tried = 0
     for row in range(1, len(changes)):
         variable, first = changes[row], model.firsts[changes[row]]
         gain = (fitness[row] - fitness[0]) / unit if fitness[row] != fitness[0] else 0.0
-        is_cliff = abs(gain) > MAX_SCALE**2
+        is_cliff = abs(gain) > 1 / ROUNDING**2
         gain = min(max(gain, -MAX_GAIN * scale), MAX_GAIN * scale)
         tried = tried + 1 if variable == changes[row - 1] else 1
         if tried == 1:
@@ -147,9 +142,9 @@ def measure_and_step(
 
     for _ in range(len(changes)):
         loss = losses[below(stream, len(losses))]
-        if loss > scale / MAX_SCALE:
+        if loss > ROUNDING * scale:
             scale *= SCALE_STEP if loss > scale else 1 / SCALE_STEP
-    scale = min(max(scale, 1 / MAX_SCALE), MAX_SCALE)
+    scale = min(max(scale, ROUNDING), 1 / ROUNDING)
 
     best, lead = 0, -math.inf
     for row in range(1, len(changes)):
