@@ -22,7 +22,6 @@ FIRST_ROUND = 2  # sweeps
 FULL_ROUND = 25  # sweeps; after such a round, a fresh start is worth more than reheating
 LOSING_A_SWEEP, MAX_LOSING = 0.05, 0.2  # a round's first share of accepted losses
 COOLING = 60  # that share falls by this factor in a round
-POLISH = 0.9  # at this point of a round, the walk goes back to its best order
 
 
 @stored("annealing.state")
@@ -86,7 +85,6 @@ class GuidedAnnealing(Algorithm[Walks]):
                 return
             walk.best = best
         rounds, sweep = state.rounds, len(context.space) ** 2
-        before = rounds.progress
         rounds.advance(step.batch, _first_length(context), context.budget, context)
         if not rounds.progress:
             if rounds.length >= FULL_ROUND * sweep and not context.noisy:
@@ -94,8 +92,6 @@ class GuidedAnnealing(Algorithm[Walks]):
             return
         losing = min(LOSING_A_SWEEP * rounds.length / sweep, MAX_LOSING) / COOLING**rounds.progress
         walk.learn(population, step, losing, context)
-        if before < POLISH <= rounds.progress and not context.noisy:
-            walk.go_to(walk.best)
 
     def recommend(self, state: Walks, context: Context) -> Solutions | None:
         return None if state.walk is None else state.walk.order[None].copy()

@@ -45,7 +45,7 @@ COLUMNS = TACTIC, FIRST, MIDDLE, LAST, IS_BLIND, IS_NEW = range(6)
 """A trial is a row of these. Row 0 stands for the order itself."""
 
 # These were tuned on the generated instances of experiments/permutation_problems.py.
-CANDIDATES, MAX_TERMS = 12, 64  # for each trial; each item allows one more term
+CANDIDATES = 12  # for each trial
 BLIND = 0.2  # the share of trials that no model picks; they measure the spread
 NEARBY = 0.1
 OUTLIER = 10  # no change teaches more than one of so many times the usual size
@@ -129,7 +129,7 @@ def _pick(
         if hope > highest:
             best, highest = place, hope
         work += count
-        if work > MAX_TERMS + len(order):
+        if work > len(terms[0]):  # together they may cost as much as the longest move
             break
     return best
 
