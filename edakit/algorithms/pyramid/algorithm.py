@@ -8,7 +8,7 @@ import numpy as np
 
 from edakit.algorithms.base import Algorithm
 from edakit.algorithms.pyramid.climbers import CLIMBING, Climbers, fill_trials, take_best
-from edakit.algorithms.pyramid.levels import MAX_LEVELS, MIN_LEVEL_ROWS, Levels
+from edakit.algorithms.pyramid.levels import MAX_LEVELS, Levels
 from edakit.arrays import Solutions
 from edakit.cache import Cache, withdraw
 from edakit.checks import having, number, whole
@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 # In a nearly exhausted space, stage after stage has nothing new to try.
 MAX_STAGES_A_BATCH = 16
 
-MIN_CONTRARY = 0.1  # of the share that is allowed, so that the evidence keeps coming
-FULL_LEAD = 0.6  # contrary starts get all of it if they win four comparisons in five
 PATIENT_FOR_A_TARGET = 500_000  # evaluations
 NOBODY = -1
 
@@ -111,7 +109,7 @@ class Pyramid(Algorithm[PyramidState]):
 
     def begin(self, context: Context) -> PyramidState:
         space = context.label_space
-        context.check_room(self.batch, kept=MAX_LEVELS * MIN_LEVEL_ROWS)
+        context.check_room(self.batch, kept=MAX_LEVELS)
         levels = Levels(np.empty((0, 0, len(space)), space.dtype))
         return PyramidState(levels, Climbers.blank(0, space))
 
@@ -193,8 +191,8 @@ class Pyramid(Algorithm[PyramidState]):
             state.known = state.known[1:]
         else:
             start, fitness = space.random(1, rng)[0], math.nan
-            lead = (state.contrary_lead + 1) / (state.contrary_climbs + 1)
-            earned = min(max(lead / FULL_LEAD, MIN_CONTRARY), 1)
+            # Laplace's rule, which is never 0, so that the evidence keeps coming.
+            earned = (max(state.contrary_lead, 0) + 1) / (state.contrary_climbs + 2)
             if state.levels and rng.random() < self.contrary * earned:
                 start, ascent.is_contrary = (
                     _away_from(state.levels.members(0), start, context),

@@ -1,5 +1,6 @@
 """The pyramid's populations, each with the groups of variables that its linkage tree has."""
 
+import math
 from typing import NamedTuple
 
 import attrs
@@ -11,7 +12,7 @@ from edakit.storage import stored
 
 # A level keeps its latest solutions only, so memory is bounded.
 MAX_LEVELS = 32
-MIN_LEVEL_ROWS, MAX_LEVEL_ROWS = 16, 2048
+MAX_LEVEL_ROWS = 2048
 LEVEL_CELLS = 2**22
 
 # A tree costs more than a mix, so it is learned again only once this share of a level is new.
@@ -48,7 +49,7 @@ class Levels:
         if level == len(self):
             self.joined.append(0)
             self.solutions = np.pad(self.solutions, [(0, 1), (0, 0), (0, 0)])
-        most = min(max(LEVEL_CELLS // len(solution), MIN_LEVEL_ROWS), MAX_LEVEL_ROWS)
+        most = min(math.ceil(LEVEL_CELLS / len(solution)), MAX_LEVEL_ROWS)
         row = self.joined[level] % most
         if row == self.solutions.shape[1]:
             self.solutions = np.pad(self.solutions, [(0, 0), (0, min(row + 1, most - row)), (0, 0)])

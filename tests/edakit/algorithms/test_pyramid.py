@@ -104,7 +104,6 @@ def test_its_tree_holds_the_blocks_of_a_trap():
 
 
 def test_its_levels_are_bounded(monkeypatch):
-    monkeypatch.setattr(pyramid, "MIN_LEVEL_ROWS", 2)
     monkeypatch.setattr(pyramid, "MAX_LEVEL_ROWS", 8)
     monkeypatch.setattr(pyramid, "MAX_LEVELS", 2)
     result = ek.optimize(NKLandscape(30), ek.Pyramid(), evaluations=20_000, seed=1)
