@@ -17,6 +17,7 @@ MAX_MISFIT = 0.1  # between the rise of all moves at once and the sum of their o
 PATIENCE = 60  # rounds with no gain to speak of
 MIN_GAIN = 1e-4  # of the typical size of a term
 STEP_MARGIN = 0.01  # by which STEP means to beat the best, of the median height
+STEP_EVERY = 4  # rounds
 
 
 @stored("profiles")
@@ -132,6 +133,8 @@ def _probes(state: Profiles) -> Floats:
     is_open = (places[:-1] < halves) & (halves < places[1:])
     difficulty = np.where(is_open, (roots[:-1] + roots[1:]) / np.diff(places, axis=0), np.inf)
     probes = np.where(is_open.any(axis=0), _of_rows(halves, difficulty.argmin(axis=0)), state.base)
+    if len(places) % STEP_EVERY == 2:
+        return probes
     # Brent's step goes to the lowest vertex of a dip, if that would beat the best.
     triples, levels = (np.array([each[:-2], each[1:-1], each[2:]]) for each in (places, heights))
     vertices, depths = vertex(triples, levels)
