@@ -21,6 +21,7 @@ from edakit.storage import stored
 # These were tuned on other instances than docs/benchmarks/bits.md shows.
 HOT = 0.23  # a round's first temperature, in median losses
 FIRST_ROUND = 8  # sweeps, each of which tries every other label of every variable
+MIN_PLANNED_BUDGET = 10_000  # so that a short run can be extended, and ends as a longer one would
 
 
 @stored("pairwise.annealer")
@@ -108,7 +109,8 @@ class PairwiseAnnealing(Algorithm[Annealer]):
             state.stream,
         )
         first_length = FIRST_ROUND * max(context.sweep, self.batch)
-        state.rounds.advance(len(population), first_length, context.budget, context)
+        budget = context.budget if context.budget >= MIN_PLANNED_BUDGET else math.inf
+        state.rounds.advance(len(population), first_length, budget, context)
         state.temperature = HOT * math.sqrt(1 - state.rounds.progress)
 
 

@@ -189,8 +189,7 @@ def test_a_run_that_was_cut_short_can_be_extended(algorithm, space, tmp_path):
     ]
     assert len(calls) == results[-1].evaluations + sum(result.checks for result in results)
     assert results[-1].value == max(map(score, calls))
-    plans_by_budget = algorithm == ek.black_box()
-    if isinstance(space, ek.LabelSpace) and not plans_by_budget:
+    if isinstance(space, ek.LabelSpace):
         assert_same(results[-1], search(algorithm, space, "max"))
 
 

@@ -196,10 +196,9 @@ def test_an_ioh_problem_is_a_function(vectorized):
 
 def test_a_run_resumed_among_many_climbers_and_levels_ends_as_one_run(tmp_path):
     problem, path = NKLandscape(40), tmp_path / "run.npz"
-    options = {"evaluations": 9000, "seed": 1}
-    for generations in (94, 188, None):
-        resumed = ek.optimize(problem, generations=generations, checkpoint=path, **options)
-    whole = ek.optimize(problem, **options)
+    for evaluations in (3001, 6010, 9000):
+        resumed = ek.optimize(problem, evaluations=evaluations, seed=1, checkpoint=path)
+    whole = ek.optimize(problem, evaluations=9000, seed=1)
     np.testing.assert_equal(resumed.history, whole.history)
     assert resumed.model[0].model.levels == whole.model[0].model.levels
 
