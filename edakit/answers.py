@@ -48,19 +48,21 @@ def as_values(answers: Any, count: int, source: str) -> Floats:
     return values
 
 
-def as_amounts(answer: Any) -> list[float]:
+def as_amounts(answer: Any, source: str) -> list[float]:
     """One solution's constraints, however they are nested."""
-    _refuse_truth(answer)
-    if isinstance(answer, float | int | np.integer):
+    if isinstance(answer, float):
+        return [answer]
+    _refuse_truth(answer, source)
+    if isinstance(answer, int | np.integer):
         return [float(answer)]
     if isinstance(answer, list | tuple):
-        return [amount for each in answer for amount in as_amounts(each)]
+        return [amount for each in answer for amount in as_amounts(each, source)]
     array = _as_array(answer).ravel()
     if array.dtype.kind in "iuf":
         return list(array.astype(np.float64).tolist())
     for each in array:
-        _refuse_truth(each)
-    return [float(_single_number(each, "the violation")) for each in array]
+        _refuse_truth(each, source)
+    return [float(_single_number(each, f"the {source}")) for each in array]
 
 
 def as_table(rows: Sequence[Sequence[float]]) -> Floats:
@@ -69,24 +71,24 @@ def as_table(rows: Sequence[Sequence[float]]) -> Floats:
     return np.array([[*row, *[0.0] * (width - len(row))] for row in rows]).reshape(len(rows), width)
 
 
-def as_constraints(answers: Any, count: int) -> Floats:
+def as_constraints(answers: Any, count: int, source: str) -> Floats:
     """Solutions x constraints, from one amount each, a row of amounts each, or a column each."""
     if isinstance(answers, list | tuple):
         for answer in answers:
-            _refuse_truth(answer)
+            _refuse_truth(answer, source)
         if len(answers) == count:
-            return as_table([as_amounts(answer) for answer in answers])
+            return as_table([as_amounts(answer, source) for answer in answers])
     array = _as_array(answers)
-    _refuse_truth(array)
+    _refuse_truth(array, source)
     if array.ndim == 2 and len(array) != count == array.shape[1]:
         array = array.T
     if array.ndim not in (1, 2) or len(array) != count:
         raise ValueError(
-            f"the violation must give {count} values or rows of amounts, one a solution, "
+            f"the {source} must give {count} values or rows of amounts, one a solution, "
             f"not {type(answers).__name__} of shape {array.shape}"
         )
     if array.dtype.kind not in "iuf":
-        return as_table([as_amounts(answer) for answer in array])
+        return as_table([as_amounts(answer, source) for answer in array])
     return np.array(array[:, None] if array.ndim == 1 else array, np.float64, order="C")
 
 
@@ -105,12 +107,13 @@ def _single_number(answer: Any, source: str) -> Any:
     return math.nan if number != number else number
 
 
-def _refuse_truth(violation: Any) -> None:
+def _refuse_truth(amount: Any, source: str) -> None:
     """True could mean "holds" as well as "is broken", and the wrong guess inverts a constraint."""
-    if isinstance(violation, bool) or getattr(violation, "dtype", None) == np.bool_:
+    if isinstance(amount, bool) or getattr(amount, "dtype", None) == np.bool_:
+        holds, sign = ("0", "==") if source == "equality" else ("0 or less", "<=")
         raise TypeError(
-            "a violation must be a number, 0 or less where feasible, and not true or false: "
-            "for x.sum() <= 5, give x.sum() - 5"
+            f"the {source} must be a number, {holds} where feasible, and not true or false: "
+            f"for x.sum() {sign} 5, give x.sum() - 5"
         )
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from edakit.arrays import Solutions
+from edakit.arrays import Floats, Solutions
 from edakit.cache import Cache
 from edakit.compiled import clock
 from edakit.spaces import BoxSpace, LabelSpace, Space
@@ -16,7 +16,13 @@ from edakit.storage import Migration, stored
 MAX_BYTES = 4_000_000_000
 
 
-@stored("best", Migration("edakit.context:Best", added=lambda _: {"found_at": None}))
+@stored(
+    "best",
+    Migration("edakit.context:Best", added=lambda _: {"found_at": None}),
+    Migration(
+        added=lambda old: {"constraints": np.full(int(old["violation"] > 0), old["violation"])}
+    ),
+)
 class Best(NamedTuple):
     """The best feasible solution so far, or else the least violating one, and when it came."""
 
@@ -26,6 +32,12 @@ class Best(NamedTuple):
     generation: int
     evaluations: int  # at the end of that generation
     found_at: int | None  # the evaluation that gave it, which version 1 did not record
+    constraints: Floats = np.empty(0)
+
+    @property
+    def outcome(self) -> Floats:
+        """As a row of a table of outcomes."""
+        return np.concatenate([[self.value, self.violation], self.constraints])
 
 
 @attrs.define(slots=False)
@@ -115,6 +127,11 @@ class Context:
     def expired(self) -> bool:
         """Whether the run's time is up: slow work should return what it has."""
         return clock() >= self.deadline
+
+    @property
+    def is_constrained(self) -> bool:
+        """Whether the evaluations so far have come with constraints."""
+        return self.best is not None and len(self.best.constraints) > 0
 
     @property
     def improved(self) -> bool:

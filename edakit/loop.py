@@ -11,7 +11,7 @@ from edakit.algorithms.base import Algorithm, check_algorithm
 from edakit.algorithms.default import black_box
 from edakit.checks import check_flag, check_whole
 from edakit.parallel import Workers, using_threads
-from edakit.problem import FunctionProblem, Problem, ProblemHooks
+from edakit.problem import TOLERANCE, FunctionProblem, Problem, ProblemHooks
 from edakit.progress import notice, progress_bar
 from edakit.run.evaluating.evaluator import Evaluator, OutOfTime
 from edakit.run.evaluating.objective import Objective
@@ -109,7 +109,7 @@ def drive(
     asynchronous: bool = False,
 ) -> Result:
     """Take a new run to its end. Whatever ends it early carries the best so far."""
-    objective = Objective(run.context.problem, run.hooks.violation, errors == "count")
+    objective = Objective(run.context.problem, run.constraints, errors == "count")
     run.context.has_target = limits.target is not None
     if run.problem_has_state:
         if limits.timeout:
@@ -278,6 +278,8 @@ def maximize(
     *,
     vectorized: bool = False,
     violation: Callable[[Any], Any] | None = None,
+    equality: Callable[[Any], Any] | None = None,
+    tolerance: float = TOLERANCE,
     initial: Sequence[Any] | None = None,
     **options: Unpack[Options],
 ) -> Result:
@@ -286,15 +288,26 @@ def maximize(
     Args:
         function: Takes a solution, as its space decodes it: a vector, a dict or a list.
         vectorized: The functions take a batch, and give a value a row.
-        violation: How far a solution is from feasible; 0 or less where it is feasible.
-            It may give several amounts, and those above 0 add up.
+        violation: Takes a solution, and gives one or more amounts that must be 0 or less. Keep
+            their signs, since the search learns from the slack.
+        equality: Likewise, with amounts that must be 0.
+        tolerance: How far from 0 an equality may be. A violation gets no such allowance.
         initial: Known solutions, evaluated first.
 
     >>> import edakit as ek
     >>> ek.maximize(sum, ek.Binary(30), target=30, seed=1).value
     30.0
     """
-    problem = FunctionProblem(function, space, "max", vectorized, violation, initial)
+    problem = FunctionProblem(
+        function,
+        space,
+        "max",
+        vectorized,
+        violation,
+        initial,
+        equality=equality,
+        tolerance=tolerance,
+    )
     return optimize(problem, algorithm, **options)
 
 
@@ -305,9 +318,20 @@ def minimize(
     *,
     vectorized: bool = False,
     violation: Callable[[Any], Any] | None = None,
+    equality: Callable[[Any], Any] | None = None,
+    tolerance: float = TOLERANCE,
     initial: Sequence[Any] | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """As `maximize`, for the lowest value."""
-    problem = FunctionProblem(function, space, "min", vectorized, violation, initial)
+    problem = FunctionProblem(
+        function,
+        space,
+        "min",
+        vectorized,
+        violation,
+        initial,
+        equality=equality,
+        tolerance=tolerance,
+    )
     return optimize(problem, algorithm, **options)

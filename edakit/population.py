@@ -1,5 +1,6 @@
 """Solutions before and after their evaluation, and the choices among them that kernels make."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import attrs
@@ -32,6 +33,12 @@ def widened(outcomes: Floats, width: int) -> Floats:
     if (missing := width - outcomes.shape[1]) <= 0:
         return outcomes
     return np.hstack([outcomes, np.full((len(outcomes), missing), np.nan)])
+
+
+def stacked(tables: Sequence[Floats]) -> Floats:
+    """Tables of outcomes, one under another."""
+    width = max(table.shape[1] for table in tables)
+    return np.concatenate([widened(table, width) for table in tables])
 
 
 @stored(
@@ -73,7 +80,10 @@ class Population:
 
     @property
     def constraints(self) -> Floats:
-        """Solutions x constraints, as the problem gave them: 0 or less where one holds."""
+        """Solutions x constraints: 0 or less where one holds.
+
+        Equalities come first, as `h - tolerance` and then as `-h - tolerance`.
+        """
         return self.outcomes[:, CONSTRAINTS:]
 
     @property
@@ -94,13 +104,10 @@ class Population:
         return Population(self.solutions[rows], self.fitness[rows], None, table)
 
     def __add__(self, other: "Population") -> "Population":
-        ours, theirs = self.outcomes, other.outcomes
-        if ours.shape[1] != theirs.shape[1]:
-            ours, theirs = widened(ours, theirs.shape[1]), widened(theirs, ours.shape[1])
         return Population(
             np.concatenate([self.solutions, other.solutions]),
             np.concatenate([self.fitness, other.fitness]),
-            table=np.concatenate([ours, theirs]),
+            table=stacked([self.outcomes, other.outcomes]),
         )
 
     def with_memo(self, memo: Any) -> "Population":

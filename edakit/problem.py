@@ -3,6 +3,8 @@
 import difflib
 import inspect
 from collections.abc import Callable, Sequence
+from functools import partial
+from numbers import Real
 from typing import Any, Protocol, runtime_checkable
 
 import attrs
@@ -16,6 +18,7 @@ from edakit.context import Context
 from edakit.spaces import Space
 
 DIRECTIONS = ("max", "min")
+TOLERANCE = 1e-6
 # One slip in six letters, the shortest hook's length, leaves 5/6 of a name.
 MISSPELLING_LIKENESS = 0.83
 
@@ -26,8 +29,9 @@ class Problem(Protocol):
 
     `evaluate` takes an array with a solution in each row, and returns their values.
 
-    A problem may add the methods of `ProblemHooks`, and two attributes: `initial` holds known
-    solutions, which are evaluated first, and `prior` is what a guided algorithm starts from.
+    A problem may add the methods of `ProblemHooks`, and three attributes: `initial` holds known
+    solutions, which are evaluated first, `prior` is what a guided algorithm starts from, and
+    `tolerance` is how far from 0 an `equality` may be.
     """
 
     @property
@@ -77,6 +81,8 @@ class ProblemHooks:
     """A problem's optional methods, looked up once at the start of a run."""
 
     violation: Violation | None
+    equality: Violation | None
+    """As `violation`, but each amount must be 0."""
     penalty: Penalty | None
     repair: Repair | None
     improve: Improve | None
@@ -128,6 +134,15 @@ def _check_function(_: Any, field: Any, given: Any) -> None:
         raise TypeError(f"function must be callable, not {given!r:.60}{hint}")
 
 
+def check_tolerance(tolerance: Any) -> None:
+    if (
+        isinstance(tolerance, bool)
+        or not isinstance(tolerance, Real)
+        or not 0 <= float(tolerance) < np.inf
+    ):
+        raise ValueError(f"tolerance must be a finite number, at least 0, not {tolerance!r}")
+
+
 def check_problem(problem: Any) -> None:
     if is_function(problem):
         raise TypeError(
@@ -154,6 +169,8 @@ class FunctionProblem:
         vectorized: Whether the function takes a whole batch, and returns a value for each row.
         violation_of: It takes the same argument, and returns how far that is from feasible.
         known: Solutions to evaluate first.
+        equality: It takes the same argument, and returns amounts that must be 0.
+        tolerance: How far from 0 those may be.
     """
 
     function: Callable[[Any], Any] = attrs.field(validator=_check_function)
@@ -164,6 +181,15 @@ class FunctionProblem:
         default=None, validator=attrs.validators.optional(attrs.validators.is_callable())
     )
     known: Sequence[Any] | None = None
+    equality_of: Callable[[Any], Any] | None = attrs.field(
+        default=None,
+        validator=attrs.validators.optional(attrs.validators.is_callable()),
+        alias="equality",
+        kw_only=True,
+    )
+    tolerance: float = attrs.field(
+        default=TOLERANCE, validator=lambda _, __, given: check_tolerance(given), kw_only=True
+    )
 
     @property
     def initial(self) -> Solutions | None:
@@ -175,7 +201,7 @@ class FunctionProblem:
         own, ours = type(self), FunctionProblem
         is_overridden = own is not ours and any(
             getattr(own, name) is not getattr(ours, name)
-            for name in ("evaluate", "violation", "value_at")
+            for name in ("evaluate", "violation", "equality", "value_at")
         )
         return not (self.vectorized or is_overridden)
 
@@ -187,12 +213,16 @@ class FunctionProblem:
     def violation(self, solutions: Solutions) -> Any:
         if self.violation_of is None:
             return np.empty((len(solutions), 0))
+        return self._amounts(self.violation_of, "violation", solutions)
+
+    @property
+    def equality(self) -> Violation | None:
+        return self.equality_of and partial(self._amounts, self.equality_of, "equality")
+
+    def _amounts(self, function: Callable[[Any], Any], name: str, solutions: Solutions) -> Any:
         if self.vectorized:
-            return self.violation_of(self.space.decode_batch(solutions))
-        return as_table([as_amounts(self.violation_at(each)) for each in solutions])
+            return function(self.space.decode_batch(solutions))
+        return as_table([as_amounts(function(self.space.decode(each)), name) for each in solutions])
 
     def value_at(self, solution: Solutions) -> Any:
         return self.function(self.space.decode(solution))
-
-    def violation_at(self, solution: Solutions) -> Any:
-        return 0.0 if self.violation_of is None else self.violation_of(self.space.decode(solution))

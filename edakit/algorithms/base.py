@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from edakit.checks import check_methods, check_whole
-from edakit.problem import Problem
+from edakit.problem import TOLERANCE, Problem
 from edakit.run.manual import ManualRun
 from edakit.run.noise.reevaluation import Reevaluation
 from edakit.run.resuming.checkpoint import Checkpoint, Checkpointer
@@ -30,6 +30,7 @@ class Algorithm(Strategy[State]):
         evaluations: int | None = None,
         noisy: bool | None = None,
         checkpoint: str | os.PathLike[str] | Checkpoint | None = None,
+        tolerance: float = TOLERANCE,
     ) -> ManualRun:
         """A run to drive by hand, on a problem or on a space with a direction.
 
@@ -38,13 +39,20 @@ class Algorithm(Strategy[State]):
             noisy: A solution gets another value each time. The default optimiser looks for that
                 itself, by handing out a few solutions twice.
             checkpoint: A file to reopen if it exists, and to save to after every step.
+            tolerance: How far from 0 the equalities that you report may be.
         """
         if evaluations is not None:
             check_whole("evaluations", evaluations)
         checkpointer = None if checkpoint is None else Checkpointer(checkpoint, problem, seed)
         seed = checkpointer.seed if checkpointer else seed
         run = ManualRun(
-            self, problem, direction=direction, seed=seed, budget=evaluations, noisy=noisy
+            self,
+            problem,
+            direction=direction,
+            seed=seed,
+            budget=evaluations,
+            noisy=noisy,
+            tolerance=tolerance,
         )
         if noisy or (noisy is None and self.notices_noise):
             run.policy = Reevaluation(run)

@@ -8,7 +8,7 @@ from edakit.arrays import Floats, Integers, Solutions
 from edakit.population import Proposal
 from edakit.run.batch import Batch, summarise
 from edakit.run.queue import QueuedBatch
-from edakit.run.run import Run
+from edakit.run.run import Run, as_noted
 
 MAX_IDLE_PROPOSALS = 50  # while others are out, whose values may well bring something new
 
@@ -33,21 +33,32 @@ def enqueue(run: Run, **saved: Any) -> None:
 
 
 def receive(
-    run: Run, queued: QueuedBatch, rows: Integers, values: Floats, constraints: Floats
+    run: Run,
+    queued: QueuedBatch,
+    rows: Integers,
+    values: Floats,
+    constraints: Floats,
+    equalities: int = 0,
 ) -> None:
     """Note the outcomes of rows that were handed out, and learn from any batch that they end."""
+    run.count_equalities(equalities, values)
     run.between_steps = False
     if run.journal:
         place = np.int64(run.state.queue.batches.index(queued))
-        run.journal.note("receive", batch=place, rows=rows, values=values, constraints=constraints)
+        run.journal.note(
+            "receive", batch=place, rows=rows, **as_noted(values, constraints, equalities)
+        )
     _take_in(run, queued, rows, values, constraints)
 
 
-def add(run: Run, solutions: Solutions, values: Floats, constraints: Floats) -> None:
+def add(
+    run: Run, solutions: Solutions, values: Floats, constraints: Floats, equalities: int = 0
+) -> None:
     """Take in the outcomes of solutions that the run did not hand out."""
+    run.count_equalities(equalities, values)
     run.between_steps = False
     if run.journal:
-        run.journal.note("add", solutions=solutions, values=values, constraints=constraints)
+        run.journal.note("add", solutions=solutions, **as_noted(values, constraints, equalities))
     batch = Batch.of(Proposal(solutions), run.context, is_initial=True)
     queued = run.state.queue.add(batch, run.context)
     batch.new[:] = True  # the cache may know a solution, yet this is another evaluation

@@ -94,7 +94,11 @@ class Batch:
             if best is None or (-violation, sign * value) > (-best.violation, sign * best.value):
                 now, generation = context.evaluations, context.generation + self.is_generation
                 found_at = now - recorded + int(self.evaluated.searchsorted(row, "right"))
-                best = Best(self.solutions[row].copy(), value, violation, generation, now, found_at)
+                solution, amounts = (
+                    self.solutions[row].copy(),
+                    self.outcomes[row, CONSTRAINTS:].copy(),
+                )
+                best = Best(solution, value, violation, generation, now, found_at, amounts)
         return best, mean
 
     def share_with(self, cache: Cache) -> None:
@@ -114,6 +118,14 @@ class Batch:
         if constraints.size:
             self.outcomes = widened(self.outcomes, CONSTRAINTS + constraints.shape[1])
         return _fill(self.outcomes, self.waiting, rows, values, constraints)
+
+
+def outcomes_of(values: Floats, constraints: Floats) -> Floats:
+    """The table of some evaluations that belong to no batch."""
+    count = len(values)
+    outcomes = np.empty((count, CONSTRAINTS + constraints.shape[1]))
+    _fill(outcomes, np.empty(count, np.bool_), np.arange(count), values, constraints)
+    return outcomes
 
 
 def _unknown(count: int) -> Floats:

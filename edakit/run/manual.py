@@ -8,10 +8,10 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.answers import as_constraints, as_value, as_values
+from edakit.answers import as_value, as_values
 from edakit.arrays import Floats, Solutions
 from edakit.run.any_order import add, hand_out, receive
-from edakit.run.evaluating.objective import ask_violation, constraints_of
+from edakit.run.evaluating.constraints import Amounts, ask
 from edakit.run.queue import QueuedBatch
 from edakit.run.result import Result
 from edakit.run.resuming.checkpoint import Checkpointer
@@ -60,8 +60,8 @@ class ManualRun(Run):
             self._asked_at = self.context.evaluations
             return self.context.space.widen(self.batch.solutions[rows])
 
-    def tell(self, values: Any, violations: Any = None) -> None:
-        """The candidates' values, in order, with NaN for a failure; and their violations."""
+    def tell(self, values: Any, violations: Any = None, equalities: Any = None) -> None:
+        """The candidates' values, in order, with NaN for a failure; and their constraints."""
         with self._step():
             if self._asked_at not in (None, self.context.evaluations):
                 raise RuntimeError("another run on this checkpoint has told these candidates")
@@ -77,7 +77,7 @@ class ManualRun(Run):
                     "tell takes a vector of values, without the candidates: tell(values)"
                 )
             values = as_values(values, len(rows), "tell")
-            self.record(rows, values, self._constraints(solutions, violations))
+            self.record(rows, values, *self._amounts(solutions, violations, equalities))
             self.close()
             self._asked_at = None
 
@@ -104,7 +104,9 @@ class ManualRun(Run):
         self._catch_up()
         return super().result
 
-    def report(self, trial: Trial | int, value: Any, violation: Any = None) -> None:
+    def report(
+        self, trial: Trial | int, value: Any, violation: Any = None, equality: Any = None
+    ) -> None:
         """A trial's value, or NaN if it failed. Its number may stand for it."""
         with self._step():
             number = trial.number if isinstance(trial, Trial) else trial
@@ -116,17 +118,17 @@ class ManualRun(Run):
             solutions = queued.batch.solutions[[row]]
             if isinstance(trial, Trial):
                 self._check_unedited(trial, solutions[0])
-            outcome = self._outcome(solutions, value, violation, "report")
+            outcome = self._outcome(solutions, value, violation, equality, "report")
             receive(self, queued, np.array([row]), *outcome)
 
-    def add(self, solution: Any, value: Any, violation: Any = None) -> None:
+    def add(self, solution: Any, value: Any, violation: Any = None, equality: Any = None) -> None:
         """A result from elsewhere, such as an earlier experiment. It counts as an evaluation."""
         with self._step():
             self._check_no_generation("add")
             if self.hooks.original_solution:
                 raise TypeError("this search works in a space of its own, so it takes no results")
             solutions = self.context.space.encode([solution])
-            add(self, solutions, *self._outcome(solutions, value, violation, "add"))
+            add(self, solutions, *self._outcome(solutions, value, violation, equality, "add"))
 
     def _check_unedited(self, trial: Trial, solution: Solutions) -> None:
         suggested = self.decode(solution)
@@ -141,15 +143,19 @@ class ManualRun(Run):
         return Trial(int(queued.trials[row]), self.decode(queued.batch.solutions[row]))
 
     def _outcome(
-        self, solutions: Solutions, value: Any, violation: Any, source: str
-    ) -> tuple[Floats, Floats]:
-        values = np.array([as_value(value, source)])
-        return values, self._constraints(solutions, None if violation is None else [violation])
+        self, solutions: Solutions, value: Any, violation: Any, equality: Any, source: str
+    ) -> tuple[Floats, Floats, int]:
+        given = (None if each is None else [each] for each in (violation, equality))
+        return np.array([as_value(value, source)]), *self._amounts(solutions, *given)
 
-    def _constraints(self, solutions: Solutions, given: Any) -> Floats:
-        if given is None:
-            return constraints_of(ask_violation(self.hooks.violation, solutions))
-        return as_constraints(given, len(solutions))
+    def _amounts(self, solutions: Solutions, violations: Any, equalities: Any) -> Amounts:
+        """What the user does not give comes from the problem, if it has that hook."""
+        own, count = self.constraints, len(solutions)
+        violations, equalities = (
+            ask(hook, solutions) if given is None else [(given, count)]
+            for hook, given in ((own.violation, violations), (own.equality, equalities))
+        )
+        return own.read(violations, equalities, count)
 
     def _check_no_generation(self, step: str) -> None:
         if self.state.batch is not None:

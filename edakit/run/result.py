@@ -20,6 +20,8 @@ class Result:
             if there were too few repeats to estimate it.
         feasible: Whether `best` meets the constraints.
         violation: How far `best` is from meeting them.
+        unmet: The constraints that `best` breaks, with their amounts, such as
+            `{"violation[2]": 0.4, "equality[0]": -1.5}`.
         evaluations: The number of evaluations.
         found_at: The number of the evaluation that first gave `best`, from 1.
         failures: The number of evaluations that failed.
@@ -51,6 +53,7 @@ class Result:
     improvements: dict[str, NDArray[Any]] = attrs.field(repr=False)
     model: Any = attrs.field(repr=False)
     checks: int = attrs.field(default=0, repr=False)
+    unmet: dict[str, float] = attrs.Factory(dict)
 
 
 class Interrupted(KeyboardInterrupt):

@@ -15,8 +15,9 @@ from edakit.compiled import clock
 from edakit.context import Best, Context
 from edakit.operators.ranking import feasible_first
 from edakit.population import VALUE, VIOLATION, Population, Proposal
-from edakit.problem import FunctionProblem, Problem, ProblemHooks, check_problem
+from edakit.problem import TOLERANCE, FunctionProblem, Problem, ProblemHooks, check_problem
 from edakit.run.batch import Batch, signed
+from edakit.run.evaluating.constraints import Constraints, unmet
 from edakit.run.history import History, Row, extend_improvements
 from edakit.run.policy import Policy
 from edakit.run.queue import Queue
@@ -52,7 +53,7 @@ class _ToldProblem:
         renamed={"idle": "idle_generations"},
         added=lambda _: {"samples": NO_SAMPLES, "queue": Queue(), "noise": None},
     ),
-    Migration(renamed={"noise": "repeats"}),
+    Migration(renamed={"noise": "repeats"}, added=lambda _: {"equalities": None}),
 )
 @attrs.define
 class RunState:
@@ -68,6 +69,13 @@ class RunState:
     samples: Samples = NO_SAMPLES
     queue: Queue = attrs.Factory(Queue)
     repeats: Any = None  # the state of its policy
+    equalities: int | None = None  # how many, once an evaluation has succeeded
+
+
+def as_noted(values: Floats, constraints: Floats, equalities: int) -> dict[str, Any]:
+    """Outcomes as the fields of a journal's step."""
+    counted = {"equalities": np.int64(equalities)} if equalities else {}
+    return {"values": values, "constraints": constraints, **counted}
 
 
 class Run:
@@ -89,6 +97,7 @@ class Run:
         noisy: bool | None = None,
         keeps_samples: bool = False,
         resumes: bool = False,
+        tolerance: float = TOLERANCE,
     ) -> None:
         given: Any = _ToldProblem(problem, direction) if isinstance(problem, Space) else problem
         check_flag("noisy", noisy)
@@ -106,6 +115,7 @@ class Run:
         check_problem(working)
         if direction not in (None, working.direction):
             raise ValueError(f"direction is {direction!r}, but the problem's is not")
+        self.constraints = Constraints.of(working, self.hooks, tolerance)
         self.sign = 1.0 if working.direction == "max" else -1.0
         self.problem_has_state = working is not given and isinstance(working, _HasState)
         # State may change what a code means, so only the best is sure to keep its value.
@@ -146,16 +156,29 @@ class Run:
         assert self.state.batch is not None, "no generation is open"
         return self.state.batch
 
-    def record(self, rows: Integers, values: Floats, constraints: Floats) -> None:
+    def record(
+        self, rows: Integers, values: Floats, constraints: Floats, equalities: int = 0
+    ) -> None:
         """Note the outcomes of some open rows. Their order of arrival makes no difference."""
+        self.count_equalities(equalities, values)
         self.between_steps = False
         batch, state = self.batch, self.state
         if self.journal:
-            self.journal.note("record", rows=rows, values=values, constraints=constraints)
+            self.journal.note("record", rows=rows, **as_noted(values, constraints, equalities))
         state.failures += batch.fill(rows, values, constraints)
         state.recorded += len(rows)
         self.context.evaluations += len(rows)
         self.between_steps = True
+
+    def count_equalities(self, count: int, values: Floats) -> None:
+        """Their number tells what each column of the constraints means."""
+        if count != (known := self.state.equalities) and not np.isnan(values).all():
+            if known is not None:
+                raise ValueError(
+                    f"the equality gave {known} amounts before, and now {count}: it must give as "
+                    "many each time, with 0 for one that does not apply"
+                )
+            self.state.equalities = int(count)
 
     def close(self) -> None:
         """End a generation whose rows all have values: the algorithm learns from it."""
@@ -178,7 +201,7 @@ class Run:
         if self.state.batch is not None:
             self.batch.is_orphan = True
         if known is None and (best := self.context.best):
-            known = self.population(best.solution[None], np.array([[best.value, best.violation]]))
+            known = self.population(best.solution[None], best.outcome[None])
         if known is not None:
             self.algorithm.adopt(self.search, known, self.context)
 
@@ -284,6 +307,7 @@ class Run:
             error=self.error,
             feasible=best is not None and best.violation == 0,
             violation=best.violation if best else math.nan,
+            unmet=unmet(best.constraints, self.state.equalities or 0) if best else {},
             evaluations=context.evaluations,
             found_at=best.found_at if best else None,
             failures=self.state.failures,

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sized
 
-import numpy as np
-
 from edakit.arrays import Floats, Integers, Solutions
 from edakit.compiled import clock
 from edakit.parallel import Workers
+from edakit.population import stacked
 from edakit.progress import notice
 from edakit.run.any_order import hand_out, receive
 from edakit.run.evaluating.objective import Fault, Objective, Outcome
@@ -77,7 +76,7 @@ class Evaluator:
         for index, outcome in self._map(self._chunks(rows, chunks), faults=self.faults):
             done = len(outcome.values)
             if done:
-                self.run.record(chunks[index][:done], outcome.values, outcome.constraints)
+                self.run.record(chunks[index][:done], outcome.values, *outcome.amounts)
             if done and outcome.seconds:
                 self.affordable = self.chunk_seconds * done / outcome.seconds
             if not done:
@@ -128,7 +127,7 @@ class Evaluator:
             out -= len(rows)
             queued.trials[rows[done:]] = 0
             if done:
-                receive(run, queued, rows[:done], outcome.values, outcome.constraints)
+                receive(run, queued, rows[:done], outcome.values, *outcome.amounts)
                 affordable = UNEVEN_CHUNK_SECONDS * done / max(outcome.seconds, 1e-9)
                 size = max(1, min(size + 1, affordable))
             else:
@@ -140,11 +139,11 @@ class Evaluator:
             raise fault.as_error(run.decode(solution))
 
     def outcomes(self, solutions: Solutions) -> Floats:
-        """A value and a violation for each of these, which the run does not record."""
+        """The outcomes of these, which the run does not record."""
         is_batch = self.takes_batches and self.workers.is_in_line
         parts = [solutions] if is_batch else list(solutions[:, None])
         answers = dict(self._map(parts))
         for index, part in enumerate(parts):
             if fault := answers[index].fault:
                 raise fault.as_error(self.run.decode(part[len(answers[index].values)]))
-        return np.vstack([answers[index].as_rows() for index in range(len(parts))])
+        return stacked([answers[index].as_rows() for index in range(len(parts))])

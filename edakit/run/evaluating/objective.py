@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from edakit.answers import as_amounts, as_constraints, as_table, as_value, as_values
+from edakit.answers import as_amounts, as_table, as_value, as_values
 from edakit.arrays import Floats, Solutions
 from edakit.parallel import WorkerLost
-from edakit.problem import FunctionProblem, Violation
+from edakit.problem import FunctionProblem
+from edakit.run.batch import outcomes_of
+from edakit.run.evaluating.constraints import Amounts, Constraints
 from edakit.run.result import ObjectiveError
 from edakit.spaces import LabelSpace, Space
 
@@ -54,23 +56,23 @@ class Outcome(NamedTuple):
     """
 
     values: Floats
-    constraints: Floats
+    amounts: Amounts
     seconds: float
     fault: Fault | None = None
 
     @classmethod
     def failing(cls, count: int, seconds: float, fault: Fault | None = None) -> "Outcome":
-        return cls(np.full(count, math.nan), np.empty((count, 0)), seconds, fault)
+        return cls(np.full(count, math.nan), Amounts.none(count), seconds, fault)
 
     def as_rows(self) -> Floats:
-        """A value and a violation a row, as a run records them."""
-        return np.column_stack([self.values, np.maximum(self.constraints, 0).sum(axis=1)])
+        """As a run records them."""
+        return outcomes_of(self.values, self.amounts.table)
 
 
 @attrs.frozen
 class Objective:
     problem: Any
-    violation: Violation | None
+    constraints: Constraints
     count_errors: bool
 
     @property
@@ -84,14 +86,14 @@ class Objective:
         try:
             # Each hook gets a copy of its own, since it may change it.
             answers = self.problem.evaluate(solutions.copy())
-            amounts = self.violation and ask_violation(self.violation, solutions)
+            asked = self.constraints.ask(solutions)
         except Exception as error:
             if len(solutions) == 1:
                 return self._failed(error, began)
             return self._find_culprit(solutions, Fault.of(error), began)
         values = as_values(answers, len(solutions), "the objective")
-        constraints = constraints_of(amounts) if amounts else np.empty((len(values), 0))
-        return Outcome(values, constraints, time.perf_counter() - began)
+        amounts = self.constraints.read(*asked, len(values))
+        return Outcome(values, amounts, time.perf_counter() - began)
 
     def lost(self, solutions: Solutions, error: Exception) -> Outcome:
         """The outcome of a chunk whose worker died or was stopped."""
@@ -117,34 +119,40 @@ class Objective:
             if singles[-1].fault:
                 break
         values = np.concatenate([single.values for single in singles])
-        constraints = as_table([row for single in singles for row in single.constraints.tolist()])
+        table = as_table([row for single in singles for row in single.amounts.table.tolist()])
+        amounts = Amounts(table, max(single.amounts.equalities for single in singles))
         if len(values) == len(solutions) and not self.count_errors:
             # No row fails alone, so the first stands for the batch: the error must not vanish.
             return Outcome.failing(0, time.perf_counter() - began, fault)
-        return Outcome(values, constraints, time.perf_counter() - began, singles[-1].fault)
+        return Outcome(values, amounts, time.perf_counter() - began, singles[-1].fault)
 
     def _row_by_row(self, solutions: Solutions, began: float) -> Outcome:
-        problem = self.problem
-        function, violation_at = problem.function, problem.violation_at
-        is_constrained = problem.violation_of is not None
+        problem, decode = self.problem, self.problem.space.decode
+        function, violation, equality = problem.function, problem.violation_of, problem.equality_of
+        is_constrained = violation is not None or equality is not None
         values: list[float] = []
-        amounts, fault, deadline = [], None, began + MAX_CHUNK_SECONDS
+        inequalities, residuals, fault, deadline = [], [], None, began + MAX_CHUNK_SECONDS
         for decoded in _decoded(problem.space, solutions):
             try:
                 value = function(decoded)
-                violation = violation_at(solutions[len(values)]) if is_constrained else 0.0
+                if is_constrained:  # each gets a copy of its own, since it may change it
+                    code = solutions[len(values)]
+                    asked = [() if f is None else f(decode(code)) for f in (violation, equality)]
             except (Exception, KeyboardInterrupt) as error:
                 if not (self.count_errors and isinstance(error, Exception)):
                     fault = Fault.of(error)
                     break
-                value = violation = math.nan
+                value, asked = math.nan, [(), ()]
             values.append(value if type(value) is float else as_value(value, "the objective"))
             if is_constrained:
-                amounts.append(as_amounts(violation))
+                inequalities.append(as_amounts(asked[0], "violation"))
+                residuals.append(as_amounts(asked[1], "equality"))
             if time.perf_counter() > deadline:
                 break
-        constraints = as_table(amounts) if is_constrained else np.empty((len(values), 0))
-        return Outcome(np.array(values), constraints, time.perf_counter() - began, fault)
+        amounts = Amounts.none(len(values))
+        if is_constrained:
+            amounts = self.constraints.joined(as_table(inequalities), as_table(residuals))
+        return Outcome(np.array(values), amounts, time.perf_counter() - began, fault)
 
 
 def _decoded(space: Space, solutions: Solutions) -> Iterable[Any]:
@@ -153,24 +161,3 @@ def _decoded(space: Space, solutions: Solutions) -> Iterable[Any]:
     if is_vector and solutions.size <= MAX_CELLS_AT_ONCE:
         return space.decode_batch(solutions)
     return map(space.decode, solutions)
-
-
-def ask_violation(hook: Violation | None, solutions: Solutions) -> list[tuple[Any, int]]:
-    """The hook's unchecked answers, each with the number of solutions that it is for."""
-    count = len(solutions)
-    answers: Any = hook(solutions.copy()) if hook else np.empty((count, 0))
-    if count > 1 and _is_square(answers, count):
-        # Rows of solutions or rows of constraints? Parts of another size will tell.
-        return ask_violation(hook, solutions[:1]) + ask_violation(hook, solutions[1:])
-    return [(answers, count)]
-
-
-def constraints_of(amounts: list[tuple[Any, int]]) -> Floats:
-    parts = [as_constraints(answers, count) for answers, count in amounts]
-    return parts[0] if len(parts) == 1 else as_table([row for part in parts for row in part])
-
-
-def _is_square(answers: Any, count: int) -> bool:
-    if isinstance(answers, list | tuple):
-        return len(answers) == count and np.size(answers[0]) == count
-    return bool(np.shape(answers) == (count, count))

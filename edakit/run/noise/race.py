@@ -10,6 +10,8 @@ import numpy as np
 
 from edakit.arrays import Floats, Solutions
 from edakit.operators.ranking import feasible_first
+from edakit.population import CONSTRAINTS, VALUE, VIOLATION, stacked
+from edakit.run.batch import signed
 from edakit.storage import stored
 
 ENOUGH_DRAWS = 20  # with fewer, the noise is judged by all the race's draws
@@ -24,7 +26,7 @@ class Race:
     left: int  # evaluations
     valuing: int  # of those, the ones that are kept for the winner
     is_last: bool
-    outcomes: Floats  # entrants x draws x (value, violation)
+    outcomes: Floats  # entrants x draws x the columns of outcomes
     squares: float = 0.0  # of all values about their entrant's mean in that stage
     freedom: int = 0
 
@@ -41,26 +43,27 @@ class Race:
         return np.tile(self.entrants, (each, 1))
 
     def halve(self, outcomes: Floats, sign: float) -> None:
-        self.outcomes = np.concatenate([self.outcomes, self._note(outcomes)], axis=1)
+        both = zip(self.outcomes, self._note(outcomes), strict=True)
+        self.outcomes = np.array([stacked(draws) for draws in both])
         means, errors = _means(self.outcomes)
-        fitness = feasible_first(means * [sign, 1])
+        fitness = feasible_first(signed(means, sign))
         order = np.argsort(-fitness, kind="stable")
         kept = np.array([0, *order[order > 0]])[: math.ceil(len(order) / 2)]
         if len(order) == 2 and fitness[1] - np.nan_to_num(math.hypot(*errors)) > fitness[0]:
             kept = np.array([1])
         self.entrants, self.outcomes = self.entrants[kept], self.outcomes[kept]
 
-    def value(self, outcomes: Floats) -> tuple[float, float, float]:
-        """The winner's mean value, its standard error and the mean violation, from fresh draws."""
-        [[value, violation]], [error] = (each.tolist() for each in _means(self._note(outcomes)))
+    def value(self, outcomes: Floats) -> tuple[Floats, float]:
+        """The winner's mean outcome and the standard error of its value, from fresh draws."""
+        [mean], [error] = _means(self._note(outcomes))
         draws = int(np.count_nonzero(~np.isnan(outcomes[:, 0])))
         if 0 < draws < ENOUGH_DRAWS:
             error = self.deviation / math.sqrt(draws)
-        return value, error, violation
+        return mean, float(error)
 
     def _note(self, outcomes: Floats) -> Floats:
         """A stage's outcomes, by entrant."""
-        drawn = outcomes.reshape(-1, len(self.entrants), 2).transpose(1, 0, 2)
+        drawn = outcomes.reshape(-1, len(self.entrants), outcomes.shape[1]).transpose(1, 0, 2)
         counts, errors = (~np.isnan(drawn[..., 0])).sum(axis=1), _means(drawn)[1]
         freedom = (counts - 1) * np.isfinite(errors)
         self.squares += float(np.nansum(errors**2 * counts * freedom))
@@ -69,10 +72,14 @@ class Race:
 
 
 def _means(outcomes: Floats) -> tuple[Floats, Floats]:
-    """Each entrant's mean value and violation, less failures; and the value's standard error."""
-    is_known = ~np.isnan(outcomes[..., :1])
+    """Each entrant's mean outcome, less failures; and the value's standard error.
+
+    A constraint holds if its mean does, or every point near a boundary would be infeasible.
+    """
+    is_known = ~(np.isnan(outcomes) | np.isnan(outcomes[..., :1]))
     counts = is_known.sum(axis=1)
     with np.errstate(all="ignore"):
         means = np.where(is_known, outcomes, 0).sum(axis=1) / counts
-        squares = np.where(is_known, outcomes - means[:, None], 0)[..., 0] ** 2
-        return means, np.sqrt(squares.sum(axis=1) / (counts * (counts - 1))[:, 0])
+        means[:, VIOLATION] = np.fmax(means[:, CONSTRAINTS:], 0).sum(axis=1)
+        squares = np.where(is_known, outcomes - means[:, None], 0)[..., VALUE] ** 2
+        return means, np.sqrt(squares.sum(axis=1) / (counts * (counts - 1))[:, VALUE])

@@ -11,8 +11,8 @@ from edakit.answers import are_same
 from edakit.arrays import Floats, Solutions
 from edakit.context import Best
 from edakit.modules import is_users
-from edakit.population import CONSTRAINTS, VALUE, Population
-from edakit.problem import FunctionProblem
+from edakit.population import CONSTRAINTS, VALUE, VIOLATION, Population, stacked
+from edakit.problem import TOLERANCE, FunctionProblem
 from edakit.run.batch import Batch
 from edakit.run.history import extend_improvements
 from edakit.run.noise.race import Race
@@ -40,15 +40,15 @@ class Estimate(NamedTuple):
     error: float
 
 
-@stored("noise", version_2=Migration(added=lambda _: {"deviation": math.inf}))
+@stored("noise", version_2=Migration(added=lambda _: {"deviation": math.inf, "probe": None}))
 @attrs.define
 class Noise:
     is_found: bool = False
     """By a probe, where the user did not say."""
     is_probed: bool = False
     probe_at: int = FIRST_PROBE
-    probe: tuple[Solutions, Floats, float] | None = None
-    """Solutions to evaluate again, their values, and a difference that would matter."""
+    probe: tuple[Solutions, Floats, Floats] | None = None
+    """Solutions to evaluate again, their outcomes, and the differences that would matter."""
     race_at: int = FIRST_RACE
     race: Race | None = None
     leaders: Population | None = None
@@ -147,17 +147,17 @@ class Reevaluation(Policy):
         elif context.evaluations >= state.probe_at and best and state.probe is None:
             if self.is_budgeted and not (state.is_probed or self._owes_first_probe()):
                 return
-            values = batch.outcomes[:, VALUE]
-            rows = np.flatnonzero(np.isfinite(values))
-            chosen = rows[: PROBE_ROWS - 1 if context.evaluations >= SECOND_PROBE else 0]
+            rows = np.flatnonzero(np.isfinite(batch.outcomes[:, VALUE]))
+            count = PROBE_ROWS if context.evaluations >= SECOND_PROBE else 1
+            outcomes = stacked([best.outcome[None], batch.outcomes[rows]])
             with np.errstate(over="ignore", invalid="ignore"):
-                spread = float(np.std([best.value, *values[rows]])) if len(rows) else 0.0
+                spreads = outcomes.std(axis=0) if len(rows) else np.zeros(outcomes.shape[1])
             state.is_probed, state.leaders = True, population.best(MAX_ENTRANTS)
-            solutions = np.vstack([best.solution, batch.solutions[chosen]])
-            state.probe = solutions, np.array([best.value, *values[chosen]]), NEGLIGIBLE * spread
+            solutions = np.vstack([best.solution, batch.solutions[rows[: count - 1]]])
+            state.probe = solutions, outcomes[:count], NEGLIGIBLE * spreads
 
     def learn(self, batch: Batch) -> None:
-        state, outcomes, now = self.state, batch.outcomes[:, :CONSTRAINTS], self.context.evaluations
+        state, outcomes, now = self.state, batch.outcomes, self.context.evaluations
         state.is_out = False
         if state.race is None:
             self._judge_probe(batch.solutions, outcomes)
@@ -175,7 +175,7 @@ class Reevaluation(Policy):
         state, run, best = self.state, self.run, self.run.best
         before = attrs.evolve(state)
         if is_last and best and not state.is_probed:
-            state.probe = best.solution[None], np.array([best.value]), 0.0
+            state.probe = best.solution[None], best.outcome[None], np.zeros_like(best.outcome)
         if self.context.noisy or state.probe is None:
             return 0
         solutions = state.probe[0]
@@ -215,8 +215,8 @@ class Reevaluation(Policy):
         luck = state.deviation * math.sqrt(2 * math.log(now))  # the most of so many normal draws
         if not value - context.sign * winner.value > luck:
             return None
-        solution = state.leaders.solutions[0]
-        best = Best(solution, context.sign * value, 0.0, context.generation, now, now)
+        solution, amounts = state.leaders.solutions[0], state.leaders.constraints[0]
+        best = Best(solution, context.sign * value, 0.0, context.generation, now, now, amounts)
         return Estimate(best, math.nan)
 
     def _owes_first_probe(self) -> bool:
@@ -256,28 +256,37 @@ class Reevaluation(Policy):
         state, run, now = self.state, self.run, self.context.evaluations
         assert state.probe is not None
         (_, before, negligible), state.probe = state.probe, None
-        changes = _changes(before, outcomes[:, VALUE])
+        width = min(before.shape[1], outcomes.shape[1])
+        changes, negligible = _changes(before[:, :width], outcomes[:, :width]), negligible[:width]
+        changes[:, VIOLATION] = 0  # it only sums the constraints
+        # An amount near 0 is a difference, whose rounding errors are those of larger numbers.
+        changes[:, CONSTRAINTS:] *= changes[:, CONSTRAINTS:] > TOLERANCE
         state.probe_at = 2 * now if changes.any() else max(SECOND_PROBE, PROBE_SPACING * now)
-        state.is_found, state.deviation = bool((changes > negligible).any()), float(changes.max())
+        state.is_found, state.deviation = (
+            bool((changes > negligible).any()),
+            float(changes[:, VALUE].max()),
+        )
         if not state.is_found:
             return
         history, former = run.state.history, run.algorithm
         history.improvements = history.improvements[:0]  # they were luck
         self.restore(state)
         self._note(run.population(solutions, outcomes.copy()))
-        value, violation = outcomes[0].tolist()
-        self._answer(solutions[0], value, math.nan, violation)  # until a race, the one honest draw
+        self._answer(solutions[0], outcomes[0], math.nan)  # until a race, the one honest draw
         if run.algorithm != former:  # it has another form for noise
             run.start_anew(state.leaders)
         else:
             run.algorithm = former
 
-    def _answer(self, solution: Solutions, value: float, error: float, violation: float) -> bool:
+    def _answer(self, solution: Solutions, outcome: Floats, error: float) -> bool:
         """Take a fresh valuation as the answer, unless all of its draws failed."""
+        value, violation = outcome[:CONSTRAINTS].tolist()
         if math.isnan(value):
             return False
         now, history = self.context.evaluations, self.run.state.history
-        best = Best(solution, value, violation, self.context.generation, now, now)
+        best = Best(
+            solution, value, violation, self.context.generation, now, now, outcome[CONSTRAINTS:]
+        )
         self.state.estimate = Estimate(best, error)
         if not violation:
             history.improvements = extend_improvements(
@@ -287,7 +296,7 @@ class Reevaluation(Policy):
 
 
 def _changes(before: Floats, after: Floats) -> Floats:
-    """How far each value has moved; 0 for rounding and for a failure."""
+    """How far each number has moved; 0 for rounding and for a failure."""
     with np.errstate(invalid="ignore"):
         changes = abs(after - before)
         return np.where(~are_same(before, after) & (changes > JITTER * abs(before)), changes, 0)

@@ -12,6 +12,7 @@ from typing import Any, Protocol, runtime_checkable
 import attrs
 
 from edakit.checks import flag
+from edakit.problem import TOLERANCE
 from edakit.progress import notice
 from edakit.run.evaluating.evaluator import Evaluator
 from edakit.run.noise.reevaluation import Reevaluation
@@ -104,6 +105,7 @@ class Checkpointer:
             "algorithm": run.algorithm,
             "space": context.space,
             "direction": run.sign,
+            "tolerance": None if (own := run.constraints.tolerance) == TOLERANCE else own,
         }
         self.things |= coding
         self.identity = Identity(self.identity.parts | Identity.of(**coding).parts)

@@ -8,6 +8,7 @@ import numpy as np
 
 from edakit.answers import are_same
 from edakit.arrays import Floats, Solutions
+from edakit.population import CONSTRAINTS
 from edakit.run.samples import SAMPLES, Samples
 
 # Each round evaluates the samples once. Noise usually shows in the second, and only a doubt
@@ -32,8 +33,8 @@ class Verdict(NamedTuple):
 
 
 def recheck(saved: Samples, evaluate: Callable[[Solutions], Floats], has_best: bool) -> Verdict:
-    """`evaluate` gives a value and a violation a row. With `has_best`, the last row is a best."""
-    first = evaluate(saved.solutions)
+    """`evaluate` gives a table of outcomes. With `has_best`, the last row is a best."""
+    first = evaluate(saved.solutions)[:, :CONSTRAINTS]
     differs = ~are_same(saved.outcomes, first).all(axis=1)
     spent = len(first)
     if not differs.any():
@@ -42,7 +43,7 @@ def recheck(saved: Samples, evaluate: Callable[[Solutions], Floats], has_best: b
     luck = LUCK * has_best * (np.array(rows) == len(first) - 1)
     saved, rounds = saved.take(rows), [first[rows]]
     while True:
-        rounds.append(evaluate(saved.solutions))
+        rounds.append(evaluate(saved.solutions)[:, :CONSTRAINTS])
         spent += len(rows)
         distances, is_noisy = _distances(saved.outcomes, np.array(rounds))
         distances -= luck[:, None]

@@ -15,6 +15,7 @@ from edakit.arrays import Floats, Solutions
 from edakit.loop import default_algorithm, drive
 from edakit.parallel import using_threads
 from edakit.problem import ProblemHooks
+from edakit.run.evaluating.constraints import Constraints
 from edakit.run.evaluating.objective import Objective
 from edakit.run.limits import Limits, reaches
 from edakit.run.noise.reevaluation import choose_policy
@@ -190,7 +191,8 @@ class Runner:
     @contextmanager
     def _evaluating(self, case: int, seed: int) -> Iterator[Callable[[Solutions], Floats]]:
         problem = self.generators.fresh_problem(self.cases[case])
-        objective = Objective(problem, ProblemHooks.of(problem).violation, count_errors=True)
+        constraints = Constraints.of(problem, ProblemHooks.of(problem))
+        objective = Objective(problem, constraints, count_errors=True)
 
         def evaluate(solutions: Solutions) -> Floats:
             outcomes = np.empty((0, 2))
@@ -198,7 +200,7 @@ class Runner:
                 outcome = objective(solutions[len(outcomes) :])
                 if outcome.fault:  # only Ctrl-C, since errors are counted
                     raise outcome.fault.as_error(None)
-                outcomes = np.vstack([outcomes, outcome.as_rows()])
+                outcomes = np.vstack([outcomes, outcome.as_rows()[:, :2]])
             return outcomes
 
         with self.generators.repeatable(seed), using_threads(1):
