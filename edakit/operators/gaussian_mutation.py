@@ -33,7 +33,7 @@ class GaussianMutation:
         old = solutions[rows]
         steps = rng.normal(0, self.deviation, old.shape)
         new = space.from_unit(space.to_unit(old) + steps)
-        next_to = np.clip(old + np.sign(steps), space.low, space.high)
+        next_to = space.nearest(old + space.step * np.sign(steps))
         new = np.where(space.is_whole & (new == old), next_to, new)
         new = np.where(space.is_label, space.random(len(old), rng), new)
         solutions[rows] = np.where(is_chosen[rows], new, old)

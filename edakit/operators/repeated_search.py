@@ -9,7 +9,7 @@ from edakit.checks import number, whole
 from edakit.context import Context
 from edakit.models.convergence import FULL_RESET
 from edakit.operators.base import Search
-from edakit.spaces import BoxSpace
+from edakit.spaces import BoxSpace, Simplex
 
 
 class Lowest(NamedTuple):
@@ -36,7 +36,7 @@ class ConvergenceTest:
         # The tolerance keeps a margin of 1/n, which holds the product at 1, clear of rounding.
         expected_changes = search.convergence * context.space.free
         is_spent = expected_changes < 1 - 1e-9
-        if isinstance(context.space, BoxSpace):  # numbers go on gaining digits
+        if isinstance(context.space, BoxSpace | Simplex):  # numbers go on gaining digits
             is_spent = search.convergence == 0
         return is_spent or context.generation - lowest.generation >= self.patience
 

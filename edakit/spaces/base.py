@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.arrays import Solutions, Words
+from edakit.arrays import Floats, Solutions, Words
 
 
 class Space(ABC):
@@ -93,6 +93,26 @@ class Space(ABC):
     def model_bytes(self) -> int:
         """Roughly what a model of independent variables needs, with its working copies."""
         return 64 * len(self)
+
+
+class KeyedSpace(Space):
+    """A space that *random keys* can code: numbers from 0 to 1, any of which give a solution.
+
+    That is how a `Mixed` space holds it, and how `OnRandomKeys` searches it.
+    """
+
+    @property
+    def key_count(self) -> int:
+        """The number of random keys of a solution."""
+        return len(self)
+
+    @abstractmethod
+    def from_random_keys(self, numbers: Floats) -> Solutions:
+        """The codes of one row of keys, or of several."""
+
+    @abstractmethod
+    def to_random_keys(self, solutions: Solutions) -> Floats:
+        """Keys that give these codes."""
 
 
 def combinations(sizes: NDArray[Any]) -> float:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ from edakit.compiled import STEP, kernel, mix
 from edakit.spaces.base import Space, combinations
 
 MAX_REAL = 1e300  # so that a range's width is a number too
+STEP_TOLERANCE = 1e-6  # of a step
 _NEIGHBOURHOOD = 0.02  # of a variable's range
 
 
@@ -29,9 +31,15 @@ class BoxSpace(Space):
     high: Floats
     is_log: Flags
     is_whole: Flags
-    """It holds for labels too."""
+    """Whether a variable moves in whole steps. It holds for labels too."""
     is_label: Flags
     """Whether a variable's values have no order."""
+    step: Floats = attrs.field(kw_only=True)
+    """From one value to the next; 0 for a real number that has no step."""
+
+    @step.default
+    def _unit_steps(self) -> Floats:
+        return self.is_whole.astype(np.float64)
 
     def __len__(self) -> int:
         return len(self.low)
@@ -44,7 +52,8 @@ class BoxSpace(Space):
     def sizes(self) -> Floats:
         """The number of values of each variable; infinite for a real one that can vary."""
         widths = self.high - self.low
-        return np.where(self.is_whole | (widths == 0), widths + 1, math.inf)
+        steps = np.rint(widths / self._strides)
+        return np.where(self.is_whole | (widths == 0), steps + 1, math.inf)
 
     @cached_property
     def size(self) -> float:
@@ -79,13 +88,34 @@ class BoxSpace(Space):
                 "this search needs finite bounds: leave the algorithm to the default, or wrap a "
                 "preset in ek.Restarts"
             )
-        margin = self.is_whole / 2
+        margin = self.step / 2
         start, end = self._stretched(self.low - margin), self._stretched(self.high + margin)
         return start, end - start
 
     @cached_property
     def _is_plain(self) -> bool:
         return not (self.is_log.any() or self.is_whole.any())
+
+    @cached_property
+    def _strides(self) -> Floats:
+        return np.where(self.is_whole, self.step, 1.0)
+
+    @cached_property
+    def _decimal_scales(self) -> Floats | None:
+        """Powers of ten that make each grid whole, or 0; None if all are the whole numbers."""
+        if not (self.is_whole & ((self.step != 1) | (self.low != np.rint(self.low)))).any():
+            return None
+        ends = zip(self.low.tolist(), self.high.tolist(), self.step.tolist(), strict=True)
+        return np.array([decimal_scale(*each) for each in ends])
+
+    def _on_grid(self, numbers: Floats) -> Floats:
+        """Rounded to the digits that the user wrote, so that 0.1 and two steps of 0.1 are 0.3."""
+        if (scales := self._decimal_scales) is None:
+            return np.where(self.is_whole, np.rint(numbers), numbers)
+        with np.errstate(all="ignore"):
+            stepped = self.low + self.step * np.rint((numbers - self.low) / self.step)
+            stepped = np.where(scales > 0, np.rint(stepped * scales) / scales, stepped)
+        return np.where(self.is_whole, stepped.clip(self.low, self.high), numbers)
 
     def _stretched(self, numbers: Floats) -> Floats:
         return np.asarray(np.log(numbers, out=np.array(numbers, np.float64), where=self.is_log))
@@ -102,14 +132,13 @@ class BoxSpace(Space):
         numbers = start + length * np.minimum(np.maximum(points, 0), 1)
         if not self._is_plain:
             np.exp(numbers, out=numbers, where=self.is_log)
-            np.rint(numbers, out=numbers, where=self.is_whole)
+            numbers = self._on_grid(numbers)
         np.minimum(np.maximum(numbers, self.low, out=numbers), self.high, out=numbers)
         return np.asarray(numbers, self.dtype)
 
     def nearest(self, numbers: Floats) -> Solutions:
         """The codes that are nearest to any numbers."""
-        inside = np.clip(numbers, self.low, self.high)
-        return np.where(self.is_whole, np.rint(inside), inside).astype(self.dtype)
+        return self._on_grid(np.clip(numbers, self.low, self.high)).astype(self.dtype)
 
     def random(self, count: int, rng: np.random.Generator) -> Solutions:
         return self.from_unit(rng.random((count, len(self))))
@@ -121,7 +150,7 @@ class BoxSpace(Space):
         near = self.from_unit(
             self.to_unit(solutions) + rng.normal(0, _NEIGHBOURHOOD, (len(rows), 1))
         )
-        next_to = np.clip(solutions + rng.choice([-1, 1], (len(rows), 1)), self.low, self.high)
+        next_to = self.nearest(solutions + self.step * rng.choice([-1, 1], (len(rows), 1)))
         others = np.where(self.is_whole, next_to, near)
         others = np.where(self.is_label, self.random(len(rows), rng), others)
         changed = solutions.copy()
@@ -130,22 +159,36 @@ class BoxSpace(Space):
 
     def numbered(self, number: int) -> Solutions:
         sizes = self.sizes.astype(np.int64)
-        return np.asarray(self.low + number // (np.cumprod(sizes) // sizes) % sizes, self.dtype)
+        return self.nearest(self.low + self.step * (number // (np.cumprod(sizes) // sizes) % sizes))
+
+    def is_active(self, solutions: Solutions) -> Flags:
+        """For each number of each code, whether the function gets its variable."""
+        return np.ones(solutions.shape, bool)
+
+    def canonical(self, solutions: Solutions) -> Solutions:
+        """Codes that are equal wherever the function gets the same solution."""
+        return solutions
 
     def keys(self, solutions: Solutions) -> Words:
-        keys = np.empty((len(solutions), 2), np.uint64)
-        _hash_numbers((solutions + 0.0).view(np.uint64), keys)  # adding makes -0.0 equal 0.0
-        return keys
+        return number_keys(self.canonical(solutions))
 
     def check(self, solutions: Any, source: str) -> Solutions:
         array = self._rows(solutions, source, "numbers")
         numbers = np.ascontiguousarray(array, np.float64)
-        if (cell := _first_stray(numbers, self.low, self.high, self.is_whole)) >= 0:
+        checked, is_whole = numbers, self.is_whole
+        if self._decimal_scales is not None:  # what is within rounding of a step counts as on it
+            stepped = self._on_grid(numbers)
+            is_off = is_whole & (abs(stepped - numbers) > STEP_TOLERANCE * self.step)
+            array = checked = np.where(is_off, np.nan, stepped)
+            is_whole = np.zeros_like(is_whole)
+        if (cell := _first_stray(checked, self.low, self.high, is_whole)) >= 0:
             at = cell % len(self)
-            kind = "a whole number" if self.is_whole[at] else "a number"
+            step, low, high = (each[at].item() for each in (self.step, self.low, self.high))
+            kind = "a whole number" if step == 1 and low % 1 == 0 else "a number"
+            steps = f" in steps of {step:g}" if step and kind == "a number" else ""
             raise ValueError(
                 f"{source} gave {numbers.flat[cell]:.17g} for {self._variable(at)}, which takes "
-                f"{kind} from {self.low[at]:.17g} to {self.high[at]:.17g}"
+                f"{kind} from {low:.16g} to {high:.16g}{steps}"
             )
         return np.ascontiguousarray(array, self.dtype)
 
@@ -162,6 +205,21 @@ class BoxSpace(Space):
 
     def _variable(self, place: int) -> str:
         return f"variable {place}"
+
+
+def decimal_scale(low: float, high: float, step: float) -> float:
+    """The power of ten that makes `low` and `step` whole, or 0 if a float has too few digits."""
+    if not step:
+        return 0.0
+    digits = max(-min(int(Decimal(repr(each)).as_tuple().exponent), 0) for each in (low, step))
+    is_exact = digits <= 22 and max(abs(low), abs(high)) * 10**digits < 2**50
+    return 10.0**digits if is_exact else 0.0
+
+
+def number_keys(solutions: Solutions) -> Words:
+    keys = np.empty((len(solutions), 2), np.uint64)
+    _hash_numbers((solutions + 0.0).view(np.uint64), keys)  # adding makes -0.0 equal 0.0
+    return keys
 
 
 @kernel

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from edakit.arrays import Floats, Integers, Solutions
 from edakit.spaces.base import Space
 from edakit.spaces.box import MAX_REAL, BoxSpace
-from edakit.storage import stored
+from edakit.storage import Migration, stored
 
 REACH = 4  # the range of a search's first steps from a number, in sizes of that number
 ROOM = 1000  # a window is so many times as wide: seldom met, yet it leaves twelve digits
 
 
-@stored("cube")
+@stored("cube", version_2=Migration(added=lambda old: {"step": old["is_whole"].astype(np.float64)}))
 @attrs.frozen(eq=False, repr=False, slots=False)
 class Cube(BoxSpace):
     """A space's bounds and scales, without its names. Each whole number owns a *cell* of a side."""
@@ -24,7 +24,8 @@ class Cube(BoxSpace):
     @classmethod
     def of(cls, space: BoxSpace, columns: Integers | slice = slice(None)) -> "Cube":
         low, high, is_log = space.low[columns], space.high[columns], space.is_log[columns]
-        cube = cls(low, high, is_log, space.is_whole[columns], space.is_label[columns])
+        is_whole, is_label = space.is_whole[columns], space.is_label[columns]
+        cube = cls(low, high, is_log, is_whole, is_label, step=space.step[columns])
         cube.spread[:] = space.spread[columns]
         return cube
 
@@ -47,7 +48,7 @@ class Cube(BoxSpace):
             ends = np.array([middle - ROOM * reach, middle + ROOM * reach])
             ends = np.where(space.is_log, np.exp(ends), ends).clip(-MAX_REAL, MAX_REAL)
         low, high = np.where(is_narrowed, space.nearest(ends), [space.low, space.high])
-        window = cls(low, high, space.is_log, space.is_whole, space.is_label)
+        window = cls(low, high, space.is_log, space.is_whole, space.is_label, step=space.step)
         length = window._scale[1]
         np.divide(reach, length, out=window.spread, where=is_narrowed & (reach < length))
         return window
@@ -69,12 +70,12 @@ class Cube(BoxSpace):
     @cached_property
     def inner_ends(self) -> tuple[Floats, Floats]:
         """Beyond these, a variable has its lowest or its highest value."""
-        half = self.is_whole / 2
+        half = self.step / 2
         return self.to_unit(self.low + half), self.to_unit(self.high - half)
 
     def cells(self, point: Floats) -> Floats:
         """The width of the cell that each coordinate is in, which is 0 for a real number."""
-        numbers, half = self.from_unit(point), self.is_whole / 2
+        numbers, half = self.from_unit(point), self.step / 2
         return self.to_unit(numbers + half) - self.to_unit(numbers - half)
 
     def snapped(self, points: Floats) -> Floats:

@@ -46,6 +46,28 @@ def as_labels(name: str, given: Any) -> tuple[Any, ...]:
     return labels
 
 
+def as_items(kind: str, items: int | Iterable[Any]) -> tuple[int, tuple[Any, ...] | None]:
+    """The number of a permutation's or a subset's items, and the items if they were given."""
+    given = None
+    if isinstance(items, Iterable):
+        given = as_labels(kind.title(), list(items) if isinstance(items, tuple) else items)
+    count: Any = len(given) if given else items
+    check_whole("the number of items", count)
+    if count > MAX_LABELS:
+        raise ValueError(f"a {kind} has more than the limit of {MAX_LABELS:,} items")
+    return int(count), given
+
+
+def codes_of_items(chosen: Sequence[Any], items: Sequence[Any], kind: str) -> list[int]:
+    """An item that is listed twice has two codes, which are used in turn."""
+    left, places, codes = list(items), list(range(len(items))), []
+    for item in chosen:
+        at = code_of(item, left, f"the {kind}, with each item used once,")
+        codes.append(places.pop(at))
+        del left[at]
+    return codes
+
+
 def label_column(labels: Sequence[Any]) -> NDArray[Any]:
     """Numbers of one type as numbers, so that arithmetic is vectorised; the rest as they are."""
     if isinstance(labels[0], Number) and len(set(map(type, labels))) == 1:

@@ -1,29 +1,32 @@
 """Named variables of different kinds, as the settings of a model or a process are."""
 
+import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.arrays import Floats, Integers, Solutions
-from edakit.spaces.base import Space
+from edakit.arrays import Flags, Floats, Integers, Solutions
+from edakit.spaces.base import KeyedSpace, Space
 from edakit.spaces.box import BoxSpace
 from edakit.spaces.categorical import LabelSpace
 from edakit.spaces.cube import Cube
-from edakit.spaces.labels import MAX_LABELS, as_labels, as_names, code_of, in_order, label_column
-from edakit.spaces.numeric import Integer, NumberSpace, Real
-from edakit.spaces.permutation import Permutation
-
-Part: TypeAlias = NumberSpace | LabelSpace | Permutation | tuple[Any, ...] | range
-"""A tuple or a range holds the labels of one variable."""
-
-
-class _Levels(tuple[Any, ...]):
-    """Numbers in order."""
+from edakit.spaces.labels import as_names, in_order
+from edakit.spaces.permutation import ItemSpace
+from edakit.spaces.variables import (
+    Condition,
+    Part,
+    Variable,
+    as_part,
+    columns_of,
+    from_columns,
+    is_sorted_array,
+    to_columns,
+)
 
 
 class Projection(NamedTuple):
@@ -33,12 +36,12 @@ class Projection(NamedTuple):
     columns: Integers
 
     def project(self, solutions: Solutions) -> Solutions:
-        return np.ascontiguousarray(_codes(self.space, solutions[:, self.columns]))
+        return np.ascontiguousarray(from_columns(self.space, solutions[:, self.columns]))
 
     def embed(self, codes: Solutions, base: Solutions) -> Solutions:
         """Copies of `base` that hold these codes."""
         solutions = np.repeat(base[None], len(codes), axis=0)
-        solutions[:, self.columns] = _keys(self.space, codes)
+        solutions[:, self.columns] = to_columns(self.space, codes)
         return solutions
 
 
@@ -51,45 +54,136 @@ class Mixed(BoxSpace):
     Args:
         variables: A dict from each name to a `Real`, an `Integer`, a list of unordered labels, or
             ordered values: a `range` or a sorted NumPy array of numbers. A value may also be a
-            vector, a `Binary` or a `Permutation`, which is coded by a real key for each item.
+            vector, a `Binary`, a `Permutation`, a `Subset`, a `Simplex` or a `Choice`.
     """
 
     names: tuple[str, ...]
     parts: tuple[Part, ...]
+    conditions: tuple[Condition, ...] | None
     former_defaults: dict[int, str] = attrs.field(eq=False)
 
     def __init__(self, variables: Mapping[str, Any]) -> None:
         if not isinstance(variables, Mapping) or not variables:
             raise TypeError("Mixed takes a dict from each name to a Real, an Integer or a list")
-        names = as_names(variables)
-        parts = tuple(_part(name, given) for name, given in variables.items())
-        low, high, is_log, is_whole, is_label = map(
-            np.concatenate, zip(*map(_columns, parts), strict=True)
+        listed: list[tuple[str, Part, Condition]] = []
+        _flatten(variables, None, listed)
+        names, parts, conditions = zip(*listed, strict=True)
+        low, high, is_log, is_whole, is_label, step = map(
+            np.concatenate, zip(*map(columns_of, parts), strict=True)
         )
         advice = "A sorted array is now ordered. To resume, give list(array) in its place"
-        former = {2: advice} if any(map(_is_sorted_array, variables.values())) else {}
-        self.__attrs_init__(low, high, is_log, is_whole, is_label, names, parts, former)
+        former = {2: advice} if any(map(is_sorted_array, variables.values())) else {}
+        nested = conditions if any(conditions) else None
+        flags = is_log, is_whole, is_label
+        self.__attrs_init__(low, high, *flags, names, parts, nested, former, step=step)
 
     @cached_property
-    def _places(self) -> list[slice]:
-        ends = accumulate((len(_columns(part)[0]) for part in self.parts), initial=0)
-        return [slice(*pair) for pair in pairwise(ends)]
+    def _variables(self) -> list[Variable]:
+        """A choice comes before all that depend on it."""
+        ends = accumulate((len(columns_of(part)[0]) for part in self.parts), initial=0)
+        places = (slice(*pair) for pair in pairwise(ends))
+        conditions = self.conditions or [None] * len(self.parts)
+        return list(map(Variable, self.names, self.parts, places, conditions))
 
-    def _named(self) -> Iterator[tuple[str, Part, slice]]:
-        return zip(self.names, self.parts, self._places, strict=True)
+    @cached_property
+    def _branches(self) -> dict[Condition, list[int]]:
+        """The variables that each label of a choice brings; under None, those that always exist."""
+        branches: dict[Condition, list[int]] = {}
+        for index, variable in enumerate(self._variables):
+            branches.setdefault(variable.condition, []).append(index)
+        return branches
+
+    @cached_property
+    def paths(self) -> tuple[str, ...]:
+        """The names, made unique: one under a choice is such as "model/svm/c"."""
+        paths: list[str] = []
+        for name, _, _, condition in self._variables:
+            if condition:
+                choice, code = condition
+                name = f"{paths[choice]}/{self._labels(choice)[code]}/{name}"
+            paths.append(name)
+        return tuple(paths)
+
+    def _labels(self, choice: int) -> tuple[Any, ...]:
+        labels = self.parts[choice]
+        assert isinstance(labels, tuple)
+        return labels
+
+    def _existing(self, solution: Solutions, condition: Condition = None) -> Iterator[Variable]:
+        """It reads a choice's label only after yielding that choice, so it can fill a code too."""
+        for index in self._branches.get(condition, ()):
+            yield (variable := self._variables[index])
+            if self.conditions and isinstance(variable.part, tuple):
+                yield from self._existing(solution, (index, int(solution[variable.at.start])))
+
+    def is_active(self, solutions: Solutions) -> Flags:
+        flags = super().is_active(solutions)
+        for _, _, at, condition in self._variables if self.conditions else ():
+            if condition:
+                choice = self._variables[condition[0]].at
+                flags[:, at] = flags[:, choice] & (solutions[:, choice] == condition[1])
+        return flags
+
+    @cached_property
+    def _keyed(self) -> list[tuple[KeyedSpace, slice]]:
+        return [(part, at) for _, part, at, _ in self._variables if isinstance(part, KeyedSpace)]
+
+    def canonical(self, solutions: Solutions) -> Solutions:
+        if not (self.conditions or self._keyed):
+            return solutions
+        codes = solutions.copy()
+        for part, at in self._keyed:
+            codes[:, at] = part.to_random_keys(part.from_random_keys(codes[:, at]))
+        return np.where(self.is_active(codes), codes, self.middle)
+
+    @cached_property
+    def size(self) -> float:
+        count = self._count(None)
+        return count if count <= 2**52 else math.inf
+
+    def _count(self, condition: Condition) -> float:
+        return math.prod(
+            (sum(self._counts(index)) for index in self._branches.get(condition, ())), start=1.0
+        )
+
+    def _counts(self, index: int) -> list[float]:
+        """A choice's solutions under each label, or else the variable's values."""
+        if index not in self._choices:
+            return [self._variables[index].size]
+        return [self._count((index, code)) for code in range(len(self._labels(index)))]
+
+    @cached_property
+    def _choices(self) -> set[int]:
+        return {condition[0] for condition in self._branches if condition}
+
+    def numbered(self, number: int) -> Solutions:
+        solution = self.middle.copy()
+        self._write_numbered(number, None, solution)
+        return solution
+
+    def _write_numbered(self, number: int, condition: Condition, solution: Solutions) -> None:
+        for index in self._branches.get(condition, ()):
+            variable, counts = self._variables[index], np.array(self._counts(index), np.int64)
+            number, own = divmod(number, int(counts.sum()))
+            if index in self._choices:
+                code = int(counts.cumsum().searchsorted(own, "right"))
+                self._write_numbered(own - int(counts[:code].sum()), (index, code), solution)
+                own = code
+            solution[variable.at] = variable.numbered(own)
 
     @property
-    def has_permutation(self) -> bool:
-        return any(isinstance(part, Permutation) for part in self.parts)
+    def has_items(self) -> bool:
+        """Whether it holds a permutation or a subset."""
+        return any(isinstance(part, ItemSpace) for part in self.parts)
 
     @cached_property
     def groups(self) -> list[tuple[str, ...]]:
-        """The names by kind: each permutation alone, then the labels, then the numbers."""
+        """The paths by kind: each permutation or subset alone, then labels, then numbers."""
         kinds: dict[Any, list[str]] = {}
-        for name, part, at in self._named():
-            is_order = isinstance(part, Permutation)
-            kind = (0, at.start) if is_order else (2 - int(self.is_label[at.start]), 0)
-            kinds.setdefault(kind, []).append(name)
+        for path, (_, part, at, _) in zip(self.paths, self._variables, strict=True):
+            is_alone = isinstance(part, ItemSpace)
+            kind = (0, at.start) if is_alone else (2 - int(self.is_label[at.start]), 0)
+            kinds.setdefault(kind, []).append(path)
         return [tuple(kinds[kind]) for kind in sorted(kinds)]
 
     def projection(self, names: tuple[str, ...]) -> Projection:
@@ -97,10 +191,11 @@ class Mixed(BoxSpace):
         if names not in self._projections:
             if not names or not any(set(names) <= set(group) for group in self.groups):
                 raise ValueError(f"{names} must be names from one of these groups: {self.groups}")
-            named = [(part, at) for name, part, at in self._named() if name in names]
-            columns = np.r_[tuple(at for _, at in named)]
+            pairs = zip(self.paths, self._variables, strict=True)
+            named = [variable for path, variable in pairs if path in names]
+            columns = np.r_[tuple(variable.at for variable in named)]
             space: Space
-            if isinstance(first := named[0][0], Permutation):
+            if isinstance(first := named[0].part, ItemSpace):
                 space = first
             elif self.is_label[columns[0]]:
                 space = LabelSpace(self.sizes[columns].astype(np.int64))
@@ -114,21 +209,20 @@ class Mixed(BoxSpace):
         return {}
 
     def decode(self, solution: Solutions) -> dict[str, Any]:
-        return {
-            name: part[int(solution[at.start])]
-            if isinstance(part, tuple | range)
-            else part.decode(_codes(part, solution[at]))
-            for name, part, at in self._named()
-        }
+        existing = self._existing(solution) if self.conditions else self._variables
+        return {variable.name: variable.decode(solution) for variable in existing}
 
     def decode_batch(self, solutions: Solutions) -> NDArray[Any]:
-        """A record array with a field for each name."""
-        columns = {
-            name: _labels(part, solutions[:, at.start].astype(np.int64))
-            if isinstance(part, tuple | range)
-            else part.decode_batch(_codes(part, solutions[:, at]))
-            for name, part, at in self._named()
-        }
+        """A record array with a field for each name. One under a choice has None where absent."""
+        columns: dict[str, NDArray[Any]] = {}
+        is_active = self.is_active(solutions)
+        for variable in self._variables:
+            if variable.condition is None:
+                columns[variable.name] = variable.decode_batch(solutions)
+                continue
+            column = columns.setdefault(variable.name, np.full(len(solutions), None))
+            for row in np.flatnonzero(is_active[:, variable.at.start]):
+                column[row] = variable.decode(solutions[row])
         fields = [(name, column.dtype, column.shape[1:]) for name, column in columns.items()]
         batch = np.empty(len(solutions), fields)
         for name, column in columns.items():
@@ -136,75 +230,65 @@ class Mixed(BoxSpace):
         return batch
 
     def _numbers(self, solution: Any) -> Floats:
-        values = zip(self.names, self.parts, in_order(solution, self.names), strict=True)
-        return np.concatenate([_numbers(*each) for each in values], dtype=np.float64)
+        if not isinstance(solution, Mapping):
+            if self.conditions:
+                raise ValueError(f"expected a list of solutions as dicts, but one is {solution!r}")
+            solution = dict(zip(self.names, in_order(solution, self.names), strict=True))
+        for name in solution.keys() - set(self.names):
+            raise ValueError(f"a solution has an unknown variable: {name!r}")
+        numbers = self.middle.copy()
+        for variable in self._existing(numbers):
+            if variable.name not in solution:
+                raise ValueError(f"a solution has a missing variable: {variable.name!r}")
+            numbers[variable.at] = variable.encode(solution[variable.name])
+        return numbers
 
     def _variable(self, place: int) -> str:
-        return next(repr(name) for name, _, at in self._named() if place < at.stop)
+        return next(repr(each.name) for each in self._variables if place < each.at.stop)
 
 
-def _part(name: str, given: Any) -> Part:
-    if isinstance(given, NumberSpace | LabelSpace | Permutation):
-        return given
-    if isinstance(given, Space):
-        raise TypeError(f"{name!r}: a Mixed space cannot hold a {type(given).__name__}")
-    if isinstance(given, range) and given:
-        return given
-    is_ordered = _is_sorted_array(given)
-    if is_ordered and given.dtype.kind != "f":
-        first, second, last = given[[0, 1, -1]].tolist()
-        steps = range(first, last + second - first, second - first)
-        if len(steps) == len(given) and np.array_equal(steps, given):
-            return steps
-    labels = as_labels(name, given)
-    if len(labels) > MAX_LABELS:
-        raise ValueError(f"{name!r} has more than the limit of {MAX_LABELS:,} labels")
-    return _Levels(labels) if is_ordered else labels
+class Choice(Mixed):
+    """A label, with the settings that exist only under it. The function gets the active ones.
+
+    In `Mixed({"model": Choice({"svm": {"c": Real(0.1, 10)}, "tree": {"depth": Integer(1, 9)}})})`,
+    a solution is such as `{"model": "svm", "c": 2.5}`. Used alone, the label is named "choice".
+
+    Args:
+        branches: A dict from each label to its settings, which are as those of `Mixed`, or `{}`.
+    """
+
+    branches: dict[Any, Mapping[str, Any]]
+
+    def __init__(self, branches: Mapping[Any, Mapping[str, Any]]) -> None:
+        if not isinstance(branches, Mapping) or not branches:
+            raise TypeError(
+                "Choice takes a dict from each label to a dict of its settings. "
+                "For labels without settings, give Mixed a list"
+            )
+        for label, settings in branches.items():
+            if not isinstance(settings, Mapping):
+                raise TypeError(
+                    f"the settings of {label!r} must be a dict from name to space, or {{}} for "
+                    f"none, not {settings!r}"
+                )
+        object.__setattr__(self, "branches", {label: dict(own) for label, own in branches.items()})
+        super().__init__({"choice": self})
 
 
-def _is_sorted_array(given: Any) -> bool:
-    """As `np.arange` and `np.linspace` make them."""
-    if not isinstance(given, np.ndarray) or given.ndim != 1 or given.dtype.kind not in "iuf":
-        return False
-    return len(given) > 1 and bool((given[1:] > given[:-1]).all() or (given[1:] < given[:-1]).all())
-
-
-def _columns(part: Part) -> tuple[NDArray[Any], ...]:
-    """The fields of a `BoxSpace`, for the variables that code this part."""
-    box: BoxSpace
-    if isinstance(part, NumberSpace):
-        box = part
-    elif isinstance(part, Permutation):
-        box = Real(0, 1, len(part))
-    else:
-        box = Integer(0, (part.sizes if isinstance(part, LabelSpace) else len(part)) - 1)
-    is_label = np.full(len(box), type(part) is tuple or isinstance(part, LabelSpace))
-    return box.low, box.high, box.is_log, box.is_whole, is_label
-
-
-def _labels(labels: tuple[Any, ...] | range, codes: Integers) -> NDArray[Any]:
-    if isinstance(labels, range):
-        return labels.start + labels.step * codes
-    return label_column(labels)[codes]
-
-
-def _codes(part: Space, numbers: Floats) -> Solutions:
-    is_keys = isinstance(part, Permutation)
-    return (numbers.argsort(kind="stable") if is_keys else numbers).astype(part.dtype)
-
-
-def _keys(part: Space, codes: Solutions) -> Floats:
-    """The inverse of `_codes`."""
-    return np.asarray(
-        (codes.argsort() + 0.5) / len(part) if isinstance(part, Permutation) else codes
-    )
-
-
-def _numbers(name: str, part: Part, value: Any) -> NDArray[Any]:
-    if isinstance(part, tuple | range):
-        return np.array([code_of(value, part, f"variable {name!r}")])
-    try:
-        [codes] = part.encode([value])
-    except ValueError as error:
-        raise ValueError(f"{name!r}: {error}") from None
-    return _keys(part, codes)
+def _flatten(
+    variables: Mapping[str, Any], condition: Condition, listed: list[tuple[str, Part, Condition]]
+) -> set[str]:
+    """Add these variables, and all under their choices. Gives the names that they use."""
+    used: set[str] = set()
+    for name in as_names(variables):
+        given, index, under = variables[name], len(listed), set[str]()
+        if isinstance(given, Choice):
+            listed.append((name, as_part(name, list(given.branches)), condition))
+            for code, settings in enumerate(given.branches.values()):
+                under |= _flatten(settings, (index, code), listed)
+        else:
+            listed.append((name, as_part(name, given), condition))
+        for clash in sorted(used & {name, *under} | under & {name}):
+            raise ValueError(f"two settings that can be active together are named {clash!r}")
+        used |= {name, *under}
+    return used

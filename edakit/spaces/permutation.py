@@ -1,7 +1,7 @@
 """Orders of a fixed set of items."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -9,18 +9,42 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from edakit.arrays import Solutions, Words
-from edakit.checks import check_whole
+from edakit.arrays import Floats, Solutions, Words
 from edakit.compiled import kernel
-from edakit.spaces.base import Space
+from edakit.spaces.base import KeyedSpace
 from edakit.spaces.categorical import label_keys
-from edakit.spaces.labels import MAX_LABELS, as_labels, code_of, in_order, label_column
+from edakit.spaces.labels import as_items, codes_of_items, in_order, label_column
 
 _COUNTABLE = 17  # with more items, a float cannot count the orders
 
 
+class ItemSpace(KeyedSpace):
+    """The base of `Permutation` and `Subset`, whose codes hold the indexes of items."""
+
+    items: tuple[Any, ...] | None
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.int16)
+
+    def keys(self, solutions: Solutions) -> Words:
+        return label_keys(solutions)
+
+    def decode(self, solution: Solutions) -> Any:
+        if self.items is None:
+            return solution.astype(np.int64)
+        return [self.items[code] for code in solution.tolist()]
+
+    def decode_batch(self, solutions: Solutions) -> NDArray[Any]:
+        return solutions.astype(np.int64) if self.items is None else self._column[solutions]
+
+    @cached_property
+    def _column(self) -> NDArray[Any]:
+        return label_column(self.items or ())
+
+
 @attrs.frozen(eq=False, repr=False, slots=False, init=False)
-class Permutation(Space):
+class Permutation(ItemSpace):
     """The orders of a set of items. A code holds the index of the item at each position.
 
     Args:
@@ -32,21 +56,10 @@ class Permutation(Space):
     items: tuple[Any, ...] | None
 
     def __init__(self, items: int | Iterable[Any]) -> None:
-        given = None
-        if isinstance(items, Iterable):
-            given = as_labels("Permutation", list(items) if isinstance(items, tuple) else items)
-        length: Any = len(given) if given else items
-        check_whole("the number of items", length)
-        if length > MAX_LABELS:
-            raise ValueError(f"a permutation has more than the limit of {MAX_LABELS:,} items")
-        self.__attrs_init__(int(length), given)
+        self.__attrs_init__(*as_items("permutation", items))
 
     def __len__(self) -> int:
         return self.length
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return np.dtype(np.int16)
 
     @property
     def size(self) -> float:
@@ -71,8 +84,11 @@ class Permutation(Space):
             order.append(left.pop(place))
         return np.array(order, self.dtype)
 
-    def keys(self, solutions: Solutions) -> Words:
-        return label_keys(solutions)
+    def from_random_keys(self, numbers: Floats) -> Solutions:
+        return numbers.argsort(kind="stable").astype(self.dtype)
+
+    def to_random_keys(self, solutions: Solutions) -> Floats:
+        return (solutions.argsort() + 0.5) / len(self)
 
     def check(self, solutions: Any, source: str) -> Solutions:
         array = self._rows(solutions, source, "indexes")
@@ -85,20 +101,8 @@ class Permutation(Space):
         positions = range(len(self))
         codes = [in_order(each, positions) for each in solutions]
         if self.items is not None:
-            codes = [_codes(order, self.items) for order in codes]
+            codes = [codes_of_items(order, self.items, "permutation") for order in codes]
         return self.check(np.array(codes).reshape(-1, len(self)), "a known solution")
-
-    def decode(self, solution: Solutions) -> Any:
-        if self.items is None:
-            return solution.astype(np.int64)
-        return [self.items[code] for code in solution.tolist()]
-
-    def decode_batch(self, solutions: Solutions) -> NDArray[Any]:
-        return solutions.astype(np.int64) if self.items is None else self._column[solutions]
-
-    @cached_property
-    def _column(self) -> NDArray[Any]:
-        return label_column(self.items or ())
 
 
 @kernel
@@ -111,13 +115,3 @@ def _are_orders(solutions: Solutions) -> bool:
                 return False
             seen_in[item] = row
     return True
-
-
-def _codes(order: Sequence[Any], items: Sequence[Any]) -> list[int]:
-    """An item that is listed twice has two codes, which are used in turn."""
-    left, places, codes = list(items), list(range(len(items))), []
-    for item in order:
-        at = code_of(item, left, "the permutation, with each item used once,")
-        codes.append(places.pop(at))
-        del left[at]
-    return codes

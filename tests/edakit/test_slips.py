@@ -91,9 +91,3 @@ def test_text_is_no_flag_in_other_interfaces():
     ):
         with pytest.raises(ValueError, match="must be True or False"):
             call()
-
-
-@pytest.mark.parametrize("kind", [ek.Real, ek.Integer])
-def test_a_step_gets_advice(kind):
-    with pytest.raises(TypeError, match=r"takes no step.*np\.linspace"):
-        kind(0, 10, step=2)

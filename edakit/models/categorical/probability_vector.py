@@ -11,8 +11,10 @@ from edakit.compiled import draw, kernel, streams
 from edakit.models.categorical.marginals import frequencies
 from edakit.models.drawing.probabilities import draw_probabilities
 from edakit.models.numeric.fitted import IndependentGaussian
+from edakit.models.shares.dirichlet import Dirichlet
+from edakit.models.shares.inclusion import InclusionVector
 from edakit.parallel import split_rows
-from edakit.spaces import BoxSpace, LabelSpace, Space
+from edakit.spaces import BoxSpace, LabelSpace, Simplex, Space, Subset
 from edakit.storage import stored
 
 if TYPE_CHECKING:
@@ -101,8 +103,13 @@ class ProbabilityVector(Independent):
     learning_rate: float = attrs.field(default=0.1, validator=number(0, 1, above=True))
     margin: Margin = attrs.field(default=0.0, validator=check_margin)
 
-    def suited_to(self, space: Space) -> "ProbabilityVector | IndependentGaussian":
-        """On numbers, PBIL and UMDA have a normal distribution for each variable."""
+    def suited_to(self, space: Space) -> Any:
+        """PBIL and UMDA have a model of independent variables for each kind of space."""
+        if isinstance(space, Subset):
+            margin = 1 if self.margin == "auto" else self.margin * space.free
+            return InclusionVector(self.learning_rate, margin)
+        if isinstance(space, Simplex):
+            return Dirichlet(self.learning_rate)
         return IndependentGaussian(self.learning_rate) if isinstance(space, BoxSpace) else self
 
     def update(self, vector: Vector, selected: Solutions, rng: np.random.Generator) -> Vector:

@@ -84,7 +84,7 @@ class FittedProduct:
         if isinstance(part, FittedGaussian):
             return attrs.evolve(part, names=list(names[~space.is_label]))
         if isinstance(part, FittedVector) and isinstance(space, Mixed):
-            named = zip(space.names, space.parts, strict=True)
+            named = zip(space.paths, space.parts, strict=True)
             labels = {name: own for name, own in named if isinstance(own, tuple)}
             if len(labels) == len(part.space):
                 return attrs.evolve(part, space=Categorical(labels))

@@ -115,7 +115,7 @@ def check_correlated(model: object, space: BoxSpace) -> None:
 def names_of(space: BoxSpace) -> Sequence[object]:
     """The variables' names if each has one of its own, and else their positions."""
     if isinstance(space, Mixed) and len(space.names) == len(space):
-        return space.names
+        return space.paths
     return range(len(space))
 
 

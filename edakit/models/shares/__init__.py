@@ -1,0 +1,1 @@
+"""The models of subsets and of weights, whose every sample is valid."""
