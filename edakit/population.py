@@ -92,6 +92,11 @@ class Population:
         return np.isnan(self.values)
 
     @property
+    def is_usable(self) -> Flags:
+        """Whether arithmetic can be done on all of a solution's outcomes."""
+        return np.asarray((abs(self.outcomes) < MAX_VALUE**0.5).all(axis=1))
+
+    @property
     def losses(self) -> Floats:
         """Lower for the better, and infinite for what has failed, is infeasible or overflows."""
         return _losses(self.outcomes)

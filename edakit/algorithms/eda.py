@@ -149,7 +149,10 @@ class EDA(Algorithm[Search]):
         assert self.ranking is not None
         groups = [each for each in (new, state.known, state.population) if each is not None]
         everyone = sum(groups[1:], new)
-        fitness = as_values(self.ranking.fitness(everyone, context), len(everyone), "the ranking")
+        memory = state.memory.setdefault("ranking", {})
+        fitness = as_values(
+            self.ranking.fitness(everyone, memory, context), len(everyone), "the ranking"
+        )
         fitness[np.isnan(fitness)] = -math.inf
         parts = iter(np.split(fitness, np.cumsum([len(each) for each in groups])))
         new = attrs.evolve(new, fitness=next(parts))

@@ -41,6 +41,18 @@ class Novelty:
         return solutions
 
 
+def filled_up(solutions: Solutions, count: int, context: Context) -> Solutions:
+    """These, and as many new solutions near the first as it takes to have `count` new ones."""
+    if (cache := context.cache) is None:
+        return solutions
+    new = cache.unseen(context.space.keys(solutions))
+    if len(new) >= count:
+        return solutions
+    # The new ones go first, so that the others come to differ from them too.
+    rows = np.concatenate([new, np.zeros(count - len(new), np.int64)])
+    return np.concatenate([solutions, Novelty().mutate(solutions[rows], context)[len(new) :]])
+
+
 def _renew_any(solutions: Solutions, space: Space, cache: Cache, rng: np.random.Generator) -> None:
     for changes in count():
         is_known = np.ones(len(solutions), bool)

@@ -20,9 +20,9 @@ class Witness:
     def __init__(self):
         self.seen = []
 
-    def fitness(self, population, context):
+    def fitness(self, population, memory, context):
         self.seen.append(population)
-        return ek.FeasibleFirst().fitness(population, context)
+        return ek.FeasibleFirst().fitness(population, memory, context)
 
 
 @pytest.mark.parametrize("options", [{}, {"asynchronous": True}, {"workers": 2}])
@@ -51,7 +51,7 @@ def test_naming_the_usual_ranking_changes_nothing():
 
 def test_a_ranking_steers_the_search_and_the_answer_is_still_the_best_feasible():
     class Heedless:
-        def fitness(self, population, context):
+        def fitness(self, population, memory, context):
             return population.values
 
     algorithm = ek.umda(population=200, ranking=Heedless())
