@@ -72,6 +72,8 @@ class Context:
     """For `prepare`: whether a checkpoint is about to replace the working problem's state."""
     sign: float = 1.0
     """1 if the run maximises, and -1 if it minimises."""
+    equalities: int | None = None
+    """How many there are, once an evaluation has succeeded."""
     origin: Solutions | None = None
     """For `begin`: the solution around which a restart wants the search to start."""
 

@@ -37,7 +37,7 @@ class Algorithm(Strategy[State]):
         Args:
             evaluations: How many you plan to make. The search suits itself to that.
             noisy: A solution gets another value each time. The default optimiser looks for that
-                itself, by handing out a few solutions twice.
+                itself, by suggesting a few trials twice.
             checkpoint: A file to reopen if it exists, and to save to after every step.
             tolerance: How far from 0 the equalities that you report may be.
         """

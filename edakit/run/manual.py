@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from edakit.answers import as_value, as_values
 from edakit.arrays import Floats, Solutions
 from edakit.run.any_order import add, hand_out, receive
-from edakit.run.evaluating.constraints import Amounts, ask
+from edakit.run.constraints import Amounts, ask
+from edakit.run.policy import Policy
 from edakit.run.queue import QueuedBatch
 from edakit.run.result import Result
 from edakit.run.resuming.checkpoint import Checkpointer
@@ -46,6 +47,11 @@ class ManualRun(Run):
         checkpointer.resume(self, None)
         self.checkpointer = checkpointer
         self._asked_at = self.context.evaluations if self.state.batch else None
+
+    @property
+    def policy_of_generations(self) -> Policy:
+        """Whoever asks for whole generations may count on their size, so they hold no probes."""
+        return self.policy if self.context.noisy else Policy()
 
     def ask(self) -> NDArray[Any]:
         """Candidates to evaluate, one a row, as codes: see `decode`.

@@ -17,7 +17,7 @@ from edakit.operators.ranking import feasible_first
 from edakit.population import VALUE, VIOLATION, Population, Proposal
 from edakit.problem import TOLERANCE, FunctionProblem, Problem, ProblemHooks, check_problem
 from edakit.run.batch import Batch, signed
-from edakit.run.evaluating.constraints import Constraints, unmet
+from edakit.run.constraints import Constraints, unmet
 from edakit.run.history import History, Row, extend_improvements
 from edakit.run.policy import Policy
 from edakit.run.queue import Queue
@@ -53,7 +53,7 @@ class _ToldProblem:
         renamed={"idle": "idle_generations"},
         added=lambda _: {"samples": NO_SAMPLES, "queue": Queue(), "noise": None},
     ),
-    Migration(renamed={"noise": "repeats"}, added=lambda _: {"equalities": None}),
+    Migration(renamed={"noise": "repeats"}),
 )
 @attrs.define
 class RunState:
@@ -69,7 +69,6 @@ class RunState:
     samples: Samples = NO_SAMPLES
     queue: Queue = attrs.Factory(Queue)
     repeats: Any = None  # the state of its policy
-    equalities: int | None = None  # how many, once an evaluation has succeeded
 
 
 def as_noted(values: Floats, constraints: Floats, equalities: int) -> dict[str, Any]:
@@ -145,11 +144,15 @@ class Run:
         """Make the next generation unless one is open, and give its rows that await a value."""
         if self.state.batch is None:
             self.between_steps = False
-            self.state.batch = self.next_batch(**saved)
+            self.state.batch = self.next_batch(self.policy_of_generations, **saved)
             if self.journal:
                 self.journal.note("open", **self.batch.as_proposed)
             self.between_steps = True
         return self.batch.waiting.nonzero()[0]
+
+    @property
+    def policy_of_generations(self) -> Policy:
+        return self.policy
 
     @property
     def batch(self) -> Batch:
@@ -172,13 +175,13 @@ class Run:
 
     def count_equalities(self, count: int, values: Floats) -> None:
         """Their number tells what each column of the constraints means."""
-        if count != (known := self.state.equalities) and not np.isnan(values).all():
+        if count != (known := self.context.equalities) and not np.isnan(values).all():
             if known is not None:
                 raise ValueError(
                     f"the equality gave {known} amounts before, and now {count}: it must give as "
                     "many each time, with 0 for one that does not apply"
                 )
-            self.state.equalities = int(count)
+            self.context.equalities = int(count)
 
     def close(self) -> None:
         """End a generation whose rows all have values: the algorithm learns from it."""
@@ -307,7 +310,7 @@ class Run:
             error=self.error,
             feasible=best is not None and best.violation == 0,
             violation=best.violation if best else math.nan,
-            unmet=unmet(best.constraints, self.state.equalities or 0) if best else {},
+            unmet=unmet(best.constraints, context.equalities or 0) if best else {},
             evaluations=context.evaluations,
             found_at=best.found_at if best else None,
             failures=self.state.failures,
@@ -326,13 +329,15 @@ class Run:
         decode = self.hooks.decode or self.context.space.decode
         return decode(solution.astype(self.context.space.dtype))
 
-    def next_batch(self, solutions: Solutions | None = None, is_repeat: bool = False) -> Batch:
+    def next_batch(
+        self, policy: Policy, solutions: Solutions | None = None, is_repeat: bool = False
+    ) -> Batch:
         """A journal's `solutions` stand, even where another machine or release proposes others."""
-        proposal, kind = self._next_proposal()
+        proposal, kind = self._next_proposal(policy)
         if solutions is not None:
             if (solutions.shape, is_repeat) != (proposal.solutions.shape, kind == "repeats"):
                 if kind == "repeats":
-                    self.policy.withdraw()
+                    policy.withdraw()
                 batch = Batch.of(Proposal(solutions), self.context, is_initial=True)
                 batch.new |= is_repeat
                 batch.waiting |= is_repeat
@@ -342,16 +347,18 @@ class Run:
             return Batch.repeating(proposal.solutions)
         return Batch.of(proposal, self.context, is_initial=kind == "initial")
 
-    def _next_proposal(self) -> tuple[Proposal, Literal["initial", "repeats", "generation"]]:
+    def _next_proposal(
+        self, policy: Policy
+    ) -> tuple[Proposal, Literal["initial", "repeats", "generation"]]:
         """The known solutions, the policy's repeats, or else a new generation."""
         if not self.state.started:
             self.state.started, initial = True, getattr(self.context.problem, "initial", None)
             if initial is not None and len(initial):
                 return self._candidates(initial), "initial"
-        if (repeats := self.policy.repeats()) is not None:
+        if (repeats := policy.repeats()) is not None:
             return Proposal(repeats), "repeats"
         proposal = self._candidates(None)
-        if 0 < (room := self.policy.room()) < len(proposal.solutions):
+        if 0 < (room := policy.room()) < len(proposal.solutions):
             return Proposal(proposal.solutions[: int(room)]), "initial"
         return proposal, "generation"
 

@@ -15,7 +15,7 @@ from edakit.arrays import Floats, Solutions
 from edakit.parallel import WorkerLost
 from edakit.problem import FunctionProblem
 from edakit.run.batch import outcomes_of
-from edakit.run.evaluating.constraints import Amounts, Constraints
+from edakit.run.constraints import Amounts, Constraints
 from edakit.run.result import ObjectiveError
 from edakit.spaces import LabelSpace, Space
 

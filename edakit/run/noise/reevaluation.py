@@ -11,9 +11,10 @@ from edakit.answers import are_same
 from edakit.arrays import Floats, Solutions
 from edakit.context import Best
 from edakit.modules import is_users
-from edakit.population import CONSTRAINTS, VALUE, VIOLATION, Population, stacked
+from edakit.operators.ranking import feasible_first
+from edakit.population import CONSTRAINTS, MAX_VALUE, VALUE, VIOLATION, Population, stacked
 from edakit.problem import TOLERANCE, FunctionProblem
-from edakit.run.batch import Batch
+from edakit.run.batch import Batch, outcomes_of
 from edakit.run.history import extend_improvements
 from edakit.run.noise.race import Race
 from edakit.run.policy import Policy
@@ -40,7 +41,12 @@ class Estimate(NamedTuple):
     error: float
 
 
-@stored("noise", version_2=Migration(added=lambda _: {"deviation": math.inf, "probe": None}))
+@stored(
+    "noise",
+    version_2=Migration(
+        added=lambda _: {"deviation": math.inf, "jitters": np.empty(0), "probe": None}
+    ),
+)
 @attrs.define
 class Noise:
     is_found: bool = False
@@ -59,6 +65,8 @@ class Noise:
     is_out: bool = False
     deviation: float = math.inf
     """Of a value, as the latest repeats show it."""
+    jitters: Floats = attrs.Factory(lambda: np.empty(0))
+    """The deviation of each constraint."""
 
 
 def choose_policy(run: Run, noisy: bool | None) -> None:
@@ -166,7 +174,7 @@ class Reevaluation(Policy):
         else:
             if self._answer(batch.solutions[0], *state.race.value(outcomes)):
                 state.leaders = Population(batch.solutions[:0], np.empty(0))
-            state.deviation = state.race.deviation
+            state.deviation, state.jitters = state.race.deviation, _jitters(outcomes)
             state.settled_at = now if state.race.is_last else state.settled_at
             state.race, state.race_at = None, 2 * now
 
@@ -209,11 +217,10 @@ class Reevaluation(Policy):
     def _challenger(self) -> Estimate | None:
         """The best value since the last race, if it beats the winner by more than luck can."""
         state, context, now = self.state, self.context, self.context.evaluations
-        if not (state.estimate and state.leaders) or state.leaders.losses[0] == math.inf:
+        if not (state.estimate and state.leaders) or not state.leaders.fitness[0] > -MAX_VALUE:
             return None
         winner, value = state.estimate.best, float(state.leaders.values[0])
-        luck = state.deviation * math.sqrt(2 * math.log(now))  # the most of so many normal draws
-        if not value - context.sign * winner.value > luck:
+        if not value - context.sign * winner.value > state.deviation * _luck(now):
             return None
         solution, amounts = state.leaders.solutions[0], state.leaders.constraints[0]
         best = Best(solution, context.sign * value, 0.0, context.generation, now, now, amounts)
@@ -226,7 +233,12 @@ class Reevaluation(Policy):
         return self.context.space.size > min(self.context.budget, SECOND_PROBE)
 
     def _note(self, population: Population) -> None:
-        leaders = self.state.leaders
+        """A leader's constraints must hold by more than luck, or no entrant would meet them."""
+        leaders, jitters = self.state.leaders, self.state.jitters
+        if jitters.any() and len(jitters) == population.constraints.shape[1]:
+            amounts = population.constraints + jitters * _luck(self.context.evaluations)
+            table = outcomes_of(population.values.copy(), amounts)
+            population = attrs.evolve(population, fitness=feasible_first(table))
         self.state.leaders = (leaders + population if leaders else population).best(MAX_ENTRANTS)
 
     def _reserve(self) -> int:
@@ -300,6 +312,18 @@ def _changes(before: Floats, after: Floats) -> Floats:
     with np.errstate(invalid="ignore"):
         changes = abs(after - before)
         return np.where(~are_same(before, after) & (changes > JITTER * abs(before)), changes, 0)
+
+
+def _luck(draws: int) -> float:
+    """The most standard deviations that one of so many normal draws is likely to be off."""
+    return math.sqrt(2 * math.log(draws))
+
+
+def _jitters(outcomes: Floats) -> Floats:
+    """From repeats of one solution."""
+    amounts = outcomes[np.isfinite(outcomes).all(axis=1), CONSTRAINTS:]
+    deviations = amounts.std(axis=0) if len(amounts) else np.empty(0)
+    return np.where(deviations > TOLERANCE, deviations, 0)
 
 
 def _size(evaluations: float) -> int:

@@ -320,6 +320,7 @@ class Checkpointer:
         run.seed, context.rng.bit_generator.state = saved.seed, state["rng"]
         context.generation, context.evaluations = state["generation"], state["evaluations"]
         context.best, context.cache = state["best"], state["cache"]
+        context.equalities = state.get("equalities")
         noise = run.state.repeats
         if noise and noise.is_found and not context.noisy:  # whatever this call was told
             run.policy = Reevaluation(run)
@@ -345,6 +346,7 @@ class Checkpointer:
             "evaluations": context.evaluations,
             "best": context.best,
             "cache": context.cache,
+            "equalities": context.equalities,
             "problem": context.problem.state if run.problem_has_state else None,
         }
         packed, identity = packer.pack(state), attrs.asdict(self.identity)

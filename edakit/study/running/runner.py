@@ -15,7 +15,7 @@ from edakit.arrays import Floats, Solutions
 from edakit.loop import default_algorithm, drive
 from edakit.parallel import using_threads
 from edakit.problem import ProblemHooks
-from edakit.run.evaluating.constraints import Constraints
+from edakit.run.constraints import Constraints
 from edakit.run.evaluating.objective import Objective
 from edakit.run.limits import Limits, reaches
 from edakit.run.noise.reevaluation import choose_policy
