@@ -42,6 +42,8 @@ class RestartsState:
     generations: int = 0
     tops: list[float] = attrs.Factory(list)  # the best fitness of the latest generations
     middles: list[float] = attrs.Factory(list)
+    values: list[float] = attrs.Factory(list)
+    """Under constraints, the top and the middle value of each, whether feasible or not."""
 
 
 @attrs.frozen
@@ -104,6 +106,9 @@ class Restarts(Wrapper[RestartsState]):
         state.generations += 1
         state.tops.append(fitness[-1])
         state.middles.append(fitness[len(fitness) // 2])
+        if population.constraints.size and not (failed := population.failed).all():
+            values = sorted(population.values[~failed].tolist())
+            state.values = [*state.values[2 - 2 * WINDOW :], values[len(values) // 2], values[-1]]
         has_stalled = state.generations % WINDOW == 0 and _has_stalled(
             state, int(self.patience * (1 + context.space.free / len(population)))
         )
@@ -142,7 +147,7 @@ class Restarts(Wrapper[RestartsState]):
         space, best = context.space, state.best
         if not isinstance(space, BoxSpace) or best is None:
             self._start(state, context, None)
-        elif self.local and state.is_best_new:
+        elif self.local and state.is_best_new and not best.violations[0]:
             self._start(state, context, best.solutions[0], is_local=True)
         else:
             window = Cube.around(best.solutions[0], space, _sizes(state, best.solutions[0], space))
@@ -173,6 +178,7 @@ class Restarts(Wrapper[RestartsState]):
         view.origin = origin
         state.search = self._current(state).begin(view)
         state.runs, state.generations, state.tops, state.middles = state.runs + 1, 0, [], []
+        state.values = []
 
 
 def _sizes(state: RestartsState, centre: Solutions, space: BoxSpace) -> Floats:
@@ -189,8 +195,10 @@ def _has_stalled(state: RestartsState, patience: int) -> bool:
     """Whether the run has converged, cannot catch up, or has gained nothing for long."""
     assert state.best is not None
     tops, middles = state.tops, state.middles
-    top = max(tops[-WINDOW:])
-    span, gap = top - min(middles[-WINDOW:]), float(state.best.fitness[0]) - top
+    # A search along a boundary is infeasible half of the time, even when it has converged.
+    latest = state.values or tops[-WINDOW:] + middles[-WINDOW:]
+    top = max(latest)
+    span, gap = top - min(latest), float(state.best.fitness[0]) - top
     if span <= max(ROUNDING * abs(top), HOPELESS * gap):
         return True
     del tops[: -2 * patience], middles[: -2 * patience]

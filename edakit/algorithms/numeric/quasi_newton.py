@@ -6,49 +6,16 @@ import attrs
 import numpy as np
 
 from edakit.algorithms.base import Algorithm
+from edakit.algorithms.numeric import sqp
+from edakit.algorithms.numeric.descent import Descent
 from edakit.algorithms.numeric.line_search import next_length
 from edakit.algorithms.numeric.losses import ROUNDING, can_probe
-from edakit.arrays import Floats, Integers
+from edakit.arrays import Floats
 from edakit.context import Context
 from edakit.population import Population, Proposal
 from edakit.spaces.cube import Cube
-from edakit.storage import stored
 
-DOUBLE, SINGLE = (float(np.finfo(kind).epsneg) for kind in (np.float64, np.float32))
-"""The relative errors that values may have."""
-
-# Lengths in the unit cube.
-FIRST_STEP = 0.1  # of a variable
-MIN_DIFFERENCE = 1e-12
-
-MIN_RESCALING = 0.1  # of the Hessian, in one update
 LINE_TOLERANCE = 0.1  # a trial must promise this share of what a gradient's evaluation gains
-
-
-@stored("descent")
-@attrs.define
-class Descent:
-    """Gradients and the Hessian are in units of `scale`, so that no product overflows."""
-
-    cube: Cube
-    spread: Floats
-    point: Floats
-    moving: Integers
-    is_central: bool
-    loss: float | None = None
-    precision: float = DOUBLE
-    scale: float = 0.0
-    gradient: Floats | None = None
-    hessian: Floats | None = None
-    step: Floats | None = None
-    """From where the gradient was taken."""
-    direction: Floats | None = None
-    """During a line search, which tries `length` next."""
-    length: float = 1.0
-    trials: list[tuple[float, float]] = attrs.Factory(list)
-    has_gained: bool = False
-    generations: int = 0
-    finished: bool = False
 
 
 @attrs.frozen
@@ -56,6 +23,7 @@ class QuasiNewton(Algorithm[Descent]):
     """One descent by BFGS on finite differences, from the best known solution or the middle.
 
     A generation is a gradient, or one trial of a line search. `Restarts` makes more descents.
+    Under constraints it is sequential quadratic programming, and may start at an infeasible point.
     """
 
     @property
@@ -73,20 +41,21 @@ class QuasiNewton(Algorithm[Descent]):
 
     def adopt(self, state: Descent, population: Population, context: Context) -> None:
         best = population.best(1)
-        loss = float(best.losses[0])
-        if state.gradient is None and loss < (math.inf if state.loss is None else state.loss):
-            state.point, state.loss = state.cube.to_unit(best.solutions[0]), loss
+        [outputs] = _outputs(best)
+        is_better = state.outputs is None or _standing(outputs) < _standing(state.outputs)
+        if state.slopes is None and outputs[0] < math.inf and is_better:
+            state.point, state.outputs = state.cube.to_unit(best.solutions[0]), outputs
             state.generations += 1
 
     def propose(self, state: Descent, context: Context) -> Proposal:
         """The memo tells a generation that was asked for twice."""
-        if state.loss is None:
+        if state.outputs is None:
             points = state.point[None]
         elif state.direction is not None:
-            points = _along(state, state.length)[None]
+            points = state.along(state.length)[None]
         else:
             with np.errstate(all="ignore"):
-                offsets = _offsets(state)
+                offsets = state.offsets()
             points = np.tile(state.point, (offsets.size, 1))
             points[np.arange(offsets.size), np.tile(state.moving, len(offsets))] += offsets.ravel()
         return Proposal(state.cube.from_unit(points), state.generations)
@@ -94,63 +63,39 @@ class QuasiNewton(Algorithm[Descent]):
     def learn(self, state: Descent, population: Population, context: Context) -> None:
         if population.memo != state.generations:
             return
-        values = population.losses
+        outputs, state.equalities = _outputs(population), context.equalities or 0
+        aim, attempt = (_aim, _try) if outputs.shape[1] == 1 else (sqp.aim, sqp.attempt)
         with np.errstate(all="ignore"):
-            if state.loss is None:
-                state.loss = float(values[0])
-                goes_on = state.loss < math.inf
+            if state.outputs is None or len(state.outputs) != outputs.shape[1]:
+                goes_on = state.outputs is None and outputs[0, 0] < math.inf
+                state.outputs = outputs[0]
             elif state.direction is None:
-                slopes = _slopes(state, state.cube.to_unit(population.solutions), values)
-                goes_on = _aim(state, slopes) or _refine(state)
+                slopes = state.differences(state.cube.to_unit(population.solutions), outputs)
+                goes_on = (np.isfinite(slopes).all() and aim(state, slopes)) or state.refine()
             else:
-                goes_on = _try(state, float(values[0])) or _refine(state)
+                goes_on = attempt(state, outputs[0]) or state.refine()
         state.generations, state.finished = state.generations + 1, not goes_on
 
 
-def _along(descent: Descent, length: float) -> Floats:
-    assert descent.direction is not None
-    point = descent.point.copy()
-    point[descent.moving] += length * descent.direction
-    return point
+def _outputs(population: Population) -> Floats:
+    """Each solution's loss, which is infinite if it is of no use, and its constraints."""
+    if not population.constraints.size:
+        return population.losses[:, None]
+    losses = np.where(population.is_usable, -population.values, math.inf)
+    return np.column_stack([losses, population.constraints])
 
 
-def _offsets(descent: Descent) -> Floats:
-    """A row of steps for each side of the differences. One-sided ones point to the centre."""
-    assert descent.loss is not None
-    cube, spread = descent.cube, descent.spread[descent.moving]
-    steps = math.sqrt(descent.precision) * spread
-    if descent.hessian is not None:  # the error from rounding is to match that from curvature
-        error = descent.precision * abs(descent.loss) / descent.scale
-        steps = 2 * np.sqrt(error / abs(descent.hessian.diagonal()))
-    steps = np.fmin(np.fmax(steps, MIN_DIFFERENCE * spread), FIRST_STEP * spread)
-    if cube.has_cells:
-        steps = np.maximum(steps, cube.cells(descent.point)[descent.moving])
-    inward = np.where(descent.point[descent.moving] > 0.5, -steps, steps)
-    return np.array([inward, -inward] if descent.is_central else [inward])
-
-
-def _slopes(descent: Descent, points: Floats, values: Floats) -> Floats:
-    """A side that has no value is left out, and a variable with neither has a slope of 0."""
-    assert descent.loss is not None
-    count = len(descent.moving)
-    moves = (points - descent.point)[np.arange(len(points)), np.resize(descent.moving, len(points))]
-    moves = np.where(values < math.inf, moves, 0).reshape(-1, count)
-    rises = np.where(values < math.inf, values - descent.loss, 0).reshape(-1, count)
-    spans = abs(moves).sum(axis=0)
-    return np.asarray((np.sign(moves) * rises).sum(axis=0) / np.where(spans > 0, spans, 1))
+def _standing(outputs: Floats) -> tuple[float, float]:
+    return np.maximum(outputs[1:], 0).sum(), outputs[0]
 
 
 def _aim(descent: Descent, slopes: Floats) -> bool:
     """Update the Hessian, and begin a line search. Returns whether there is a way down."""
-    descent.scale = descent.scale or float(abs(slopes).max())
-    gradient = slopes / descent.scale
-    if not np.isfinite(gradient).all():
-        return False
+    gradient = slopes[0]
     if descent.hessian is None:
-        first, spread = FIRST_STEP * math.sqrt(len(gradient)), descent.spread[descent.moving]
-        descent.hessian = np.diag(np.linalg.norm(gradient * spread) / first / spread**2)
-    elif descent.step is not None and descent.gradient is not None:
-        _update_hessian(descent.hessian, descent.step, gradient - descent.gradient)
+        descent.hessian = descent.first_hessian(gradient)
+    elif descent.step is not None and descent.slopes is not None:
+        descent.update_hessian(gradient - descent.slopes[0])
     point = descent.point[descent.moving]
     free = np.where(gradient > 0, point > 0, point < 1)
     direction = np.zeros_like(gradient)
@@ -159,7 +104,7 @@ def _aim(descent: Descent, slopes: Floats) -> bool:
     except np.linalg.LinAlgError:
         return False
     direction[np.where(direction < 0, point <= 0, point >= 1)] = 0
-    descent.gradient, descent.step = gradient, None
+    descent.slopes, descent.step = slopes, None
     if not -math.inf < gradient @ direction < 0:
         return False
     descent.direction, descent.trials = direction, []
@@ -167,44 +112,21 @@ def _aim(descent: Descent, slopes: Floats) -> bool:
     return True
 
 
-def _update_hessian(hessian: Floats, step: Floats, change: Floats) -> None:
-    """BFGS, in place. It is slow to lower a curvature, so all are scaled down when one is high."""
-    if (curvature := step @ change) > 0:
-        hessian *= np.clip(curvature / (step @ hessian @ step), MIN_RESCALING, 1)
-        expected = hessian @ step
-        hessian += np.outer(change, change / curvature)
-        hessian -= np.outer(expected, expected / (step @ expected))
-
-
-def _try(descent: Descent, loss: float) -> bool:
+def _try(descent: Descent, outputs: Floats) -> bool:
     """Take in a trial of the line search. Returns false if the search ends with no gain."""
-    assert descent.loss is not None
+    assert descent.outputs is not None
     assert descent.direction is not None
-    assert descent.gradient is not None
-    descent.trials.append((descent.length, loss - descent.loss))
-    slope = float(descent.gradient @ descent.direction) * descent.scale
+    assert descent.slopes is not None
+    loss = float(descent.outputs[0])
+    descent.trials.append((descent.length, float(outputs[0]) - loss))
+    slope = float(descent.slopes[0] @ descent.direction) * descent.scale
     if length := next_length(descent.trials, slope, LINE_TOLERANCE / len(descent.moving)):
         descent.length = length
         return True
     length, change = min(descent.trials, key=lambda trial: trial[1])
-    reached, descent.direction = descent.cube.snapped(_along(descent, length)), None
-    if not -change > ROUNDING * abs(descent.loss):
+    reached, descent.direction = descent.cube.snapped(descent.along(length)), None
+    if not -change > ROUNDING * abs(loss):
         return False
     descent.step, descent.point = (reached - descent.point)[descent.moving], reached
-    descent.loss += change
-    descent.has_gained = True
+    descent.outputs, descent.has_gained = descent.outputs + change, True
     return True
-
-
-def _refine(descent: Descent) -> bool:
-    """After a failure, hold the whole numbers still, or take other differences, if any are left."""
-    is_whole = descent.cube.is_whole[descent.moving]
-    if is_whole.any():
-        descent.moving, descent.hessian = descent.moving[~is_whole], None
-    elif not descent.has_gained and descent.precision == DOUBLE:
-        descent.precision, descent.hessian = SINGLE, None
-        return True
-    elif descent.is_central:
-        return False
-    descent.is_central = not descent.is_central
-    return len(descent.moving) > 0
