@@ -14,7 +14,7 @@ from edakit.cache import Cache
 from edakit.checks import whole
 from edakit.compiled import streams
 from edakit.context import Context
-from edakit.operators.novelty import Novelty
+from edakit.operators.novelty import filled_up
 from edakit.population import Population, Proposal
 from edakit.storage import stored
 
@@ -87,11 +87,9 @@ class PairwiseAnnealing(Algorithm[Annealer]):
             trials,
             changes,
         )
-        trials = trials[: rows + self.batch - new]
-        if new < self.batch:
-            # The new trials go first, so that the rows that fill the batch differ from them too.
-            unseen = trials[cache.unseen(space.keys(trials[:rows]))]
-            trials[rows:] = Novelty().mutate(np.vstack([unseen, trials[rows:]]), context)[new:]
+        trials = (
+            filled_up(trials[:rows], self.batch, context) if new < self.batch else trials[:rows]
+        )
         return Proposal(trials, changes[:rows])
 
     def learn(self, state: Annealer, population: Population, context: Context) -> None:
