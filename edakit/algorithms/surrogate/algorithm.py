@@ -7,7 +7,7 @@ import numpy as np
 
 from edakit.algorithms.base import Algorithm
 from edakit.algorithms.surrogate.forecast import MAX_POINTS, Forecast, View
-from edakit.algorithms.surrogate.screening import most_promising
+from edakit.algorithms.surrogate.screening import most_promising, points_of
 from edakit.arrays import Floats, Solutions
 from edakit.checks import whole
 from edakit.context import Context
@@ -71,7 +71,7 @@ class SurrogateSearch(Algorithm[SurrogateState]):
             solutions = space.from_unit(_latin_hypercube(count, len(space), context.rng))
         solutions = Novelty().mutate(solutions, context)
         state.proposed += count
-        state.out[state.proposed] = space.to_unit(solutions)
+        state.out[state.proposed] = points_of(solutions, space)
         return Proposal(solutions, state.proposed)
 
     def learn(self, state: SurrogateState, population: Population, context: Context) -> None:
@@ -79,7 +79,7 @@ class SurrogateSearch(Algorithm[SurrogateState]):
         self.adopt(state, population, context)
 
     def adopt(self, state: SurrogateState, population: Population, context: Context) -> None:
-        points = _box(context).to_unit(population.solutions)
+        points = points_of(population.solutions, _box(context))
         state.evaluated += attrs.evolve(population, solutions=points)
 
     def recommend(self, state: SurrogateState, context: Context) -> Solutions | None:
@@ -111,5 +111,5 @@ def _screened(state: SurrogateState, count: int, context: Context) -> Solutions 
     out, chosen = np.vstack([np.empty((0, len(space))), *state.out.values()]), []
     for _ in range(count):
         chosen.append(most_promising(forecast.expecting(out[-MAX_POINTS:]), space, context))
-        out = np.vstack([out, space.to_unit(chosen[-1])])
+        out = np.vstack([out, points_of(chosen[-1], space)])
     return np.vstack(chosen)

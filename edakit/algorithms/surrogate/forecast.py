@@ -1,15 +1,15 @@
 """What the evaluations so far say of a point: how much it may gain, and whether it will work."""
 
 import math
-from contextlib import suppress
 
 import attrs
 import numpy as np
 
-from edakit.arrays import Flags, Floats, Integers
+from edakit.algorithms.surrogate.feasibility import fit_slack, fit_success, signed_constraints
+from edakit.arrays import Floats, Integers
 from edakit.models.mixed.gaussian_process import GaussianProcess, Kernel, Targets
 from edakit.population import MAX_VALUE, Population
-from edakit.storage import stored
+from edakit.storage import Migration, stored
 
 MAX_POINTS = 100  # in a fit, whose time grows with their cube
 LEADERS = 5
@@ -17,10 +17,9 @@ LEADERS = 5
 # spend a whole run on the level top of the first hill.
 BROAD_GAIN = 0.5
 CAUTION = 4  # the power of the chance of success, as gains look largest where nothing works
-MARGIN = 0.01  # the least clearance of a usable point, as a share of the least violation
 
 
-@stored("surrogate.view")
+@stored("surrogate.view", version_2=Migration(added=lambda _: {"slack_kernels": {}}))
 @attrs.define
 class View:
     """A close view takes the points nearest to the best. A broad one takes them from everywhere."""
@@ -28,6 +27,7 @@ class View:
     is_broad: bool
     loss_kernel: Kernel
     success_kernel: Kernel
+    slack_kernels: dict[int, Kernel] = attrs.Factory(dict)
 
     def choose(self, points: Floats) -> Integers:
         """The rows to fit, of points that come best first."""
@@ -48,8 +48,8 @@ class View:
 @attrs.frozen(eq=False)
 class Forecast:
     loss: GaussianProcess
-    success: GaussianProcess | None
-    """Above 0 where an evaluation is likely to be feasible and not to fail."""
+    conditions: list[tuple[GaussianProcess, float]]
+    """Processes that are above 0 where an evaluation is of use, with a power for each chance."""
     leaders: Floats
     """The evaluated points of the least expected loss, least first."""
     least: float
@@ -58,7 +58,8 @@ class Forecast:
     @classmethod
     def fit(cls, ranked: Population, view: View) -> "Forecast | None":
         """From points of the cube, best first; None if they are all alike. It updates the view."""
-        chosen = ranked[view.choose(ranked.solutions)]
+        every = ranked[view.choose(ranked.solutions)]
+        columns, chosen = signed_constraints(every)
         points, losses = chosen.solutions, _losses(chosen)
         is_usable = losses < math.inf
         if not _differ(losses[is_usable]):
@@ -66,39 +67,49 @@ class Forecast:
         # Expecting the worst of the unknown keeps the search out of the cube's many corners.
         scales = _scales(losses[is_usable])
         loss = GaussianProcess.fit(points[is_usable], scales, view.loss_kernel, np.max)
-        view.loss_kernel, success = loss.kernel, None
+        view.loss_kernel, conditions = loss.kernel, list[tuple[GaussianProcess, float]]()
         if not is_usable.all():
-            clearances = _clearances(chosen, is_usable, view.success_kernel)
-            success = GaussianProcess.fit(points, clearances, view.success_kernel, np.mean)
-            view.success_kernel = success.kernel
+            conditions.append((fit_success(chosen, is_usable, view.success_kernel), CAUTION))
+            view.success_kernel = conditions[0][0].kernel
+        for column in columns.tolist():
+            slack = fit_slack(chosen, column, view.slack_kernels.get(column, view.success_kernel))
+            view.slack_kernels[column] = slack.kernel
+            conditions.append((slack, 1))
         means = loss.predict(loss.points)[0]
-        leaders = loss.points[np.argsort(means, kind="stable")[:LEADERS]]
+        excess = (every.violations - chosen.violations)[is_usable]
+        leaders = loss.points[np.lexsort((means, excess))[:LEADERS]]
+        least = means[excess == 0].min(initial=means.max())
         loss = loss.expecting(points[~is_usable])
-        return cls(loss, success, leaders, means.min(), BROAD_GAIN * view.is_broad)
+        return cls(loss, conditions, leaders, least, BROAD_GAIN * view.is_broad)
 
     def expecting(self, points: Floats) -> "Forecast":
         """The forecast while these points are being evaluated."""
-        means = self.loss.predict(points)[0]
-        if self.success:
-            means = means[self.success.predict(points)[0] > 0]
-        least = means.min(initial=self.least)
+        counts = np.ones(len(points), bool)
+        for process, _ in self.conditions:
+            counts &= process.predict(points)[0] > 0
+        least = self.loss.predict(points)[0][counts].min(initial=self.least)
         return attrs.evolve(self, loss=self.loss.expecting(points), least=least)
 
     def promise(self, points: Floats) -> Floats:
         """The logarithm of the expected improvement, weighed by the chance of success."""
-        from scipy.special import erfcx, log_ndtr
+        from scipy.special import log_ndtr
+
+        promise = self._improvement(points)
+        for process, power in self.conditions:
+            means, deviations = process.predict(points)
+            noise = process.variance * process.kernel.noise
+            promise += power * log_ndtr(means / np.sqrt(deviations**2 + noise))
+        return promise
+
+    def _improvement(self, points: Floats) -> Floats:
+        from scipy.special import erfcx
 
         means, deviations = self.loss.predict(points)
         gains = self.least - self.least_gain - means
         # This form of z Phi(z) + phi(z) keeps its digits far into the tail.
         z = np.clip(gains / deviations, -1e3, 30)
         factors = 1 / math.sqrt(2 * math.pi) + z / 2 * erfcx(-z / math.sqrt(2))
-        promise: Floats = np.log(np.maximum(deviations, gains / 30) * factors) - z * z / 2
-        if self.success:
-            means, deviations = self.success.predict(points)
-            noise = self.success.variance * self.success.kernel.noise
-            promise += CAUTION * log_ndtr(means / np.sqrt(deviations**2 + noise))
-        return promise
+        return np.asarray(np.log(np.maximum(deviations, gains / 30) * factors) - z * z / 2)
 
 
 def _differ(values: Floats) -> bool:
@@ -132,27 +143,3 @@ def _scales(losses: Floats) -> Targets:
     values = np.log1p(gaps / knees)
     deviations = values.std(axis=1, keepdims=True)
     return Targets(values / deviations, -np.log((gaps + knees) * deviations).sum(axis=1))
-
-
-def _clearances(chosen: Population, is_usable: Flags, kernel: Kernel) -> Targets:
-    """The smoothest values that are above 0 where usable, and minus any violation elsewhere.
-
-    Signs alone would be a step, which a smooth kernel fits badly just where an optimum often is.
-    """
-    from scipy.optimize import nnls
-
-    signs = np.where(is_usable, 1.0, -1.0)
-    is_measured = chosen.violations > 0
-    values = signs.copy()
-    if is_measured.any():
-        violations = np.minimum(chosen.violations[is_measured], MAX_VALUE)
-        violations /= violations.max()
-        values *= MARGIN * violations.min()
-        values[is_measured] = -violations
-    whitener = kernel.whitener(chosen.solutions)
-    ones = whitener.sum(axis=1)
-    whitener -= np.outer(ones, ones @ whitener) / (ones @ ones)  # a constant costs nothing
-    with suppress(RuntimeError, np.linalg.LinAlgError):  # unsolved, the step has to do
-        extra, _ = nnls((whitener * signs)[:, ~is_measured], -whitener @ values)
-        values[~is_measured] += signs[~is_measured] * extra
-    return Targets(values[None] / values.std(), np.zeros(1))

@@ -11,16 +11,23 @@ from edakit.spaces import BoxSpace
 ROUNDS, SAMPLES = 4, 128
 
 
+def points_of(solutions: Solutions, space: BoxSpace) -> Floats:
+    """Where the process sees them. It learns nothing of settings that the function did not get."""
+    return space.to_unit(space.canonical(solutions))
+
+
 def most_promising(forecast: Forecast, space: BoxSpace, context: Context) -> Solutions:
     """One row, which is not in the run's cache unless all the samples were."""
     rng, cache, kernel = context.rng, context.cache, forecast.loss.kernel
     best = space.random(SAMPLES if forecast.least_gain else 1, rng)
     parents = forecast.leaders
+    if not (is_active := space.is_active(space.from_unit(parents))).all():
+        parents = np.where(is_active, parents, rng.random(parents.shape))
     for _ in range(ROUNDS):
         pool = np.vstack([best, space.from_unit(_around(parents, kernel, space, rng))])
         if cache is not None and len(rows := cache.unseen(space.keys(pool))):
             pool = pool[rows]
-        promise = forecast.promise(space.to_unit(pool))
+        promise = forecast.promise(points_of(pool, space))
         best = pool[np.argsort(-promise, kind="stable")[:LEADERS]]
         parents = space.to_unit(best)
     return best[:1]
