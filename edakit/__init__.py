@@ -8,13 +8,17 @@
 from edakit.algorithms.annealing.algorithm import GuidedAnnealing
 from edakit.algorithms.base import Algorithm
 from edakit.algorithms.composing.batched import Batched
+from edakit.algorithms.composing.if_constrained import IfConstrained
 from edakit.algorithms.composing.noisy_restarts import NoisyRestarts
 from edakit.algorithms.composing.part import Part
 from edakit.algorithms.composing.portfolio import Member, Portfolio
+from edakit.algorithms.composing.random_keys import OnRandomKeys
 from edakit.algorithms.composing.restarts import Restarts
 from edakit.algorithms.composing.scheduling import CostOfGain, Progress, Scheduler
 from edakit.algorithms.default import black_box
 from edakit.algorithms.eda import EDA, OverlappingEDA
+from edakit.algorithms.exchange.annealing import ExchangeAnnealing
+from edakit.algorithms.exchange.tabu import GuidedTabuSearch
 from edakit.algorithms.external import External
 from edakit.algorithms.gomea.algorithm import GOMEA
 from edakit.algorithms.numeric.coordinates import CoordinateSearch
@@ -71,13 +75,16 @@ from edakit.models.numeric.fitted import FullGaussian, GaussianNetwork, Independ
 from edakit.models.numeric.standard_cma import StandardCMA
 from edakit.models.permutation.histograms import EdgeHistogram, PositionHistogram
 from edakit.models.permutation.mallows import Mallows
+from edakit.models.shares.dirichlet import Dirichlet
+from edakit.models.shares.inclusion import InclusionVector
 from edakit.operators.ageing import Ageing
 from edakit.operators.base import Search
 from edakit.operators.gaussian_mutation import GaussianMutation
 from edakit.operators.mutation import BitFlip, ProbabilityMutation, ShiftMutation
 from edakit.operators.novelty import Novelty
 from edakit.operators.pairwise import Everyone, Pairwise
-from edakit.operators.ranking import FeasibleFirst, Ranking
+from edakit.operators.penalties import AdaptivePenalty, AugmentedLagrangian
+from edakit.operators.ranking import EpsilonLevel, FeasibleFirst, Ranking, StochasticRanking
 from edakit.operators.reordering import Insert, Reverse, Swap
 from edakit.operators.repeated_search import RepeatedSearch, StopWhenConverged
 from edakit.operators.replacement import Elitist, ReplaceWorst, RestrictedTournament
@@ -92,12 +99,16 @@ from edakit.spaces import (
     Binary,
     BoxSpace,
     Categorical,
+    Choice,
     Integer,
+    KeyedSpace,
     LabelSpace,
     Mixed,
     Permutation,
     Real,
+    Simplex,
     Space,
+    Subset,
 )
 from edakit.version import __version__
 
@@ -106,8 +117,10 @@ __all__ = [
     "EDA",
     "GOMEA",
     "PRESETS",
+    "AdaptivePenalty",
     "Ageing",
     "Algorithm",
+    "AugmentedLagrangian",
     "Batched",
     "BayesianNetwork",
     "Binary",
@@ -117,6 +130,7 @@ __all__ = [
     "Chain",
     "Checkpoint",
     "CheckpointError",
+    "Choice",
     "ChowLiuTree",
     "CompactVector",
     "Context",
@@ -124,10 +138,13 @@ __all__ = [
     "CostOfGain",
     "DecisionTrees",
     "DependencyForest",
+    "Dirichlet",
     "EdgeHistogram",
     "Elitist",
+    "EpsilonLevel",
     "Everyone",
     "EvolvedStructure",
+    "ExchangeAnnealing",
     "External",
     "FeasibleFirst",
     "FullGaussian",
@@ -139,10 +156,14 @@ __all__ = [
     "GreedySearch",
     "GuidedAnnealing",
     "GuidedMutation",
+    "GuidedTabuSearch",
+    "IfConstrained",
+    "InclusionVector",
     "IndependentGaussian",
     "Insert",
     "Integer",
     "Interrupted",
+    "KeyedSpace",
     "LabelSpace",
     "LinkageTree",
     "Mallows",
@@ -155,6 +176,7 @@ __all__ = [
     "NoisyRestarts",
     "Novelty",
     "ObjectiveError",
+    "OnRandomKeys",
     "Options",
     "OverlappingEDA",
     "PairStatistics",
@@ -185,10 +207,13 @@ __all__ = [
     "Scheduler",
     "Search",
     "ShiftMutation",
+    "Simplex",
     "Space",
     "StandardCMA",
     "SteadyStateGA",
+    "StochasticRanking",
     "StopWhenConverged",
+    "Subset",
     "SurrogateSearch",
     "Swap",
     "Tournament",

@@ -50,6 +50,16 @@ ON_ORDERS = {
     "nhbsa-rs": ek.nhbsa(population=20, operators=[ek.RepeatedSearch(), ek.Swap()]),
     "mallows-rs": ek.mallows(population=60, operators=[ek.RepeatedSearch(), ek.Insert()]),
 }
+ON_SUBSETS = {
+    "default": ek.black_box(),
+    "default-batch": ek.black_box(batch=7),
+    "pbil-rs": ek.pbil_rs(population=60),
+    "keys": ek.OnRandomKeys(ek.Restarts(ek.cma_es())),
+}
+ON_WEIGHTS = {
+    "default": ek.black_box(),
+    "umda-rs": ek.umda(population=60, operators=[ek.RepeatedSearch()]),
+}
 MIXED = ek.Mixed(
     {
         "flag": [False, True],
@@ -68,6 +78,9 @@ KINDS = {
     "integer": (ON_NUMBERS, ek.Integer([0, -9, 2, 0] * 2, [1, 30, 2, 99] * 2)),
     "mixed": (ON_MIXTURES, MIXED),
     "permutation": (ON_ORDERS, ek.Permutation(14)),
+    "subset": (ON_SUBSETS, ek.Subset(60, 8)),
+    "simplex": (ON_WEIGHTS, ek.Simplex(8)),
+    "stepped": ({"default": ek.black_box()}, ek.Real(-0.3, 2, size=8, step=0.05)),
 }
 SUBJECTS = {
     f"{name}-{kind}": (algorithm, space)
@@ -249,6 +262,10 @@ EXTREMES = [
     (ON_MIXTURES, ek.Mixed({"label": [1, 5, 2], "count": range(3)}), 7),
     (ON_ORDERS, ek.Permutation(1), 0),
     (ON_ORDERS, ek.Permutation(2), 1),
+    (ON_SUBSETS, ek.Subset(1, 1), 0),
+    (ON_SUBSETS, ek.Subset(4, 4), 6),
+    (ON_SUBSETS, ek.Subset(4, 1), 3),
+    (ON_WEIGHTS, ek.Simplex(1), 1),
 ]
 
 

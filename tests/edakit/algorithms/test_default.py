@@ -133,7 +133,7 @@ def test_a_space_of_100_000_bits_takes_no_table_of_pairs():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 100e6
-    assert run.search.members[1].state.model.tables.size == 0
+    assert run.search.search.members[1].state.model.tables.size == 0
     assert np.ptp(run.result.history["best"]) > 200
 
 

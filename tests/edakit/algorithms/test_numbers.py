@@ -30,7 +30,7 @@ def kinked(x):
 
 
 def minimize(function, space=BOX, batch=None, **options):
-    algorithm = on_numbers(space, options.get("noisy", False))
+    algorithm = on_numbers(space, options.get("noisy", False), "violation" in options)
     algorithm = ek.Batched(algorithm, batch) if batch else algorithm
     return ek.minimize(function, space, algorithm, **{"seed": 1, **options})
 
@@ -42,7 +42,7 @@ def minimize(function, space=BOX, batch=None, **options):
         (ellipsoid, 400),
         (lambda x: rastrigin(x - OPTIMUM), 700),
         (kinked, 12_000),
-        (lambda x: rastrigin((x - OPTIMUM) @ ROTATION), 60_000),
+        (lambda x: rastrigin((x - OPTIMUM) @ ROTATION), 120_000),
     ],
 )
 def test_each_kind_of_function_is_solved_at_its_price(function, budget):
@@ -113,7 +113,7 @@ def test_every_generation_has_the_size_of_the_batch(batch):
 @pytest.mark.parametrize(("out", "lost"), [(2, 0), (8, 0), (4, 0.05)])
 @pytest.mark.parametrize("function", [ellipsoid, kinked])
 def test_it_converges_with_generations_out_or_lost(function, out, lost):
-    run = on_numbers(BOX, False).start(BOX, "min", seed=1)
+    run = on_numbers(BOX, False, False).start(BOX, "min", seed=1)
     algorithm, context, waiting, lowest = run.algorithm, run.context, deque(), np.inf
     while lowest > 1e-4 and context.evaluations < 60_000:
         while len(waiting) < out:

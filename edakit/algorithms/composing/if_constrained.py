@@ -1,0 +1,79 @@
+"""One algorithm for problems with constraints, and another for those without."""
+
+from typing import Any
+
+import attrs
+
+from edakit.algorithms.base import Algorithm, as_a_part
+from edakit.algorithms.composing.wrapper import Wrapper
+from edakit.arrays import Solutions
+from edakit.context import Context
+from edakit.population import Population, Proposal
+from edakit.spaces import Space
+from edakit.storage import stored
+
+
+@stored("if-constrained")
+@attrs.define
+class Branch:
+    is_constrained: bool
+    search: Any
+
+
+@attrs.frozen
+class IfConstrained(Wrapper[Branch]):
+    """Runs `otherwise`, until an evaluation comes with constraints and `algorithm` takes over.
+
+    Only an evaluation can tell, since a run by hand has no problem to ask.
+    """
+
+    otherwise: Algorithm = attrs.field(validator=as_a_part)
+
+    def suited_to(self, space: Space, noisy: bool) -> "IfConstrained":
+        both = (each.suited_to(space, noisy) for each in (self.algorithm, self.otherwise))
+        return IfConstrained(*both)
+
+    def begin(self, context: Context) -> Branch:
+        state = Branch(context.is_constrained, None)
+        state.search = self._running(state).begin(context)
+        return state
+
+    def propose(self, state: Branch, context: Context) -> Proposal:
+        solutions, memo = Proposal.of(self._running(state).propose(state.search, context))
+        return Proposal(solutions, (state.is_constrained, memo))
+
+    def learn(self, state: Branch, population: Population, context: Context) -> None:
+        was_constrained, memo = population.memo
+        if was_constrained == context.is_constrained:
+            self._running(state).learn(state.search, population.with_memo(memo), context)
+        else:
+            self.adopt(state, population.with_memo(None), context)
+
+    def adopt(self, state: Branch, population: Population, context: Context) -> None:
+        self._switched(state, context).adopt(state.search, population, context)
+
+    def follow(self, state: Branch, best: Population, context: Context) -> None:
+        self._switched(state, context).follow(state.search, best, context)
+
+    def finished(self, state: Branch, context: Context) -> bool:
+        return self._running(state).finished(state.search, context)
+
+    def settled(self, state: Branch, context: Context) -> bool:
+        return self._running(state).settled(state.search, context)
+
+    def recommend(self, state: Branch, context: Context) -> Solutions | None:
+        return self._running(state).recommend(state.search, context)
+
+    def statistics(self, state: Branch, context: Context) -> tuple[float, int]:
+        return self._running(state).statistics(state.search, context)
+
+    def inspect(self, state: Branch, context: Context) -> Any:
+        return self._running(state).inspect(state.search, context)
+
+    def _running(self, state: Branch) -> Algorithm:
+        return self.algorithm if state.is_constrained else self.otherwise
+
+    def _switched(self, state: Branch, context: Context) -> Algorithm:
+        if context.is_constrained and not state.is_constrained:
+            state.is_constrained, state.search = True, self.algorithm.begin(context)
+        return self._running(state)
