@@ -183,6 +183,7 @@ def needed(result: ek.Result, value: float, job: Job) -> float:
 
 def log_ratios(job: Job, changes: dict[str, Change], seed: int) -> list[float]:
     default = ek.black_box().suited_to(job["problem"].space, False)
+    default = default.otherwise if isinstance(default, ek.IfConstrained) else default
     whole, *others = (
         ek.optimize(**job, **{"algorithm": default, **changed}, seed=seed, noisy=False)
         for changed in [{}, *(change(default) for change in changes.values())]
