@@ -11,6 +11,7 @@ nav:
       - search/tuning.md
       - search/numbers.md
       - search/permutations.md
+      - search/constraints.md
       - search/*.md
   - Bayesian networks:
       - networks/tables.md
