@@ -28,7 +28,7 @@ SOLVED = 1e-8
 
 
 def edakit(variables: Settings, seed: int, budget: int) -> Iterator[Trial]:
-    run = ek.black_box().start(ek.Mixed(variables), "min", seed, evaluations=budget)
+    run = ek.black_box().start(ek.Mixed(variables), "min", seed, evaluations=budget, noisy=False)
     while trial := run.suggest():
         yield trial.solution, partial(run.report, trial)
 
