@@ -53,8 +53,11 @@ def core_jobs(_: Path) -> dict[str, str]:
         "orders": "ek.Permutation(20)",
         "reals": "ek.Real(-3, 3, size=5)",
         "integers": "ek.Integer(-30, 30, size=5)",
+        "subsets": "ek.Subset(40, 6)",
     }
     jobs = {name: search(space) for name, space in spaces.items()}
+    for name in ("bits", "reals"):
+        jobs[f"constrained {name}"] = search(spaces[name], "violation=lambda x: x.sum() - 4", 3000)
     settings = "ek.Mixed({'a': ek.Real(0, 1), 'b': ek.Integer(0, 9), 'c': [1, 2, 3]})"
     jobs["settings"] = f"ek.minimize(lambda x: sum(x.values()), {settings}, evaluations=60, seed=1)"
     for name in ek.PRESETS:
