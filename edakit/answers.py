@@ -1,7 +1,7 @@
 """What the user's functions return, as checked floats."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -57,6 +57,8 @@ def as_amounts(answer: Any, source: str) -> list[float]:
         return [float(answer)]
     if isinstance(answer, list | tuple):
         return [amount for each in answer for amount in as_amounts(each, source)]
+    if isinstance(answer, Mapping):
+        raise TypeError(f"the {source} must give a number or a list of them, not a dict")
     array = _as_array(answer).ravel()
     if array.dtype.kind in "iuf":
         return list(array.astype(np.float64).tolist())

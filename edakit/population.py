@@ -26,6 +26,7 @@ VALUE, VIOLATION, CONSTRAINTS = range(3)
 """The columns of a table of outcomes. The last is the first of any number of signed amounts."""
 
 MAX_VALUE = 2.0**800  # arithmetic on larger ones would overflow
+MAX_MODELLED = MAX_VALUE**0.5  # a model takes squares
 
 
 def widened(outcomes: Floats, width: int) -> Floats:
@@ -94,7 +95,7 @@ class Population:
     @property
     def is_usable(self) -> Flags:
         """Whether arithmetic can be done on all of a solution's outcomes."""
-        return np.asarray((abs(self.outcomes) < MAX_VALUE**0.5).all(axis=1))
+        return np.asarray((abs(self.outcomes) < MAX_MODELLED).all(axis=1))
 
     @property
     def losses(self) -> Floats:

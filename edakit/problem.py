@@ -134,6 +134,14 @@ def _check_function(_: Any, field: Any, given: Any) -> None:
         raise TypeError(f"function must be callable, not {given!r:.60}{hint}")
 
 
+def _check_constraint(_: Any, field: Any, given: Any) -> None:
+    if given is not None and not callable(given):
+        raise TypeError(
+            f"{field.name.removesuffix('_of')} must be callable, not {given!r:.60}: "
+            "for several constraints, give one function that returns a list"
+        )
+
+
 def check_tolerance(tolerance: Any) -> None:
     if (
         isinstance(tolerance, bool)
@@ -178,12 +186,12 @@ class FunctionProblem:
     direction: str = attrs.field(default="max", validator=one_of(*DIRECTIONS))
     vectorized: bool = attrs.field(default=False, validator=flag)
     violation_of: Callable[[Any], Any] | None = attrs.field(
-        default=None, validator=attrs.validators.optional(attrs.validators.is_callable())
+        default=None, validator=_check_constraint
     )
     known: Sequence[Any] | None = None
     equality_of: Callable[[Any], Any] | None = attrs.field(
         default=None,
-        validator=attrs.validators.optional(attrs.validators.is_callable()),
+        validator=_check_constraint,
         alias="equality",
         kw_only=True,
     )

@@ -103,8 +103,9 @@ def opening(context: Context) -> float:
     # Someone who names the settings, and no budget, may well be running experiments by hand.
     is_by_hand = isinstance(space, Mixed) and budget == math.inf
     on_numbers = NUMBERS_OPENING * (1 if is_by_hand else max(1 - budget / CHEAP_BUDGET, 0))
-    solutions = LABELS_OPENING if _has_labels(space) else on_numbers
     # Only a descent can meet an equality, or end right on a boundary.
+    on_numbers = 0 if context.equalities else on_numbers
+    solutions = LABELS_OPENING if _has_labels(space) else on_numbers
     return min(solutions, budget / 2) if context.is_constrained else solutions
 
 

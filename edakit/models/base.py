@@ -11,7 +11,7 @@ from edakit.checks import resolve_hooks
 from edakit.context import Context
 from edakit.models.categorical.marginals import convergence_level, variables_to_reset
 from edakit.population import Population, Proposal
-from edakit.spaces import LabelSpace, Space
+from edakit.spaces import KeyedSpace, LabelSpace, Space
 
 
 class Sampler(Protocol):
@@ -110,4 +110,9 @@ class ModelHooks:
 
 def check_serves(model: Sampler, space: Space) -> None:
     if not isinstance(space, getattr(model, "serves", LabelSpace)):
-        raise TypeError(f"the model {type(model).__name__} does not serve a {space}")
+        hint = (
+            ": OnRandomKeys runs a search for numbers on it"
+            if isinstance(space, KeyedSpace)
+            else ""
+        )
+        raise TypeError(f"the model {type(model).__name__} does not serve a {space}{hint}")

@@ -10,7 +10,7 @@ from edakit.arrays import Flags, Floats, Integers, Solutions
 from edakit.cache import Cache
 from edakit.compiled import kernel
 from edakit.context import Best, Context
-from edakit.population import CONSTRAINTS, VALUE, VIOLATION, Proposal, widened
+from edakit.population import CONSTRAINTS, MAX_MODELLED, VALUE, VIOLATION, Proposal, widened
 from edakit.storage import Migration, stored
 
 
@@ -171,7 +171,9 @@ def _fill(outcomes: Floats, waiting: Flags, rows: Integers, values: Floats, amou
     for at, row in enumerate(rows):
         violation = 0.0
         for constraint in range(amounts.shape[1]):
-            amount = outcomes[row, CONSTRAINTS + constraint] = amounts[at, constraint]
+            amount = amounts[at, constraint]
+            # An endless slack says only that the constraint holds, and no model could take it.
+            outcomes[row, CONSTRAINTS + constraint] = 0.0 if amount <= -MAX_MODELLED else amount
             violation += 0.0 if amount <= 0 else amount  # in this order, NaN stays NaN
         failed = math.isnan(values[at]) or math.isnan(violation)
         outcomes[row, VALUE] = math.nan if failed else values[at]

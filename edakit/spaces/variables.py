@@ -1,5 +1,6 @@
 """One named variable of a `Mixed` space, and how its values stand in the columns of a code."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -68,6 +69,8 @@ def as_part(name: str, given: Any) -> Part:
         return given
     if isinstance(given, Space):
         raise TypeError(f"{name!r}: a Mixed space cannot hold a {type(given).__name__}")
+    if isinstance(given, Mapping) and _holds_a_space(given):
+        raise TypeError(f"{name!r}: for labels with settings of their own, write Choice({{...}})")
     if isinstance(given, range) and given:
         return given
     is_ordered = is_sorted_array(given)
@@ -80,6 +83,14 @@ def as_part(name: str, given: Any) -> Part:
     if len(labels) > MAX_LABELS:
         raise ValueError(f"{name!r} has more than the limit of {MAX_LABELS:,} labels")
     return _Levels(labels) if is_ordered else labels
+
+
+def _holds_a_space(given: Any) -> bool:
+    return (
+        any(map(_holds_a_space, given.values()))
+        if isinstance(given, Mapping)
+        else isinstance(given, Space)
+    )
 
 
 def is_sorted_array(given: Any) -> bool:

@@ -79,6 +79,7 @@ def test_a_vector_may_have_steps_on_some_variables():
         (lambda: ek.Simplex(2.5), "whole number"),
         (lambda: ek.Subset(9, 2).encode([[4, 4]]), "2 different indexes"),
         (lambda: ek.Simplex(2).encode([[0.6, 0.6]]), "add up to 1"),
+        (lambda: ek.Mixed({"model": {"svm": {"c": ek.Real(0, 1)}}}), "write Choice"),
         (lambda: ek.Choice(["svm", "tree"]), "give Mixed a list"),
         (lambda: ek.Choice({"svm": ek.Real(0, 1)}), "settings of 'svm' must be a dict"),
         (lambda: ek.Mixed({"depth": [1, 2], "model": MODELS}), "active together are named 'depth'"),

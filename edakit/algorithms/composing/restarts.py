@@ -196,7 +196,8 @@ def _has_stalled(state: RestartsState, patience: int) -> bool:
     assert state.best is not None
     tops, middles = state.tops, state.middles
     # A search along a boundary is infeasible half of the time, even when it has converged.
-    latest = state.values or tops[-WINDOW:] + middles[-WINDOW:]
+    is_by_value = state.values and not state.best.violations[0]
+    latest = state.values if is_by_value else tops[-WINDOW:] + middles[-WINDOW:]
     top = max(latest)
     span, gap = top - min(latest), float(state.best.fitness[0]) - top
     if span <= max(ROUNDING * abs(top), HOPELESS * gap):

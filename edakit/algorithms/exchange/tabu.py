@@ -87,11 +87,11 @@ class GuidedTabuSearch(Algorithm[TabuState]):
         """The memo holds the number of swaps so far, and each row's place and item."""
         walk, space = state.walk, _subset(context)
         if walk is not None:
-            is_open = ~walk.is_tried & (walk.free_from <= walk.swaps)
-            is_open[walk.free_from[walk.items] > walk.swaps] = False
+            is_open = ~walk.is_tried
             is_open[:, walk.items] = False
             stream = streams(context.rng, 1)[0]
             merits = sample(walk.model, walk.outputs, walk.weights, is_open, stream)
+            merits[_is_tabu(walk) & (merits <= _record(state))] = -math.inf
             # One trial of an item tells much of it, so each has one place at most.
             places, highest = merits.argmax(axis=0), merits.max(axis=0)
             items = np.argsort(-highest, kind="stable")[: self.batch]
@@ -113,6 +113,7 @@ class GuidedTabuSearch(Algorithm[TabuState]):
                 walk.free_from[:] = 0
                 _swap(walk, context.rng)
             return
+        record = _record(state)
         if _note_best(state, population):
             walk.tenure = 1.0
         outputs = outputs_of(population, walk.units)
@@ -120,8 +121,10 @@ class GuidedTabuSearch(Algorithm[TabuState]):
             places, items, outputs = memo[1][rows], memo[2][rows], outputs[rows]
             observe(walk.model, places, items, (outputs - walk.outputs).clip(-OUTLIER, OUTLIER))
             merits = _merits(outputs, walk.weights)
+            is_record = (outputs[:, 0] > record) & (outputs[:, 1:] <= 0).all(axis=1)
+            merits[_is_tabu(walk)[places, items] & ~is_record] = -math.inf
             top = int(merits.argmax())
-            if walk.leader is None or merits[top] > walk.leader[0]:
+            if merits[top] > (walk.leader[0] if walk.leader else -math.inf):
                 walk.leader = float(merits[top]), int(places[top]), int(items[top]), outputs[top]
         gains = walk.leader is not None and walk.leader[0] > _merits(walk.outputs, walk.weights)
         if gains or np.count_nonzero(walk.is_tried) >= PATIENCE * math.sqrt(walk.is_tried.size):
@@ -145,6 +148,19 @@ def _start(sample: Population, space: Subset, rng: np.random.Generator) -> TabuW
     outputs, model = outputs_of(sample, units)[0], Swaps.blank(k, n, len(units), rng)
     weights, is_tried = np.ones(len(units)), np.zeros((k, n), bool)
     return TabuWalk(items, outputs, units, model, weights, np.zeros(n), is_tried)
+
+
+def _is_tabu(walk: TabuWalk) -> Flags:
+    """Places x items. Such a swap is made only for a new best."""
+    is_held = walk.free_from > walk.swaps
+    return is_held | is_held[walk.items, None]
+
+
+def _record(state: TabuState) -> float:
+    """The best feasible value, in the walk's unit."""
+    assert state.best is not None
+    assert state.walk is not None
+    return float(-state.best.losses[0] / state.walk.units[0])
 
 
 def _merits(outputs: Floats, weights: Floats) -> Floats:

@@ -182,6 +182,11 @@ def test_the_tabu_search_finds_the_best_subset_among_few_of_them():
         assert result.value == best
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_the_tabu_search_ends_on_the_best_of_a_sum(seed):
+    assert ek.minimize(sum, ek.Subset(30, 5), evaluations=1000, seed=seed).value == 10
+
+
 def test_the_surrogate_learns_from_the_slack():
     options = {"violation": lambda x: x @ x - 2, "evaluations": 40, "seed": 1}
     assert ek.maximize(sum, ek.Real(-3, 3, 2), ek.SurrogateSearch(), **options).value > 1.99

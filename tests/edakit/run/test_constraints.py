@@ -38,6 +38,29 @@ def test_the_tolerance_may_be_tiny_beside_the_bounds(total):
     assert result.best / total == pytest.approx(worth**2 / (worth @ worth), abs=1e-4)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_constant_value_leaves_a_search_for_feasibility(seed):
+    options = {"equality": lambda x: [x @ x - 4, x[0] * x[1] - 1], "evaluations": 1000}
+    assert ek.minimize(lambda x: 0, ek.Real(-5, 5, size=4), seed=seed, **options).feasible
+
+
+def test_a_small_budget_goes_to_the_descent():
+    assert_solved(ek.minimize(norm, SPACE, evaluations=40, seed=1, **LIMITS))
+
+
+@pytest.mark.parametrize("space", [SPACE, ek.Binary(60)])
+def test_a_constraint_without_a_limit_changes_nothing(space):
+    slopes = np.arange(len(space))
+    first, second = (
+        ek.maximize(
+            slopes.dot, space, violation=lambda x, s=slack: [x @ x - 4, s], evaluations=1500, seed=1
+        )
+        for slack in (-np.inf, -1.0)
+    )
+    assert first.feasible
+    assert first.value == pytest.approx(second.value)
+
+
 def test_a_problem_object_has_the_same_hooks():
     class Plane:
         space, direction, tolerance = SPACE, "min", 0.1
@@ -144,7 +167,8 @@ def test_a_noisy_value_is_searched_along_the_boundary():
         ({"equality": lambda x: x.sum() == 2}, "equality must be a number, 0 where feasible"),
         ({"equality": lambda x: [0.0] * (1 + (x[0] > 0))}, "as many each time"),
         ({"equality": sum, "tolerance": -1}, "tolerance must be"),
-        ({"equality": 3}, "must be callable"),
+        ({"violation": [sum, max]}, "one function that returns a list"),
+        ({"violation": lambda x: {"load": 1}}, "not a dict"),
     ],
 )
 def test_a_slip_is_named(options, cause):
