@@ -52,6 +52,8 @@ def as_amounts(answer: Any, source: str) -> list[float]:
     """One solution's constraints, however they are nested."""
     if isinstance(answer, float):
         return [answer]
+    if type(answer) is np.ndarray and answer.dtype == np.float64:
+        return list(answer.ravel().tolist())
     _refuse_truth(answer, source)
     if isinstance(answer, int | np.integer):
         return [float(answer)]

@@ -14,13 +14,12 @@ def solve(
 
     It lies from `low` to `high`, and has `rows @ d <= limits`, or else as nearly so as it can.
     """
-    from scipy.linalg import cholesky, solve_triangular
+    from scipy.linalg.lapack import dtrtri
 
     soft, identity = len(rows), np.eye(len(gradient))
     rows, limits = np.vstack([rows, identity, -identity]), np.concatenate([limits, high, -low])
-    root = cholesky(hessian, lower=True)
-    newton = solve_triangular(root, gradient, lower=True)
-    normals = solve_triangular(root, rows.T, lower=True)
+    whitener = dtrtri(np.linalg.cholesky(hessian), lower=True)[0]
+    newton, normals = whitener @ gradient, whitener @ rows.T
     gaps = -limits - newton @ normals
     found = _least_distance(normals, gaps)
     if found is None:
@@ -28,7 +27,7 @@ def solve(
         found = _least_distance(np.vstack([normals, slack]), gaps)
     if found is None:
         raise np.linalg.LinAlgError("the constraints are too ill-conditioned")
-    return -solve_triangular(root.T, newton + normals @ found), found[:soft]
+    return -(newton + normals @ found) @ whitener, found[:soft]
 
 
 def _least_distance(normals: Floats, gaps: Floats) -> Floats | None:

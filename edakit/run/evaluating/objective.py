@@ -145,8 +145,8 @@ class Objective:
                 value, asked = math.nan, [(), ()]
             values.append(value if type(value) is float else as_value(value, "the objective"))
             if is_constrained:
-                inequalities.append(as_amounts(asked[0], "violation"))
-                residuals.append(as_amounts(asked[1], "equality"))
+                inequalities.append([] if violation is None else as_amounts(asked[0], "violation"))
+                residuals.append([] if equality is None else as_amounts(asked[1], "equality"))
             if time.perf_counter() > deadline:
                 break
         amounts = Amounts.none(len(values))
