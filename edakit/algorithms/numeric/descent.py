@@ -65,6 +65,7 @@ class Descent:
     search: MeritSearch | None = None
     has_gained: bool = False
     has_curvature: bool = False
+    null_steps: int = 0
     generations: int = 0
     finished: bool = False
 
@@ -106,13 +107,14 @@ class Descent:
         first, spread = FIRST_STEP * math.sqrt(len(gradient)), self.spread[self.moving]
         return np.diag((np.linalg.norm(gradient * spread) or 1) / first / spread**2)
 
-    def update_hessian(self, change: Floats) -> None:
+    def update_hessian(self, change: Floats, rescales: bool = True) -> None:
         """BFGS. It is slow to lower a curvature, so all are scaled down when one is high."""
         hessian, step = self.hessian, self.step
         assert hessian is not None
         assert step is not None
         if (curvature := step @ change) > 0:
-            hessian *= np.clip(curvature / (step @ hessian @ step), MIN_RESCALING, 1)
+            if rescales:
+                hessian *= np.clip(curvature / (step @ hessian @ step), MIN_RESCALING, 1)
             expected = hessian @ step
             hessian += np.outer(change, change / curvature)
             hessian -= np.outer(expected, expected / (step @ expected))

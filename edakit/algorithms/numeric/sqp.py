@@ -9,13 +9,14 @@ import math
 import numpy as np
 
 from edakit.algorithms.numeric import quadratic
-from edakit.algorithms.numeric.descent import Descent, MeritSearch
+from edakit.algorithms.numeric.descent import DOUBLE, Descent, MeritSearch
 from edakit.algorithms.numeric.line_search import MAX_FACTOR, MAX_TRIALS
 from edakit.algorithms.numeric.losses import ROUNDING
 from edakit.arrays import Floats
 
 LEAST_CURVATURE = 0.2  # Powell's, as a share of what the Hessian expected
 SUFFICIENT = 0.1  # Armijo's share of the promise, as in SLSQP
+FAILED_TRIALS, NULL_STEPS = 3, 2  # before a null step, and the most for each variable
 UNMET = 1e-6  # of the largest change of a constraint: more is no rounding error
 INSIDE = 1e-10  # the aim, in the unit cube, so that rounding leaves a point feasible
 
@@ -35,7 +36,8 @@ def aim(descent: Descent, slopes: Floats) -> bool:
         expected, descent.has_curvature = descent.hessian @ step, True
         if (found := step @ change) < (least := LEAST_CURVATURE * step @ expected):
             change += (expected - change) * (least - found) / (step @ expected - found)
-        descent.update_hessian(change)
+        # A step with no curvature, as between two kinks, says nothing of the other directions.
+        descent.update_hessian(change, rescales=bool(found >= least))
     descent.slopes, descent.step = slopes, None
     if (solved := _solve(descent, None, outputs[1:])) is None:
         return False
@@ -66,15 +68,33 @@ def attempt(descent: Descent, outputs: Floats) -> bool:
         search.best = change, reached, outputs
     if _corrects(descent, search, (reached - descent.point)[descent.moving], outputs, change):
         return True
+    if search.best[0] >= 0 and change < math.inf and _is_at_a_kink(descent, search):
+        descent.null_steps += 1
+        return _move(descent, reached, outputs)
     change, reached, outputs = search.best
     is_sufficient = change < SUFFICIENT * search.share * search.promise
     if not is_sufficient and len(descent.trials) < MAX_TRIALS and _shortens(descent, search):
         return True
-    if not change < 0:
-        return False
-    descent.step, descent.point = (reached - descent.point)[descent.moving], reached
-    descent.outputs, descent.direction, descent.has_gained = outputs, None, True
+    descent.has_gained |= change < 0
+    return change < 0 and _move(descent, reached, outputs)
+
+
+def _move(descent: Descent, point: Floats, outputs: Floats) -> bool:
+    descent.step, descent.point = (point - descent.point)[descent.moving], point
+    descent.outputs, descent.direction = outputs, None
     return True
+
+
+def _is_at_a_kink(descent: Descent, search: MeritSearch) -> bool:
+    """Whether a real promise has failed at several lengths, so that the slopes must change there.
+
+    As in bundle methods, a *null step* then crosses over, and the Hessian learns of the kink.
+    """
+    assert descent.outputs is not None
+    is_real = -search.promise * descent.scale > math.sqrt(DOUBLE) * abs(descent.outputs[0])
+    may_go_on = descent.null_steps < NULL_STEPS * len(descent.moving)
+    is_rounded = descent.cube.is_whole[descent.moving].any()
+    return len(descent.trials) >= FAILED_TRIALS and is_real and may_go_on and not is_rounded
 
 
 def _corrects(

@@ -68,6 +68,17 @@ def test_a_linear_program_ends_on_its_vertex():
     assert result.value == pytest.approx(best, rel=1e-7)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_descent_gets_past_kinks(seed):
+    rng = np.random.default_rng(seed)
+    rows, wanted, ones = rng.normal(size=(16, 8)), rng.normal(size=16), np.ones((16, 1))
+    table = np.block([[rows, -ones], [-rows, -ones], [-np.ones(8), np.zeros(1)]])
+    best = optimize.linprog(np.eye(9)[8], table, np.r_[wanted, -wanted, -2], bounds=(-4, 4)).fun
+    options = {"violation": lambda x: 2 - x.sum(), "evaluations": 1500, "seed": 1}
+    result = ek.minimize(lambda x: abs(rows @ x - wanted).max(), ek.Real(-4, 4, 8), **options)
+    assert result.value == pytest.approx(best, rel=1e-3)
+
+
 def test_whole_numbers_and_an_equality_on_the_reals():
     space = ek.Mixed({"count": ek.Integer(1, 20), "size": ek.Real(0, 10), "kind": ["a", "b"]})
     result = ek.minimize(
