@@ -30,10 +30,10 @@ MAX_MODELLED = MAX_VALUE**0.5  # a model takes squares
 
 
 def widened(outcomes: Floats, width: int) -> Floats:
-    """With at least so many columns. A constraint that a row never reported is NaN."""
+    """With at least so many columns. A constraint that a row never reported is 0."""
     if (missing := width - outcomes.shape[1]) <= 0:
         return outcomes
-    return np.hstack([outcomes, np.full((len(outcomes), missing), np.nan)])
+    return np.hstack([outcomes, np.zeros((len(outcomes), missing))])
 
 
 def stacked(tables: Sequence[Floats]) -> Floats:

@@ -161,9 +161,8 @@ class BlackBox(Algorithm):
         constrained, plain = (self._search(space, noisy, each) for each in (True, False))
         search = plain if constrained == plain else IfConstrained(constrained, plain)
         is_uneven = isinstance(space, BoxSpace | Subset)
-        return (Batched(search, self.batch) if self.batch and is_uneven else search).suited_to(
-            space, noisy
-        )
+        search = Batched(search, self.batch) if self.batch and is_uneven else search
+        return search.suited_to(space, noisy)
 
     def _search(self, space: Space, noisy: bool, constrained: bool) -> Algorithm:
         search = attrs.evolve(_on(space, noisy, constrained, self.batch), cache=self.cache)

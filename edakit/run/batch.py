@@ -170,8 +170,8 @@ def _fill(outcomes: Floats, waiting: Flags, rows: Integers, values: Floats, amou
     failures = 0
     for at, row in enumerate(rows):
         violation = 0.0
-        for constraint in range(amounts.shape[1]):
-            amount = amounts[at, constraint]
+        for constraint in range(outcomes.shape[1] - CONSTRAINTS):
+            amount = amounts[at, constraint] if constraint < amounts.shape[1] else 0.0
             # An endless slack says only that the constraint holds, and no model could take it.
             outcomes[row, CONSTRAINTS + constraint] = 0.0 if amount <= -MAX_MODELLED else amount
             violation += 0.0 if amount <= 0 else amount  # in this order, NaN stays NaN

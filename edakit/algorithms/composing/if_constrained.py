@@ -44,10 +44,11 @@ class IfConstrained(Wrapper[Branch]):
 
     def learn(self, state: Branch, population: Population, context: Context) -> None:
         was_constrained, memo = population.memo
-        if was_constrained == context.is_constrained:
-            self._running(state).learn(state.search, population.with_memo(memo), context)
+        running = self._switched(state, context)
+        if was_constrained == state.is_constrained:
+            running.learn(state.search, population.with_memo(memo), context)
         else:
-            self.adopt(state, population.with_memo(None), context)
+            running.adopt(state.search, population.with_memo(None), context)
 
     def adopt(self, state: Branch, population: Population, context: Context) -> None:
         self._switched(state, context).adopt(state.search, population, context)

@@ -178,10 +178,9 @@ def _swap(walk: TabuWalk, rng: np.random.Generator) -> None:
     adapt_weights(walk.weights[1:], outputs[1:] > 0, PENALTY_FACTOR, PENALTY_FACTOR)
     visit = hash(tuple(sorted(walk.items.tolist())))
     tenure = LENGTHENING * walk.tenure + 1 if visit in walk.visits else SHORTENING * walk.tenure
-    walk.tenure, walk.visits = (
-        min(max(tenure, 1), len(walk.items)),
-        [visit, *walk.visits[:MAX_VISITS]],
-    )
+    walk.tenure = min(max(tenure, 1), len(walk.items))
+    walk.visits = [visit, *walk.visits[:MAX_VISITS]]
+    # The old item stays out for about the tenure, and the new one stays in for up to two swaps.
     walk.free_from[[old, new]] = walk.swaps + 2 * rng.random(2) * [walk.tenure, 1] + [1, 0]
 
 

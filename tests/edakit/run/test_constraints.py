@@ -61,6 +61,15 @@ def test_a_constraint_without_a_limit_changes_nothing(space):
     assert first.value == pytest.approx(second.value)
 
 
+@pytest.mark.parametrize("options", [{}, {"asynchronous": True}])
+def test_a_violation_may_list_only_the_broken_constraints(options):
+    def broken(x):
+        return [amount for amount in (x[0] - 0.5, 2 - x.sum()) if amount > 0]
+
+    result = ek.minimize(norm, SPACE, violation=broken, evaluations=3000, seed=1, **options)
+    assert result.value == pytest.approx(OPTIMUM, abs=1e-3)
+
+
 def test_a_problem_object_has_the_same_hooks():
     class Plane:
         space, direction, tolerance = SPACE, "min", 0.1
