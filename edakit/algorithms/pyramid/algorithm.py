@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 # In a nearly exhausted space, stage after stage has nothing new to try.
 MAX_STAGES_A_BATCH = 16
 
+MIN_CONTRARY = 0.1  # of the share that is allowed, so that the evidence keeps coming
+FULL_LEAD = 0.6  # contrary starts get all of it if they win four comparisons in five
 PATIENT_FOR_A_TARGET = 500_000  # evaluations
 NOBODY = -1
 
@@ -191,8 +193,8 @@ class Pyramid(Algorithm[PyramidState]):
             state.known = state.known[1:]
         else:
             start, fitness = space.random(1, rng)[0], math.nan
-            # Laplace's rule, which is never 0, so that the evidence keeps coming.
-            earned = (max(state.contrary_lead, 0) + 1) / (state.contrary_climbs + 2)
+            lead = (state.contrary_lead + 1) / (state.contrary_climbs + 1)
+            earned = min(max(lead / FULL_LEAD, MIN_CONTRARY), 1)
             if state.levels and rng.random() < self.contrary * earned:
                 start, ascent.is_contrary = (
                     _away_from(state.levels.members(0), start, context),
