@@ -19,7 +19,7 @@ from functools import partial
 from itertools import product
 from statistics import median
 
-from constrained_numbers_held_out import HELD_OUT
+from constrained_numbers_held_out import held_out
 from constrained_numbers_optimisers import PEERS, run_edakit
 from constrained_numbers_task import BUDGET, GROUPS, Finished, Meter, Task
 from constrained_numbers_tuning import TUNING
@@ -73,7 +73,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     command.add_argument("--optimisers", nargs="*", choices=names, default=names, help="to run")
     command.add_argument("--cap", type=float, default=3, help="CPU seconds for each scipy run")
     options = command.parse_args(arguments)
-    half = TUNING if options.half == "tuning" else HELD_OUT
+    half = TUNING if options.half == "tuning" else held_out()
     problems, seeds = matching(half, options.problems), range(1, options.seeds + 1)
     rows = Rows(options.rows)
     for problem, seed, name in product(problems, seeds, options.optimisers):

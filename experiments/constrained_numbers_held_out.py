@@ -19,7 +19,6 @@ from constrained_numbers_task import (
     Task,
     boxed,
 )
-from pymoo.problems import get_problem  # type: ignore[import-untyped]
 
 from edakit.arrays import Floats
 
@@ -66,6 +65,8 @@ def g12(x: Floats) -> Outcome:
 
 
 def g_problem(number: int) -> Task:
+    from pymoo.problems import get_problem  # type: ignore[import-untyped]
+
     problem = get_problem(f"g{number}")
 
     def pymoos(x: Floats) -> Outcome:
@@ -247,7 +248,7 @@ def concave(x: Floats) -> Outcome:
 
 REDUCER = [17, 2.6, 0.7, 7.3, 7.3, 2.9, 5], [28, 3.6, 0.8, 8.3, 8.3, 3.9, 5.5], 2994.471066
 
-HELD_OUT = {f"g{number}": g_problem(number) for number in G_OPTIMA} | {
+OTHERS = {
     "welded-beam": Task(INEQUALITIES, welded_beam, [0.1] * 4, [2, 10, 10, 2], 1.724852),
     "spring": Task(INEQUALITIES, spring, [0.05, 0.25, 2], [0.24, 1.3, 15], 0.012665233),
     "vessel": Task(
@@ -268,3 +269,7 @@ HELD_OUT = {f"g{number}": g_problem(number) for number in G_OPTIMA} | {
     "dispatch": Task(LOCAL_OPTIMA, dispatch, [100, 100, 50], [600, 400, 200], 8234.0717),
     "concave": boxed(LOCAL_OPTIMA, concave, 5, 0, 1, -17),
 }
+
+
+def held_out() -> dict[str, Task]:
+    return {f"g{number}": g_problem(number) for number in G_OPTIMA} | OTHERS

@@ -42,11 +42,18 @@ def minimize(function, space=BOX, batch=None, **options):
         (ellipsoid, 400),
         (lambda x: rastrigin(x - OPTIMUM), 700),
         (kinked, 12_000),
-        (lambda x: rastrigin((x - OPTIMUM) @ ROTATION), 120_000),
     ],
 )
 def test_each_kind_of_function_is_solved_at_its_price(function, budget):
     assert minimize(function, evaluations=budget, target=1e-8).stop_reason == "target"
+
+
+def test_most_runs_solve_a_rugged_function_that_is_not_separable():
+    def rotated(x):
+        return rastrigin((x - OPTIMUM) @ ROTATION)
+
+    results = [minimize(rotated, evaluations=60_000, target=1e-8, seed=seed) for seed in (1, 2, 3)]
+    assert sum(result.stop_reason == "target" for result in results) >= 2
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1e200])

@@ -39,7 +39,9 @@ def either_way(request, monkeypatch):
 
 
 def lab(path, **options):
-    return ek.black_box().start(RECIPE, "max", checkpoint=path, **{"seed": 1} | options)
+    return ek.black_box().start(
+        RECIPE, "max", checkpoint=path, **{"seed": 1, "noisy": False} | options
+    )
 
 
 def wait_for_journal(path, evaluations):

@@ -119,7 +119,7 @@ def test_ranking_is_feasibility_then_value_with_failures_last(outcomes, sign):
         return (1, -violation) if violation else (2, sign * value)
 
     population = ek.Population(None, None, table=np.array(outcomes) * [sign, 1])
-    fitness = ek.FeasibleFirst().fitness(population, None)
+    fitness = ek.FeasibleFirst().fitness(population, {}, None)
     for one, its_fitness in zip(outcomes, fitness, strict=True):
         assert [key(one) > key(other) for other in outcomes] == list(its_fitness > fitness)
     best, _ = summarise(np.array(outcomes), sign)
