@@ -154,6 +154,16 @@ def test_repeated_search_spreads_their_models_in_a_study(space):
     assert all(study.run(workers=1).column("success"))
 
 
+def test_a_search_on_random_keys_settles_by_its_own_rule():
+    class Hasty(ek.EDA):
+        def settled(self, state, context):
+            return context.generation >= 3
+
+    search = ek.OnRandomKeys(Hasty(ek.CMA(), 10))
+    result = ek.maximize(lambda w: w[0], ek.Simplex(4), search, seed=1)
+    assert (result.stop_reason, result.generations) == ("settled", 3)
+
+
 def test_pareto_sampling_keeps_to_the_probabilities():
     model, space, rng = ek.InclusionVector(1), ek.Subset(12, 4), np.random.default_rng(0)
     vector = model.update(model.start(space, None), space.random(5, rng), rng)

@@ -54,6 +54,9 @@ class OnRandomKeys(Wrapper[Any]):
     def finished(self, state: Any, context: Context) -> bool:
         return self.algorithm.finished(state, _view(context))
 
+    def settled(self, state: Any, context: Context) -> bool:
+        return self.algorithm.settled(state, _view(context))
+
     def statistics(self, state: Any, context: Context) -> tuple[float, int]:
         return self.algorithm.statistics(state, _view(context))
 
