@@ -225,7 +225,9 @@ class FunctionProblem:
 
     @property
     def equality(self) -> Violation | None:
-        return self.equality_of and partial(self._amounts, self.equality_of, "equality")
+        if self.equality_of is None:
+            return None
+        return partial(self._amounts, self.equality_of, "equality")
 
     def _amounts(self, function: Callable[[Any], Any], name: str, solutions: Solutions) -> Any:
         if self.vectorized:

@@ -7,8 +7,9 @@ import numpy as np
 from edakit.arrays import Floats, Integers, Solutions
 from edakit.population import Proposal
 from edakit.run.batch import Batch, summarise
+from edakit.run.constraints import as_noted
 from edakit.run.queue import QueuedBatch
-from edakit.run.run import Run, as_noted
+from edakit.run.run import Run
 
 MAX_IDLE_PROPOSALS = 50  # while others are out, whose values may well bring something new
 

@@ -56,6 +56,12 @@ class Constraints:
         return Amounts(np.concatenate([*sides, inequalities], axis=1), residuals.shape[1])
 
 
+def as_noted(values: Floats, constraints: Floats, equalities: int) -> dict[str, Any]:
+    """Outcomes as the fields of a journal's step."""
+    counted = {"equalities": np.int64(equalities)} if equalities else {}
+    return {"values": values, "constraints": constraints, **counted}
+
+
 def unmet(amounts: Floats, equalities: int) -> dict[str, float]:
     """The constraints that one row of `Amounts` breaks, with what the user's functions gave."""
     above, below, inequalities = np.split(amounts, [equalities, 2 * equalities])

@@ -17,7 +17,7 @@ from edakit.operators.ranking import feasible_first
 from edakit.population import VALUE, VIOLATION, Population, Proposal
 from edakit.problem import TOLERANCE, FunctionProblem, Problem, ProblemHooks, check_problem
 from edakit.run.batch import Batch, signed
-from edakit.run.constraints import Constraints, unmet
+from edakit.run.constraints import Constraints, as_noted, unmet
 from edakit.run.history import History, Row, extend_improvements
 from edakit.run.policy import Policy
 from edakit.run.queue import Queue
@@ -69,12 +69,6 @@ class RunState:
     samples: Samples = NO_SAMPLES
     queue: Queue = attrs.Factory(Queue)
     repeats: Any = None  # the state of its policy
-
-
-def as_noted(values: Floats, constraints: Floats, equalities: int) -> dict[str, Any]:
-    """Outcomes as the fields of a journal's step."""
-    counted = {"equalities": np.int64(equalities)} if equalities else {}
-    return {"values": values, "constraints": constraints, **counted}
 
 
 class Run:

@@ -52,7 +52,7 @@ class BoxSpace(Space):
     def sizes(self) -> Floats:
         """The number of values of each variable; infinite for a real one that can vary."""
         widths = self.high - self.low
-        steps = np.rint(widths / self._strides)
+        steps = np.rint(widths / np.where(self.is_whole, self.step, 1))
         return np.where(self.is_whole | (widths == 0), steps + 1, math.inf)
 
     @cached_property
@@ -95,10 +95,6 @@ class BoxSpace(Space):
     @cached_property
     def _is_plain(self) -> bool:
         return not (self.is_log.any() or self.is_whole.any())
-
-    @cached_property
-    def _strides(self) -> Floats:
-        return np.where(self.is_whole, self.step, 1.0)
 
     @cached_property
     def _decimal_scales(self) -> Floats | None:

@@ -9,7 +9,7 @@ from edakit.arrays import Flags, Integers
 from edakit.models.mixed.gaussian_process import GaussianProcess, Kernel, Targets
 from edakit.population import MAX_VALUE, VIOLATION, Population
 
-MAX_MODELLED = 6  # constraints, as each costs as much time as the value
+MAX_PROCESSES = 6  # for constraints, as each costs as much time as the value
 MARGIN = 0.01  # the least clearance of a usable point, as a share of the least violation
 
 
@@ -25,7 +25,7 @@ def signed_constraints(chosen: Population) -> tuple[Integers, Population]:
     breaks = (amounts > 0).sum(axis=0) * (
         (amounts.min(axis=0) != 0) & (np.ptp(amounts, axis=0) > 0)
     )
-    columns = np.argsort(-breaks, kind="stable")[: min(np.count_nonzero(breaks), MAX_MODELLED)]
+    columns = np.argsort(-breaks, kind="stable")[: min(np.count_nonzero(breaks), MAX_PROCESSES)]
     if not len(columns):
         return columns, chosen
     table, rows = chosen.outcomes.copy(), chosen.is_usable
